@@ -1,0 +1,1 @@
+"""Credentials, the S3 backend, EC2's effects, and native Route 53."""

@@ -1,0 +1,1 @@
+"""Modules, variables and blocks; addresses; schemas and decoding against them."""

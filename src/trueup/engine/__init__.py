@@ -1,0 +1,1 @@
+"""Plans, applies and settles. Knows nothing of DNS or AWS."""

@@ -1,0 +1,1 @@
+"""HCL's native and JSON syntaxes. Knows nothing of Terraform."""

@@ -1,0 +1,1 @@
+"""Fetching providers and modules, and the lock file."""

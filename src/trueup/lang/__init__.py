@@ -1,0 +1,1 @@
+"""The expression evaluator and Terraform's functions."""

@@ -1,0 +1,1 @@
+"""Plans, values, errors and progress, as text and as JSON."""

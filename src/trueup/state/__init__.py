@@ -1,0 +1,1 @@
+"""Terraform's state, the journal beside it, and where both are kept."""

@@ -1,0 +1,1 @@
+"""Adopt, watch and audit: keeping DNS true between applies."""
