@@ -1,0 +1,102 @@
+"""Source ranges, and errors and warnings as data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+
+class Source:
+    """A file's name and decoded text."""
+
+    __slots__ = ("name", "text")
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset, both counted from 1."""
+        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+
+
+class Range(NamedTuple):
+    """Character offsets in a source. Lines are worked out only when one is shown."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.start)[0]
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    def __str__(self) -> str:
+        return f"{self.source.name} line {self.line}"
+
+
+class Diagnostic(NamedTuple):
+    """A short fixed title, then the cause and the way out."""
+
+    title: str
+    detail: str = ""
+    range: Range | None = None
+    severity: Literal["error", "warning"] = "error"
+    # Providers know no ranges: they name the argument, and the engine finds it in the source.
+    path: tuple[str | int, ...] = ()
+    address: str = ""  # the instance, such as aws_route53_record.www["a"]
+    context: str = ""  # the enclosing block, such as: resource "aws_route53_record" "www"
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+
+def warning(
+    title: str, detail: str = "", range: Range | None = None, path: tuple[str | int, ...] = ()
+) -> Diagnostic:
+    return Diagnostic(title, detail, range, "warning", path)
+
+
+def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.is_error for diagnostic in diagnostics)
+
+
+def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Without repeats, and in an order that does not depend on which call finished first."""
+
+    def key(d: Diagnostic) -> tuple[bool, str, int, str, str, str]:
+        name, start = (d.range.source.name, d.range.start) if d.range else ("", 0)
+        return d.is_error, name, start, d.address, d.title, d.detail
+
+    return [d for _, d in sorted({key(d): d for d in diagnostics}.items())]
+
+
+class Error(Exception):
+    """Anything that a user should read instead of a traceback."""
+
+    def __init__(
+        self, title: str, detail: str = "", range: Range | None = None, path: tuple[str | int, ...] = ()
+    ) -> None:
+        super().__init__(f"{title}: {detail}" if detail else title)
+        self.diagnostics = [Diagnostic(title, detail, range, path=path)]
+
+    @classmethod
+    def of(cls, diagnostics: Iterable[Diagnostic]) -> Error:
+        found = list(diagnostics)
+        first = next((d for d in found if d.is_error), found[0])
+        error = Error(first.title, first.detail)
+        error.diagnostics = found
+        return error
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A sentence to append, with its leading space, or nothing."""
+    from difflib import get_close_matches
+
+    matches = get_close_matches(name, list(choices), n=1, cutoff=0.7)
+    return f' Did you mean "{matches[0]}"?' if matches else ""

@@ -1,0 +1,77 @@
+"""A plan is data: it can be saved, shown and applied."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from trueup.config.addresses import Address, ResourceAddress, Target
+from trueup.diagnostics import Diagnostic, has_errors
+from trueup.providers.changes import Action, Change
+from trueup.state.model import State
+from trueup.values.model import Value
+
+
+class Options(NamedTuple):
+    mode: Literal["normal", "destroy", "refresh-only"] = "normal"
+    refresh: bool = True
+    targets: tuple[Target, ...] = ()
+    replace: tuple[Address, ...] = ()
+
+
+class OutputChange(NamedTuple):
+    name: str
+    action: Action  # NO_OP, CREATE, UPDATE or DELETE
+    before: Value  # without marks
+    after: Value
+    sensitive_before: bool
+    sensitive_after: bool
+
+
+class Link(NamedTuple):
+    """An effect, resolved to the object that it moves."""
+
+    writer: Address
+    target: Address
+    moves: tuple[str, ...]
+    attributes: dict[str, Value]
+    reason: str
+    standing: bool
+
+
+class Deferred(NamedTuple):
+    resource: ResourceAddress
+    reason: str
+
+
+@dataclass
+class Plan:
+    options: Options
+    time: str
+    stored: State  # as the run found it: its lineage and serial tell whether the plan is stale
+    prior: State  # moved, imported and refreshed
+    changes: list[Change] = field(default_factory=list)  # sorted; no-ops too
+    drift: list[Change] = field(default_factory=list)  # UPDATE or DELETE, from stored to refreshed
+    outputs: list[OutputChange] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    together: list[tuple[Address, ...]] = field(default_factory=list)
+    delete_last: list[Address] = field(default_factory=list)
+    deferred: list[Deferred] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)  # not saved
+
+    @property
+    def errored(self) -> bool:
+        return has_errors(self.diagnostics)
+
+    @property
+    def pending(self) -> list[Change]:
+        """The changes to show and count."""
+        return [
+            c for c in self.changes if c.action is not Action.NO_OP or c.moved_from or c.import_id is not None
+        ]
+
+    @property
+    def is_empty(self) -> bool:
+        if self.options.mode == "refresh-only" and self.drift:
+            return False
+        return not (self.pending or self.deferred or any(o.action is not Action.NO_OP for o in self.outputs))

@@ -1,0 +1,33 @@
+"""What an expression can see."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from trueup.diagnostics import Range
+from trueup.hcl.syntax import Steps
+from trueup.values.model import Value
+
+
+class Reference(NamedTuple):
+    steps: Steps
+    range: Range
+
+
+class Host(NamedTuple):
+    """What impure functions need to know."""
+
+    directory: str = "."  # relative file names start here
+    applying: bool = False  # timestamp, uuid and bcrypt are unknown until then
+    plan_time: str | None = None  # for plantimestamp; None makes it unknown
+
+
+class Scope(Protocol):
+    @property
+    def host(self) -> Host: ...
+
+    def lookup(self, reference: Reference) -> tuple[Value, int]:
+        """The value that the reference starts with, and how many of its steps that used."""
+
+    def call(self, name: str, arguments: list[Value], range: Range) -> Value:
+        """Calls a function named `provider::NAME::FUNCTION`."""

@@ -1,0 +1,201 @@
+"""What the engine asks of a provider.
+
+The five list calls run on worker threads, several at a time. Each gets every request that is ready, and
+yields replies by request index as they finish. What is yielded together is acted on together, which is
+how batches form. An `Error`, yielded or raised, fails that request or all unanswered ones. The engine
+lets each generator run to its end. Values carry no marks in either direction.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from trueup.config.addresses import Address, Mode, ProviderSource
+from trueup.config.schema import Schema
+from trueup.diagnostics import Diagnostic, Error
+from trueup.providers.changes import Effect, Review, Survey
+from trueup.state.model import Stored
+from trueup.values.model import Object, Path, Value
+
+T = TypeVar("T")
+Replies: TypeAlias = Iterator[Mapping[int, T | Error]]
+Meta: TypeAlias = Callable[[Schema], Object] | None  # decodes the module's provider_meta block
+
+
+class Live(NamedTuple):
+    """An object, with what its provider keeps beside it."""
+
+    value: Object
+    private: bytes = b""
+    identity: Mapping[str, Any] | None = None  # as JSON
+    identity_schema_version: int = 0
+
+
+class Read(NamedTuple):
+    """Upgrade a stored object to today's schema, then refresh it."""
+
+    address: Address
+    stored: Stored
+    refresh: bool = True
+    moved_from_type: str = ""  # set when a `moved` block changed its type
+    meta: Meta = None
+
+
+class Found(NamedTuple):
+    upgraded: Live
+    current: Live | None  # None if it is gone. Unchanged, it should be `upgraded` itself
+    diagnostics: Sequence[Diagnostic] = ()
+
+
+class Adopt(NamedTuple):
+    """Import one existing object, and refresh it. Finding none is an error."""
+
+    address: Address
+    id: str | None
+    identity: Value = None
+
+
+class Query(NamedTuple):
+    """Validate and read a data source."""
+
+    address: Address
+    config: Object
+    meta: Meta = None
+
+
+class Answer(NamedTuple):
+    value: Object
+    diagnostics: Sequence[Diagnostic] = ()
+
+
+class Propose(NamedTuple):
+    """Validate a configuration and plan it, or with none plan a delete."""
+
+    address: Address
+    prior: Live | None
+    config: Object | None  # with ignore_changes applied
+    written: Object | None = None  # as the user wrote it, where that differs: this is what to validate
+    note: Any = None  # at apply, the note from review
+    applying: bool = False
+    meta: Meta = None
+
+
+class Planned(NamedTuple):
+    value: Object | None
+    private: bytes = b""
+    replace_paths: Sequence[Path] = ()
+    diagnostics: Sequence[Diagnostic] = ()  # warnings; errors come as an Error
+    legacy: bool = False  # the provider may contradict itself in small ways
+    identity: Mapping[str, Any] | None = None
+    equivalent: bool = False  # the value only respells the prior one: store it, send nothing
+    held: str = ""  # why nothing can be sent now. `value` is then what expressions read
+    withdraw: bool = False  # with `held`: delete the prior object meanwhile
+
+
+class Apply(NamedTuple):
+    """Create (no prior), update, or delete (no planned value)."""
+
+    address: Address
+    prior: Live | None
+    planned: Planned
+    config: Object | None
+    note: Any
+    # Gives JSON to journal with the write, and to hand back from `recover`.
+    ticket: Callable[[], Any]
+    meta: Meta = None
+
+
+class Applied(NamedTuple):
+    """With errors among the diagnostics, `object` is what exists all the same, if anything does."""
+
+    object: Live | None
+    diagnostics: Sequence[Diagnostic] = ()
+    legacy: bool = False
+    held: str = ""  # nothing was sent after all, and why. `object` is then what expressions read
+
+
+class Provider(ABC):
+    """One provider configuration. Creating it and asking for schemas should start and import little."""
+
+    # The types whose changes may be applied in a further round.
+    settling_types: frozenset[str] = frozenset()
+    # The types of which two addresses can mean one remote object. Their review gets bystanders.
+    shared_types: frozenset[str] = frozenset()
+    # Whether its objects need no second look after a write, and it journals its writes.
+    exact: bool = False
+
+    @abstractmethod
+    def config_schema(self) -> Schema: ...
+
+    @abstractmethod
+    def schema(self, mode: Mode, type: str) -> Schema | None: ...
+
+    @abstractmethod
+    def type_names(self, mode: Mode) -> Iterable[str]: ...
+
+    @abstractmethod
+    def configure(self, config: Object) -> Sequence[Diagnostic]:
+        """Called once, on a worker thread, before any list call. Unknowns are possible in a plan."""
+
+    @abstractmethod
+    def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
+        """For the validate command, on a provider that was not configured."""
+
+    @abstractmethod
+    def read(self, requests: Sequence[Read]) -> Replies[Found]: ...
+
+    @abstractmethod
+    def adopt(self, requests: Sequence[Adopt]) -> Replies[Live]: ...
+
+    @abstractmethod
+    def query(self, requests: Sequence[Query]) -> Replies[Answer]: ...
+
+    @abstractmethod
+    def plan(self, requests: Sequence[Propose]) -> Replies[Planned]: ...
+
+    @abstractmethod
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+        """`journal` stores a JSON entry durably, for `recover`."""
+
+    def recover(self, entries: Sequence[Any]) -> Iterable[tuple[Any, Live | None]]:
+        """The ticket and outcome of each journalled write that did happen, in order."""
+        return ()
+
+    def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
+        """The effects of this provider's changes, each with its writer. Pure, and needs no `configure`."""
+        return ()
+
+    def review(self, survey: Survey) -> Review:
+        """Judges the whole plan at once. It may read, and runs even where some objects failed to plan."""
+        return Review()
+
+    def present(self, address: Address, value: Object) -> Object:
+        """The value as expressions read it: the place to say that an attribute is `Missing`."""
+        return value
+
+    def call(self, name: str, arguments: Sequence[Value]) -> Value:
+        """A provider-defined function. Needs no `configure`."""
+        raise Error("Unknown provider function", f'The provider has no function named "{name}".')
+
+    def expire(self) -> None:  # noqa: B027
+        """Forgets what was read, before a new pass of a long-running command."""
+
+    def stop(self) -> None:  # noqa: B027
+        """After an interrupt: start nothing new, and fail the requests not yet started."""
+
+    def close(self) -> None:  # noqa: B027
+        """Ends any process that it started."""
+
+
+class Catalog(Protocol):
+    """Finds who serves a type. One provider block may be served by two: a native one and a plugin."""
+
+    def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
+        """A short name for the implementation. For functions, `type` is empty."""
+
+    def open(self, source: ProviderSource, route: str) -> Provider: ...
+
+    def installed_as(self, source: ProviderSource) -> ProviderSource:
+        """The source with the registry host that new objects get in the state."""

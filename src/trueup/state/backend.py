@@ -1,0 +1,34 @@
+"""Where one workspace's state and its journal are kept."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from trueup.state.model import State
+
+
+class Journal(Protocol):
+    """Notes on writes that the stored state may not show yet. Safe to use from any thread."""
+
+    def append(self, entry: Mapping[str, Any]) -> None:
+        """Stamps the entry with the stored lineage and serial. It is durable when this returns."""
+
+    def entries(self) -> list[Mapping[str, Any]]:
+        """What earlier runs left for this lineage, oldest first."""
+
+    def clear(self) -> None: ...
+
+
+class Backend(Protocol):
+    @property
+    def journal(self) -> Journal: ...
+
+    def lock(self, operation: str, timeout: float = 0) -> AbstractContextManager[None]: ...
+
+    def read(self) -> State:
+        """The stored state; an empty one only if none was ever written."""
+
+    def write(self, state: State) -> None:
+        """Stores a state whose content changed, or that has no lineage yet; sets its lineage and serial."""

@@ -1,0 +1,57 @@
+"""What a state holds. Attributes stay as JSON until a provider reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from trueup.config.addresses import Address, ProviderAddress
+from trueup.values.model import Path, Value
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+class Stored(NamedTuple):
+    """One object."""
+
+    provider: ProviderAddress
+    attributes: Mapping[str, Any] | None  # None where `extra` has the old `attributes_flat`
+    schema_version: int = 0
+    tainted: bool = False
+    # As in the file: lists of get_attr and index steps. `sensitive_paths` gives them as paths.
+    sensitive_attributes: tuple[Any, ...] = ()
+    private: bytes = b""
+    dependencies: tuple[str, ...] = ()
+    create_before_destroy: bool = False
+    identity: Mapping[str, Any] | None = None
+    identity_schema_version: int = 0
+    extra: Mapping[str, Any] = NOTHING  # fields that trueup does not know, kept as they came
+
+    @property
+    def sensitive_paths(self) -> tuple[Path, ...]:
+        return tuple(
+            tuple(s["value"] if s["type"] == "get_attr" else s["value"]["value"] for s in steps)
+            for steps in self.sensitive_attributes
+        )
+
+
+class StoredOutput(NamedTuple):
+    value: Value  # without marks
+    sensitive: bool = False
+    extra: Mapping[str, Any] = NOTHING
+
+
+@dataclass
+class State:
+    lineage: str = ""  # empty until first written
+    serial: int = 0
+    objects: dict[Address, Stored] = field(default_factory=dict)
+    outputs: dict[str, StoredOutput] = field(default_factory=dict)
+    terraform_version: str = ""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    resource_extra: Mapping[Address, Mapping[str, Any]] = field(default_factory=dict)
+
+    def copy(self) -> State:
+        return replace(self, objects=dict(self.objects), outputs=dict(self.outputs))
