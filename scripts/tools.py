@@ -1,0 +1,64 @@
+"""Install the real Terraform, OpenTofu and providers from conda-forge, once, in the user's cache.
+
+Prints the folder that holds them. Name some sets (`current`, `old`) to install only those.
+"""
+
+import asyncio
+import fcntl
+import os
+import sys
+from pathlib import Path
+
+SETS = {
+    "current": [
+        "terraform ==1.15.5",
+        "opentofu",
+        "terraform-provider-aws ==6.46.0",
+        "terraform-provider-local",
+        "terraform-provider-null",
+        "terraform-provider-random",
+        "terraform-provider-tls",
+    ],
+    # Writes old states, and predates 5.83, which learned that a restart moves an address.
+    "old": ["terraform-provider-aws ==5.61.0"],
+}
+
+
+def root() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("TRUEUP_TOOLS") or cache / "trueup-tools")
+
+
+def is_installed(name: str) -> bool:
+    stamp = root() / name / "installed"
+    return stamp.exists() and stamp.read_text().splitlines() == SETS[name]
+
+
+async def install(name: str) -> None:
+    import rattler
+
+    print(f"Installing {', '.join(SETS[name])}", file=sys.stderr)
+    records = await rattler.solve(
+        ["conda-forge"], SETS[name], virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(
+        records, root() / name, cache_dir=root() / "packages", show_progress=sys.stderr.isatty()
+    )
+    (root() / name / "installed").write_text("\n".join(SETS[name]))
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(SETS):
+        sys.exit(f"No such set: {', '.join(sorted(unknown))}. Choose from: {', '.join(SETS)}.")
+    root().mkdir(parents=True, exist_ok=True)
+    with open(root() / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for name in names or SETS:
+            if not is_installed(name):
+                asyncio.run(install(name))
+    print(root(), flush=True)
+    os._exit(0)  # rattler's threads can abort the interpreter while it shuts down.
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
