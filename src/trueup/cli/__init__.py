@@ -1,1 +1,3 @@
-"""The commands."""
+from trueup.cli.entry import main
+
+__all__ = ["main"]

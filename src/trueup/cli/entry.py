@@ -1,0 +1,97 @@
+"""The way in: global options, the choice of command, and what becomes of exceptions.
+
+`trueup version` runs nothing but this, so everything else is imported where it is used.
+"""
+
+import os
+import sys
+
+from trueup.cli.table import COMMANDS, LACKING, usage
+
+
+def main() -> int:
+    try:
+        code = _report_errors(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return code
+
+
+def _report_errors(arguments: list[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except BrokenPipeError:
+        raise
+    except (Exception, KeyboardInterrupt) as exception:
+        from trueup.cli.terminal import explain, report
+
+        report(explain(exception))
+        return 1
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if "COMP_LINE" in os.environ:
+        from trueup.cli.completion import complete
+
+        return complete(os.environ["COMP_LINE"], os.environ.get("COMP_POINT", ""))
+
+    passed_on = []
+    while arguments and arguments[0].startswith("-"):
+        argument = arguments.pop(0)
+        flag, _, value = argument.lstrip("-").partition("=")
+        if flag == "chdir":
+            _change_directory(value)
+        elif flag in ("v", "version"):
+            arguments.insert(0, "version")
+        elif flag in ("h", "help", "no-color"):
+            passed_on.append(argument)
+        elif flag in ("install-autocomplete", "uninstall-autocomplete"):
+            from trueup.cli.completion import set_up
+
+            return set_up(install=flag == "install-autocomplete")
+        else:
+            raise _error("Unknown option", f'Only -chdir goes before the command. Put "-{flag}" after it.')
+
+    if not arguments or arguments == ["help"]:
+        asked = bool(arguments or passed_on)
+        print(usage(), file=sys.stdout if asked else sys.stderr)
+        return 0 if asked else 1
+    name, rest = arguments[0], passed_on + arguments[1:]
+    if name == "version":
+        from trueup.cli.version import version
+
+        return version(rest)
+    if name in LACKING:
+        raise _error(
+            "Unsupported command",
+            f'trueup has no "{name}" command. Run it with Terraform or OpenTofu, on the same files.',
+        )
+    if name not in COMMANDS:
+        from trueup.diagnostics import did_you_mean
+
+        hint = did_you_mean(name, COMMANDS) or ' "trueup -help" lists the commands.'
+        raise _error("Unknown command", f'trueup has no command named "{name}".{hint}')
+
+    from trueup.cli.flags import run
+
+    return run(name, rest)
+
+
+def _change_directory(directory: str) -> None:
+    if not directory:
+        raise _error("Invalid -chdir option", "Write it with an equals sign, as in -chdir=DIR.")
+    # path.cwd stays the directory that the user started in.
+    os.environ["TRUEUP_ORIGINAL_CWD"] = os.getcwd()
+    try:
+        os.chdir(directory)
+    except OSError as error:
+        raise _error("Invalid -chdir option", f"Cannot enter {directory}: {error.strerror}.") from None
+
+
+def _error(title: str, detail: str) -> Exception:
+    from trueup.diagnostics import Error
+
+    return Error(title, detail)

@@ -1,0 +1,148 @@
+"""Terraform's way with flags, on click: `-flag`, `-flag=false`, `-flag value` and `--flag`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, TypeVar
+
+import click
+
+from trueup.cli.table import COMMANDS
+from trueup.diagnostics import Error, did_you_mean
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+GIVEN = "trueup.given"  # in the context's `meta`: each flag with its value, in the order written
+_HELP = ("-help", "-h")
+
+
+class Command(click.Command):
+    """`lacking` maps each flag that only Terraform has to what the user can do instead."""
+
+    def __init__(self, *args: Any, lacking: Mapping[str, str] | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.lacking = lacking or {}
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {name: p for p in self.params if isinstance(p, click.Option) for name in p.opts}
+        given = ctx.meta[GIVEN] = []
+        positional: list[str] = []
+        words = iter(_from_environment(ctx) + args)
+        for word in words:
+            if word == "--":
+                positional.extend(words)
+                continue
+            if word == "-" or not word.startswith("-"):
+                positional.append(word)
+                continue
+            name, equals, value = word.removeprefix("-" if word.startswith("--") else "").partition("=")
+            if name in _HELP:
+                return super().parse_args(ctx, [_HELP[0]])
+            if name == "-no-color":
+                os.environ["NO_COLOR"] = "1"
+            elif name not in options:
+                raise self._refusal(ctx, name, list(options))
+            elif equals:
+                given.append((name, value))
+            elif isinstance(options[name], Switch):
+                given.append((name, "true"))
+            elif (following := next(words, None)) is not None:
+                given.append((name, following))
+            else:
+                raise click.UsageError(f"The option {name} needs a value.", ctx)
+        return super().parse_args(ctx, [*(word for pair in given for word in pair), "--", *positional])
+
+    def _refusal(self, ctx: click.Context, name: str, known: list[str]) -> Exception:
+        if name in self.lacking:
+            detail = f'"{ctx.command_path}" does not support {name}. {self.lacking[name]}'
+            return Error("Unsupported option", detail.strip())
+        if name == "-chdir":
+            return click.UsageError("-chdir goes before the command, as in: trueup -chdir=DIR plan", ctx)
+        return click.UsageError(f"There is no option {name}.{did_you_mean(name, known)}", ctx)
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "-no-color" in args:
+            os.environ["NO_COLOR"] = "1"
+        return super().parse_args(ctx, [_HELP[0] if a == "--help" else a for a in args if a != "-no-color"])
+
+
+class Switch(click.Option):
+    """True when named alone. It takes a value only after an equals sign."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        return self.opts[0] + ("=false" if self.default else ""), self.help or ""
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Seconds, from text such as 30s or 1m30s."""
+
+    name = "duration"
+    _UNITS: Mapping[str, float] = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+    _PART = r"(\d+(?:\.\d*)?|\.\d+)(ns|us|ms|s|m|h)"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not isinstance(value, str):
+            return float(value)
+        if value != "0" and not re.fullmatch(f"(?:{self._PART})+", value):
+            self.fail(f'"{value}" is not a duration such as 30s or 5m.', param, ctx)
+        return sum((float(n) * self._UNITS[unit] for n, unit in re.findall(self._PART, value)), 0.0)
+
+
+def command(
+    name: str | None = None, lacking: Mapping[str, str] | None = None
+) -> Callable[[Callable[..., int | None]], Command]:
+    """The function returns its exit code, or None for 0."""
+    return click.command(name, cls=Command, lacking=lacking)
+
+
+def group(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Group]:
+    return click.group(name, cls=Group, **settings)
+
+
+def switch(*names: str, help: str, default: bool = False, **settings: Any) -> Callable[[F], F]:
+    return click.option(*names, cls=Switch, type=click.BOOL, default=default, help=help, **settings)
+
+
+def load(name: str) -> click.Command:
+    module, function = COMMANDS[name][0].split(":")
+    found: click.Command = getattr(import_module(f"trueup.cli.{module}"), function)
+    return found
+
+
+def run(name: str, arguments: list[str]) -> int:
+    found = load(name)
+    try:
+        with found.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:
+            return int(found.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return 1
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else f"trueup {name}"
+        detail = f'{error.format_message()}\nRun "{path} -help" to see what it takes.'
+        raise Error("Invalid command line", detail) from None
+
+
+def _from_environment(context: click.Context) -> list[str]:
+    name = re.sub("[ -]", "_", context.command_path.removeprefix("trueup "))
+    # What is meant for all of Terraform's commands is not meant for the sandbox around them.
+    variables = [f"TF_CLI_ARGS_{name}"] + ([] if name == "sandbox" else ["TF_CLI_ARGS"])
+    words = []
+    for variable in variables:
+        if text := os.environ.get(variable):
+            import shlex
+
+            try:
+                words += shlex.split(text)
+            except ValueError as error:
+                raise Error("Invalid command line", f"{variable} cannot be read: {error}.") from None
+    return words

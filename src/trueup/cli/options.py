@@ -1,0 +1,87 @@
+"""Options that several commands share. Each decorator's comment names the parameters that it passes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from trueup.cli.flags import GIVEN, Duration, F, switch
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _in_order(context: click.Context, _option: click.Parameter, _value: object) -> list[tuple[str, str]]:
+    # The last of -var and -var-file wins, so they make one list.
+    return [(name[1:], value) for name, value in context.meta[GIVEN] if name in ("-var", "-var-file")]
+
+
+def _unless_environment(_context: click.Context, _option: click.Parameter, value: bool) -> bool:
+    return value and os.environ.get("TF_INPUT", "").lower() not in ("0", "f", "false")
+
+
+# lock: bool, lock_timeout: float
+locking = together(
+    switch("-lock", default=True, help="Do not lock the state. Unsafe if others may run at the same time."),
+    click.option("-lock-timeout", type=Duration(), default="0s", help="How long to wait for the lock."),
+)
+
+# state_path: str | None
+state_path = together(
+    click.option("-state", "state_path", metavar="PATH", help="Use this local state file."),
+)
+
+# backup_path: str | None
+backup_path = together(
+    click.option(
+        "-backup", "backup_path", metavar="PATH", help='Where to back up a local state; "-" for none.'
+    ),
+)
+
+# variables: list[tuple["var" | "var-file", str]]
+variables = together(
+    click.option(
+        "-var", "variables", multiple=True, metavar="NAME=VALUE", callback=_in_order, help="Set a variable."
+    ),
+    click.option("-var-file", multiple=True, metavar="FILE", expose_value=False, help="Read variables."),
+)
+
+# interactive: bool
+interactive = together(
+    switch("-input", "interactive", default=True, callback=_unless_environment, help="Never ask for input."),
+)
+
+# parallelism: int
+parallelism = together(
+    click.option(
+        "-parallelism",
+        type=click.IntRange(min=1),
+        metavar="N",
+        default=10,
+        help="How many calls a provider plugin gets at once.",
+    ),
+)
+
+# on_empty: str, name_servers: str | None
+dns = together(
+    click.option(
+        "-on-empty",
+        type=click.Choice(["hold", "remove", "error"]),
+        default="hold",
+        help="What becomes of a record whose instance has no address. The default is hold.",
+    ),
+    click.option(
+        "-name-servers",
+        type=click.Choice(["assigned", "apex"]),
+        help="Whether a zone's name_servers are those AWS assigned, or those of its apex NS record.",
+    ),
+)

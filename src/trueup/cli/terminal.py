@@ -1,0 +1,77 @@
+"""Writing to the user, and asking."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+from trueup.diagnostics import Diagnostic, Error
+from trueup.render.diagnostics import diagnostics_text
+from trueup.render.style import bold, plain
+
+
+def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> None:
+    """Writes text, with its colours only where they are wanted."""
+    stream = stream or sys.stdout
+    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        text = plain(text)
+    encoding = stream.encoding or "utf-8"
+    stream.write((text + end).encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+def report(diagnostics: Iterable[Diagnostic], *, compact: bool = False) -> None:
+    """Warnings go to standard output and errors to standard error, as Terraform's do."""
+    found = list(diagnostics)
+    if warnings := [d for d in found if not d.is_error]:
+        say(diagnostics_text(warnings, compact=compact and len(warnings) == len(found)))
+    if errors := [d for d in found if d.is_error]:
+        say(diagnostics_text(errors), stream=sys.stderr)
+
+
+def ask(question: str, description: str = "", *, secret: bool = False) -> str | None:
+    """The line that the user types, or None if the input has ended."""
+    lines = [bold(question), *(f"  {line}" for line in description.splitlines())]
+    say("\n".join(lines) + f"\n\n  {bold('Enter a value:')} ", end="")
+    if secret and sys.stdin.isatty():
+        from getpass import getpass
+
+        try:
+            return getpass("")
+        except EOFError:
+            return None
+    line = sys.stdin.readline() if sys.stdin else ""
+    say()
+    return line.rstrip("\r\n") if line else None
+
+
+def confirm(question: str, description: str = "") -> bool:
+    answer = ask(question, f"{description}\nOnly 'yes' will be accepted.".strip())
+    return answer is not None and answer.strip() == "yes"
+
+
+def explain(exception: BaseException) -> list[Diagnostic]:
+    """What the user reads in place of a traceback."""
+    if isinstance(exception, Error):
+        return exception.diagnostics
+    if os.environ.get("TRUEUP_DEBUG") == "1":
+        import traceback
+
+        traceback.print_exception(exception)
+    if isinstance(exception, KeyboardInterrupt):
+        return [Diagnostic("Interrupted")]
+    if isinstance(exception, OSError) and exception.strerror:
+        place = f": {exception.filename}" if exception.filename else ""
+        return [Diagnostic("The operating system refused", f"{exception.strerror}{place}.")]
+    # The exception's own text is left out, as it may quote a secret.
+    trace = exception.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    where = f" in {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else ""
+    detail = (
+        f"This is a bug in trueup: {type(exception).__name__}{where}.\n"
+        "Run again with TRUEUP_DEBUG=1 to see the details, and please report it."
+    )
+    return [Diagnostic("Unexpected failure", detail)]
