@@ -1,0 +1,69 @@
+"""Taking sensitive marks off a value, and putting them back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from trueup.values.model import List, Map, Object, Path, Sensitive, Set, Value
+from trueup.values.ops import contains, rebuild
+
+
+def is_sensitive(value: Value) -> bool:
+    return contains(value, Sensitive)
+
+
+def unmark(value: Value) -> tuple[Value, tuple[Path, ...]]:
+    if not is_sensitive(value):
+        return value, ()
+    return plain(value), tuple(_paths(value, ()))
+
+
+def plain(value: Value) -> Value:
+    """The value without a mark at any depth."""
+    if isinstance(value, Sensitive):
+        value = value.value
+    return rebuild(value, plain) if is_sensitive(value) else value
+
+
+def _paths(value: Value, path: Path) -> Iterable[Path]:
+    if isinstance(value, Sensitive) or (isinstance(value, Set) and is_sensitive(value)):
+        yield path
+    if isinstance(value, Sensitive):
+        value = value.value
+    if isinstance(value, dict):
+        for key in sorted(value):
+            yield from _paths(value[key], (*path, key))
+    elif isinstance(value, tuple) and not isinstance(value, Set):
+        for index, item in enumerate(value):
+            yield from _paths(item, (*path, index))
+
+
+def mark(value: Value, paths: Iterable[Path]) -> Value:
+    """Paths that lead nowhere are skipped. One that leads into a set marks the set."""
+    here = isinstance(value, Sensitive)
+    inner = value.value if here else value
+    below: dict[str | int, list[Path]] = {}
+    for path in paths:
+        if not path or isinstance(inner, Set):
+            here = True
+        elif _has(inner, path[0]):
+            below.setdefault(path[0], []).append(path[1:])
+    if below:
+        inner = _replace(inner, {key: mark(inner[key], rest) for key, rest in below.items()})
+    return Sensitive(inner) if here else inner
+
+
+def _has(container: Value, key: str | int) -> bool:
+    if isinstance(container, dict):
+        return key in container
+    return isinstance(container, tuple) and isinstance(key, int) and 0 <= key < len(container)
+
+
+def _replace(container: Value, changes: dict[str | int, Value]) -> Value:
+    if isinstance(container, tuple):
+        items = [changes.get(index, item) for index, item in enumerate(container)]
+        return List(items, container.element) if isinstance(container, List) else tuple(items)
+    merged = {key: changes.get(key, item) for key, item in container.items()}
+    if isinstance(container, Object):
+        return Object(merged, container.type)
+    return Map(merged, container.element) if isinstance(container, Map) else merged

@@ -1,0 +1,248 @@
+"""Questions that can be asked of any value."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from trueup.values.model import List, Map, Missing, Null, Object, Origin, Sensitive, Set, Unknown, Value
+from trueup.values.types import (
+    BOOL,
+    DYNAMIC,
+    NUMBER,
+    STRING,
+    ListType,
+    MapType,
+    ObjectType,
+    Primitive,
+    SetType,
+    TupleType,
+    Type,
+    is_exact,
+)
+
+_PRIMITIVE_TYPES: dict[type, Type] = {
+    str: STRING,
+    Missing: STRING,
+    bool: BOOL,
+    int: NUMBER,
+    Decimal: NUMBER,
+    type(None): DYNAMIC,
+}
+LEAVES = frozenset(_PRIMITIVE_TYPES)  # classes that hold nothing else; walks skip them without a call
+KINDS: dict[type, str] = {
+    ListType: "list",
+    SetType: "set",
+    MapType: "map",
+    TupleType: "tuple",
+    ObjectType: "object",
+}
+
+
+def type_of(value: Value) -> Type:
+    if primitive := _PRIMITIVE_TYPES.get(type(value)):
+        return primitive
+    match value:
+        case Null() | Unknown():
+            return value.type
+        case Sensitive():
+            return type_of(value.value)
+        case List():
+            return ListType(_element_type(value))
+        case Set():
+            return SetType(_element_type(value))
+        case Map():
+            return MapType(_element_type(value))
+        case Object() if value.type.exact:
+            return value.type
+        case Object():
+            return ObjectType({name: type_of(element(value, name)) for name in value})
+        case dict():
+            return ObjectType({name: type_of(item) for name, item in value.items()})
+        case tuple():
+            return TupleType(tuple(map(type_of, value)))
+    raise TypeError(f"{type(value).__name__} is not a value")
+
+
+def _element_type(collection: List | Set | Map) -> Type:
+    if is_exact(collection.element):
+        return collection.element
+    return next((t for t in map(type_of, children(collection)) if t is not DYNAMIC), collection.element)
+
+
+def type_text(type: Type) -> str:
+    if isinstance(type, Primitive):
+        return type.value
+    kind = KINDS[type.__class__]
+    if isinstance(type, TupleType | ObjectType):
+        return kind
+    return f"{kind} of {'any single type' if type.element is DYNAMIC else type_text(type.element)}"
+
+
+def is_null(value: Value) -> bool:
+    if isinstance(value, Sensitive):
+        value = value.value
+    return value is None or isinstance(value, Null)
+
+
+def children(value: Value) -> Iterable[Value]:
+    if isinstance(value, dict):
+        return value.values()
+    if isinstance(value, tuple):
+        return value
+    return (value.value,) if isinstance(value, Sensitive) else ()
+
+
+def contains(value: Value, kind: type) -> bool:
+    """Whether an `Unknown` or a `Sensitive` sits at any depth."""
+    if type(value) is kind:
+        return True
+    for item in children(value):  # noqa: SIM110 - a generator costs twice as much, for every object
+        if type(item) not in LEAVES and contains(item, kind):
+            return True
+    return False
+
+
+def find(value: Value, kind: type) -> Iterator[Any]:
+    """Every instance of a class, at any depth."""
+    if isinstance(value, kind):
+        yield value
+    for item in children(value):
+        if type(item) is not str:
+            yield from find(item, kind)
+
+
+def is_known(value: Value) -> bool:
+    return not contains(value, Unknown)
+
+
+def origins(value: Value) -> frozenset[Origin]:
+    if isinstance(value, Unknown):
+        return value.origins
+    return frozenset().union(*(unknown.origins for unknown in find(value, Unknown)))
+
+
+def equal(a: Value, b: Value) -> bool:
+    """Structural equality. Marks and element types do not count, and nothing equals an unknown."""
+    if a is b:
+        return type(a) in LEAVES or is_known(a)
+    if isinstance(a, Sensitive):
+        a = a.value
+    if isinstance(b, Sensitive):
+        b = b.value
+    if isinstance(a, dict):
+        if not isinstance(b, dict) or a.keys() != b.keys():
+            return False
+        for key, item in a.items():
+            other = b[key]
+            if not ((item is other and type(item) in LEAVES) or equal(item, other)):
+                return False
+        return True
+    if isinstance(a, tuple):
+        return isinstance(b, tuple) and len(a) == len(b) and all(map(equal, a, b))
+    return not isinstance(a, Unknown) and isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
+
+
+def element(container: Value, key: str | int) -> Value:
+    """`container[key]`, fit to stand alone: a null takes its type along."""
+    item = container[key]
+    if item is None or (isinstance(item, Sensitive) and item.value is None):
+        if isinstance(container, Object):
+            null = Null(container.type.attributes[str(key)])
+        elif isinstance(container, List | Set | Map):
+            null = Null(container.element)
+        else:
+            return item
+        return null if item is None else Sensitive(null)
+    return item
+
+
+def elements(container: Value) -> list[Value]:
+    """Every element as `element` gives it; those of a map or object in the order of their keys."""
+    keys: Iterable[str | int] = sorted(container) if isinstance(container, dict) else range(len(container))
+    return [element(container, key) for key in keys]
+
+
+def bare(value: Value) -> Value:
+    """The reverse of `element`: the value as a container that knows its type holds it."""
+    if isinstance(value, Null):
+        return None
+    return Sensitive(None) if isinstance(value, Sensitive) and isinstance(value.value, Null) else value
+
+
+def rebuild(container: Value, change: Callable[[Value], Value]) -> Value:
+    """The same kind of container, with each element changed to one of the same type."""
+    match container:
+        case Object():
+            return Object({k: bare(change(v)) for k, v in container.items()}, container.type)
+        case Map():
+            return Map({k: bare(change(v)) for k, v in container.items()}, container.element)
+        case dict():
+            return {k: change(v) for k, v in container.items()}
+        case List():
+            return List([bare(change(v)) for v in container], container.element)
+        case Set():
+            return make_set(map(change, container), container.element)
+    return tuple(map(change, container))
+
+
+def unknowns_to_null(value: Value) -> Value:
+    if isinstance(value, Unknown):
+        return None if value.type is DYNAMIC else Null(value.type)
+    if is_known(value):
+        return value
+    if isinstance(value, Sensitive):
+        return Sensitive(unknowns_to_null(value.value))
+    return rebuild(value, unknowns_to_null)
+
+
+def has_known_length(value: Value) -> bool:
+    """Unknown elements of a set may turn out to be the same."""
+    return not isinstance(value, Set) or len(value) < 2 or is_known(value)
+
+
+def make_set(items: Iterable[Value], element: Type) -> Set:
+    found = list(items)
+    if all(type(item) is str for item in found):
+        return Set(sorted(set(found)), element)
+    distinct: dict[tuple[Any, ...], Value] = {}
+    for index, item in enumerate(found):
+        key = (*_rank(item), -1 if is_known(item) else index)
+        if key not in distinct or isinstance(item, Missing | Sensitive):
+            distinct[key] = bare(item)
+    return Set([distinct[key] for key in sorted(distinct)], element)
+
+
+def _rank(value: Value) -> tuple[int, Any, str]:
+    match value:
+        case Sensitive():
+            return _rank(value.value)
+        case str():
+            return 0, value, ""
+        case int() | Decimal():
+            return 1, value, ""
+        case tuple() | dict():
+            return 2, _spelling(value, ".10g"), _spelling(value, ".200g")
+    return 3 if isinstance(value, Unknown) else 4, "", ""
+
+
+def _spelling(value: Value, digits: str) -> str:
+    """Terraform orders the containers in a set by this text, in which numbers have ten digits."""
+    match value:
+        case Sensitive():
+            return _spelling(value.value, digits)
+        case str():
+            return json.dumps(value, ensure_ascii=False)
+        case bool():
+            return "T" if value else "F"
+        case int() | Decimal():
+            return format(Decimal(value), digits)
+        case Map():
+            pairs = (f"{_spelling(k, digits)}:{_spelling(value[k], digits)};" for k in sorted(value))
+            return "{" + "".join(pairs) + "}"
+        case tuple() | dict():
+            inside = "".join(_spelling(item, digits) + ";" for item in elements(value))
+            return f"[{inside}]" if isinstance(value, List | Set) else f"<{inside}>"
+    return "?" if isinstance(value, Unknown) else "~"

@@ -1,0 +1,71 @@
+"""Values as `console` and `output` print them."""
+
+from __future__ import annotations
+
+from trueup.values.model import List, Map, Null, Sensitive, Set, Unknown, Value
+from trueup.values.numbers import number_text
+from trueup.values.ops import element, elements, type_text
+from trueup.values.types import DYNAMIC, CollectionType, Primitive, Type
+
+_ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
+_WRAPPERS: dict[type, str] = {List: "tolist", Set: "toset", Map: "tomap"}
+
+
+def value_text(value: Value, indent: int = 0) -> str:
+    match value:
+        case None:
+            return "null"
+        case Null():
+            return _null_text(value.type)
+        case Unknown():
+            return "(known after apply)"
+        case Sensitive():
+            return "(sensitive value)"
+        case bool():
+            return "true" if value else "false"
+        case str():
+            return _heredoc(value, indent) if "\n" in value else go_quote(value)
+        case dict():
+            lines = [f"{go_quote(k)} = {value_text(element(value, k), indent + 2)}" for k in sorted(value)]
+            text = "{" + _indented(lines, indent) + "}"
+        case tuple():
+            text = "[" + _indented([value_text(v, indent + 2) + "," for v in elements(value)], indent) + "]"
+        case _:
+            return number_text(value)
+    wrapper = _WRAPPERS.get(type(value))
+    return f"{wrapper}({text})" if wrapper else text
+
+
+def go_quote(text: str) -> str:
+    """As Go's `%q` writes it."""
+    return '"' + "".join(map(_escape, text)) + '"'
+
+
+def _escape(character: str) -> str:
+    if character in _ESCAPES:
+        return "\\" + _ESCAPES[character]
+    if character.isprintable():
+        return character
+    code = ord(character)
+    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+
+
+def _indented(lines: list[str], indent: int) -> str:
+    margin = "\n" + " " * indent
+    return "".join(f"{margin}  {line}" for line in lines) + margin if lines else ""
+
+
+def _null_text(type: Type) -> str:
+    if isinstance(type, Primitive):
+        return "null" if type is DYNAMIC else f"to{type.value}(null)"
+    if isinstance(type, CollectionType):
+        return f"to{type_text(type).partition(' ')[0]}(null) /* of {type_text(type.element)} */"
+    return f"null /* {type_text(type)} */"
+
+
+def _heredoc(text: str, indent: int) -> str:
+    lines = text.split("\n")
+    delimiter = "EOT"
+    while any(line.strip() == delimiter for line in lines):
+        delimiter += "_"
+    return ("\n" + " " * indent).join([("<<-" if indent else "<<") + delimiter, *lines, delimiter])
