@@ -1,0 +1,106 @@
+"""Decides who serves each type: trueup itself, or a provider's binary."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from trueup.aws.route53.types import NATIVE_TYPES
+from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
+from trueup.config.model import Config
+from trueup.diagnostics import Error
+from trueup.providers.protocol import Provider
+from trueup.state.model import State
+from trueup.values.model import Value
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from trueup.install.providers import Installed
+
+AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
+# These change nothing outside the state, or in the case of aws can be kept inside the sandbox.
+HARMLESS = tuple(AWS._replace(name=name) for name in ("aws", "cloudinit", "null", "random", "time", "tls"))
+
+
+class Providers:
+    def __init__(
+        self,
+        config: Config,
+        parallelism: int = 10,
+        on_empty: Literal["hold", "remove", "error"] = "hold",
+        name_servers: Literal["assigned", "apex"] | None = None,
+    ) -> None:
+        self._config = config
+        self._parallelism = parallelism
+        self._on_empty = on_empty
+        self._name_servers = name_servers
+        self._native = os.environ.get("TRUEUP_NATIVE") != "0"
+        self._installed: dict[ProviderSource, Installed] = {}
+        self._state_names: dict[ProviderSource, ProviderSource] = {BUILT_IN: BUILT_IN}
+
+    def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
+        if source == BUILT_IN:
+            return "builtin"
+        if self._native and (mode, type) in NATIVE_TYPES and source.identity == AWS:
+            return "route53"
+        return "plugin"
+
+    def open(self, source: ProviderSource, route: str) -> Provider:
+        if route == "builtin":
+            from trueup.providers.builtin import BuiltIn
+
+            return BuiltIn(_read_remote_state)
+        if route == "route53":
+            from trueup.aws.route53.provider import Route53
+
+            return Route53(on_empty=self._on_empty, name_servers=self._name_servers)
+        if os.environ.get("TRUEUP_SANDBOX") and source.identity not in HARMLESS:
+            raise Error(
+                "Provider refused in the sandbox",
+                f"{source} could change real things with the sandbox's values. Only these providers "
+                f"from hashicorp run here: {', '.join(harmless.name for harmless in HARMLESS)}.",
+            )
+        from trueup.aws.ec2 import AwsPlugin
+        from trueup.providers.plugin.provider import PluginProvider
+
+        kind = AwsPlugin if source.identity == AWS else PluginProvider
+        return kind(source.name, str(self._find(source).binary), self._workers)
+
+    def installed_as(self, source: ProviderSource) -> ProviderSource:
+        if source not in self._state_names:
+            try:
+                self._state_names[source] = source if source.host else self._find(source).source
+            except Error:
+                # Native types need nothing installed; for the others, `open` reports it.
+                self._state_names[source] = source.identity
+        return self._state_names[source]
+
+    @cached_property
+    def _workers(self) -> Executor:
+        """One pool for all plugins, as -parallelism limits the whole run."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        return ThreadPoolExecutor(self._parallelism, thread_name_prefix="plugin")
+
+    def _find(self, source: ProviderSource) -> Installed:
+        from trueup.install.providers import find_installed
+
+        if source not in self._installed:
+            constraints = [
+                constraint
+                for module in self._config.root.walk()
+                for requirement in module.requirements.values()
+                if requirement.source.identity == source.identity
+                for constraint in requirement.constraints
+            ]
+            data_dir = os.environ.get("TF_DATA_DIR") or ".terraform"
+            self._installed[source] = find_installed(source, ", ".join(constraints), data_dir)
+        return self._installed[source]
+
+
+def _read_remote_state(type: str, config: Value, workspace: str) -> State:
+    from trueup.cli.backends import read_remote_state
+
+    return read_remote_state(type, config, workspace)
