@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
-from trueup.diagnostics import Range
+from trueup.diagnostics import Error, Range
 from trueup.hcl.syntax import Steps
 from trueup.values.model import Value
 
@@ -31,3 +31,20 @@ class Scope(Protocol):
 
     def call(self, name: str, arguments: list[Value], range: Range) -> Value:
         """Calls a function named `provider::NAME::FUNCTION`."""
+
+
+class StaticScope:
+    """For values that must be known before anything else is: functions work, and references do not."""
+
+    def __init__(self, host: Host | None = None) -> None:
+        self.host = host or Host()
+
+    def lookup(self, reference: Reference) -> tuple[Value, int]:
+        raise Error(
+            "Variables not allowed",
+            f'This value must be a constant, so it cannot refer to "{reference.steps[0]}". Text needs quotes.',
+            reference.range,
+        )
+
+    def call(self, name: str, arguments: list[Value], range: Range) -> Value:
+        raise Error("Function calls not allowed", f"{name} needs a provider, and none is running yet.", range)

@@ -1,0 +1,243 @@
+"""The parser for expressions."""
+
+from __future__ import annotations
+
+from trueup.diagnostics import Error, Range
+from trueup.hcl import templates
+from trueup.hcl.lexer import Lexer, normalize
+from trueup.hcl.syntax import (
+    Access,
+    BareKey,
+    Call,
+    Conditional,
+    Expression,
+    For,
+    Literal,
+    ObjectLiteral,
+    Operation,
+    Selection,
+    Splat,
+    Traversal,
+    TupleLiteral,
+    Unary,
+)
+from trueup.values.numbers import parse_number
+
+KEYWORDS = {"true": True, "false": False, "null": None}
+
+_LEVELS = ("||", "&&", "== !=", "< <= > >=", "+ -", "* / %")
+_PRECEDENCE = {operator: level for level, group in enumerate(_LEVELS, 1) for operator in group.split()}
+_FOR = "Invalid 'for' expression"
+
+
+def number(range: Range) -> Literal:
+    try:
+        return Literal(range, parse_number(range.text))
+    except (ValueError, ArithmeticError):
+        raise Error("Invalid number literal", "This number is out of range.", range) from None
+
+
+class ExpressionParser(Lexer):
+    def expression(self) -> Expression:
+        start = self.start
+        condition = self._operation(1)
+        if not self.accept("?"):
+            return condition
+        self.descend()
+        if_true = self.expression()
+        self.expect(
+            ":",
+            "Missing false expression in conditional",
+            "A conditional is written CONDITION ? A : B. To break it over lines, put it in parentheses.",
+        )
+        if_false = self.expression()
+        self.depth -= 1
+        return Conditional(self.since(start), condition, if_true, if_false)
+
+    def _operation(self, lowest: int) -> Expression:
+        self.descend()
+        start = self.start
+        result = self._term()
+        rest = []
+        while (level := _PRECEDENCE.get(self.kind, 0)) >= lowest:
+            operator = self.kind
+            self.advance()
+            rest.append((operator, self._operation(level + 1)))
+        self.depth -= 1
+        return Operation(self.since(start), result, tuple(rest)) if rest else result
+
+    def _term(self) -> Expression:
+        start, kind = self.start, self.kind
+        result: Expression
+        if kind == "name":
+            name = self.token
+            self.advance()
+            if self.kind in ("(", "::"):
+                result = self._call(name, start)
+            elif name in KEYWORDS:
+                result = Literal(self.since(start), KEYWORDS[name])
+            else:
+                accesses = self._accesses()
+                return Traversal(self.since(start), (name, *map(_step, accesses)), accesses)
+        elif kind == "string":
+            result = Literal(self.here(), normalize(self.text[start + 1 : self.end - 1]))
+            self.advance()
+        elif kind == "number":
+            result = number(self.here())
+            self.advance()
+        elif kind == '"':
+            result = templates.quoted(self)
+        elif kind == "heredoc":
+            result = templates.heredoc(self)
+        elif kind == "[":
+            result = self._tuple()
+        elif kind == "{":
+            result = self._object()
+        elif kind == "(":
+            self.open(newlines=False)
+            result = self.expression()
+            self.close(")", "Unbalanced parentheses", 'Expected ")" to end the expression.')
+        elif kind in ("-", "!"):
+            self.advance()
+            operand = self._operation(len(_LEVELS) + 1)
+            return Unary(self.since(start), kind, operand)
+        else:
+            found = "the end of the line" if kind in ("\n", "") else f'"{self.token}"'
+            raise self.error("Invalid expression", f"Expected a value, but found {found}.")
+        if self.kind in (".", "["):
+            accesses = self._accesses()
+            return Selection(self.since(start), result, accesses)
+        return result
+
+    def _accesses(self) -> tuple[Access, ...]:
+        accesses: list[Access] = []
+        full: list[int] = []  # where each [*] is: it reaches to the end
+        dotted: Splat | None = None  # a .* reaches only as far as the dots go
+        while self.kind in (".", "["):
+            if self.kind == "[":
+                dotted = None
+                self.open(newlines=False)
+                if self.accept("*"):
+                    self.descend()
+                    full.append(len(accesses))
+                    accesses.append(Splat(0))
+                else:
+                    accesses.append(self.expression())
+                self.close("]", "Missing close bracket on index", 'Expected "]" to end the index.')
+                continue
+            self.advance()
+            if self.kind == "*":
+                if dotted:
+                    raise self.error("Nested splat expression not allowed", "Write [*] instead of .* here.")
+                dotted = Splat(0)
+                accesses.append(dotted)
+            else:
+                found = self._after_dot()
+                accesses += found
+                if dotted:
+                    dotted.reach += len(found)
+            self.advance()
+        for index in full:
+            accesses[index] = Splat(len(accesses) - index - 1)
+        self.depth -= len(full)
+        return tuple(accesses)
+
+    def _after_dot(self) -> list[Access]:
+        if self.kind == "name":
+            return [self.token]
+        if self.kind != "number":
+            raise self.error("Invalid attribute name", "An attribute's name must follow the dot.")
+        # In a.0.1 the two indexes arrive as one number.
+        dot = self.text.find(".", self.start, self.end)
+        spans = [(self.start, self.end)] if dot < 0 else [(self.start, dot), (dot + 1, self.end)]
+        return [number(Range(self.source, *span)) for span in spans]
+
+    def _call(self, name: str, start: int) -> Call:
+        while self.accept("::"):
+            name += "::" + self.expect("name", "Missing function name", 'A name must follow "::".')
+        if self.kind != "(":
+            raise self.error("Missing open parenthesis", 'A "(" must follow the name of a function.')
+        self.open(newlines=False)
+        arguments = []
+        expands = False
+        while self.kind != ")":
+            arguments.append(self.expression())
+            if (expands := self.accept("...")) or not self.accept(","):
+                break
+        if expands:
+            self.close(")", "Missing closing parenthesis", 'Only the last argument can have "...".')
+        else:
+            self.close(")", "Missing argument separator", 'Expected a comma or ")" after the argument.')
+        return Call(self.since(start), name, tuple(arguments), expands)
+
+    def _tuple(self) -> Expression:
+        start = self.start
+        self.open(newlines=False)
+        if self.at_keyword("for"):
+            return self._for(start, "]")
+        items = []
+        while self.kind != "]":
+            items.append(self.expression())
+            if not self.accept(","):
+                break
+        self.close("]", "Missing item separator", 'Expected a comma or "]" after the item.')
+        return TupleLiteral(self.since(start), tuple(items))
+
+    def _object(self) -> Expression:
+        start = self.start
+        self.open(newlines=False)
+        if self.at_keyword("for"):
+            return self._for(start, "}")
+        self.newlines = True
+        pairs = []
+        while self.kind != "}":
+            name = self.token if self.kind == "name" else None
+            key = self.expression()
+            if name is not None and key.range.text == name:
+                key = BareKey(key.range, normalize(name))
+            if not (self.accept("=") or self.accept(":")):
+                raise self.error("Missing key/value separator", 'Expected "=" and a value after the key.')
+            pairs.append((key, self.expression()))
+            if not (self.accept(",") or self.accept("\n")):
+                break
+            self.skip_newlines()
+        self.close("}", "Missing attribute separator", 'Expected a new line, a comma or "}" after the value.')
+        return ObjectLiteral(self.since(start), tuple(pairs))
+
+    def loop_header(self) -> tuple[str | None, str, Expression]:
+        """Reads `for KEY, VALUE in COLLECTION`."""
+        self.advance()
+        key_name = None
+        value_name = self.expect("name", _FOR, 'A name must follow "for". As a key, "for" needs quotes.')
+        if self.accept(","):
+            key_name, value_name = value_name, self.expect("name", _FOR, "A name must follow the comma.")
+        if not self.at_keyword("in"):
+            raise self.error(_FOR, 'Expected "in" after the names.')
+        self.advance()
+        return key_name, value_name, self.expression()
+
+    def _for(self, start: int, closer: str) -> For:
+        header = self.loop_header()
+        self.expect(":", _FOR, "Expected a colon after the collection.")
+        key = condition = None
+        value = self.expression()
+        if closer == "}":
+            self.expect("=>", _FOR, "Between braces, write KEY => VALUE. For a list, use square brackets.")
+            key, value = value, self.expression()
+        elif self.kind in ("=>", "..."):
+            raise self.error(_FOR, f'"{self.kind}" builds an object, so it needs braces, not brackets.')
+        groups = self.accept("...")
+        if self.at_keyword("if"):
+            self.advance()
+            condition = self.expression()
+        self.close(closer, _FOR, f'Expected "{closer}" to end the expression.')
+        return For(self.since(start), *header, key, value, condition, groups)
+
+
+def _step(access: Access) -> str | int | None:
+    if isinstance(access, str):
+        return access
+    if isinstance(access, Literal) and type(access.value) in (str, int):
+        key: str | int = access.value
+        return key
+    return None

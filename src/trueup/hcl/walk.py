@@ -1,0 +1,39 @@
+"""Walking a syntax tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from trueup.hcl import syntax
+from trueup.hcl.syntax import Expression
+
+
+def children(node: Expression) -> Sequence[Expression]:
+    """The expressions directly inside one."""
+    parts: Sequence[object]
+    match node:
+        case syntax.TupleLiteral():
+            return node.items
+        case syntax.Call():
+            return node.arguments
+        case syntax.Traversal():
+            parts = node.accesses
+        case syntax.Template():
+            parts = node.parts
+        case syntax.ObjectLiteral():
+            return [each for pair in node.pairs for each in pair]
+        case syntax.Selection():
+            parts = (node.source, *node.accesses)
+        case syntax.Unary():
+            return (node.operand,)
+        case syntax.Operation():
+            return (node.first, *(operand for _, operand in node.rest))
+        case syntax.Conditional():
+            return node.condition, node.if_true, node.if_false
+        case syntax.For():
+            parts = (node.collection, node.key, node.value, node.condition)
+        case syntax.Join():
+            return (node.loop,)
+        case _:
+            return ()
+    return [part for part in parts if isinstance(part, Expression)]

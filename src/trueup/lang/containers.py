@@ -1,0 +1,125 @@
+"""Building tuples and objects, from literals and with `for`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from trueup.diagnostics import Error
+from trueup.hcl.syntax import BareKey, Expression, For, JsonObject, Literal, ObjectLiteral, TupleLiteral
+from trueup.lang.context import Context, derived, require, unwrap, wrap
+from trueup.values.model import Set, Unknown, Value
+from trueup.values.ops import elements, is_null, type_of, type_text
+from trueup.values.types import BOOL, DYNAMIC, STRING, Primitive
+
+
+def tuple_literal(node: TupleLiteral, context: Context) -> Value:
+    if node.constant is not None:
+        return node.constant
+    result = tuple([context.evaluate(item) for item in node.items])
+    if all(map(_is_constant, node.items)):
+        node.constant = result
+    return result
+
+
+def object_literal(node: ObjectLiteral, context: Context) -> Value:
+    if node.constant is not None:
+        return node.constant
+    result: dict[str, Value] = {}
+    unknown_keys = []
+    secret = False
+    for key_node, value_node in node.pairs:
+        key, secret_key = _key(key_node, context)
+        secret = secret or secret_key
+        value = context.evaluate(value_node)
+        if isinstance(key, Unknown):
+            unknown_keys.append(key)
+        elif key in result and isinstance(node, JsonObject):
+            raise Error("Duplicate object attribute", "This object already has this key.", key_node.range)
+        else:
+            result[key] = value
+    if unknown_keys:
+        return wrap(derived(DYNAMIC, *unknown_keys, result), secret)
+    if all(_is_constant(key) and _is_constant(value) for key, value in node.pairs):
+        node.constant = result
+    return wrap(result, secret)
+
+
+def _is_constant(node: Expression) -> bool:
+    if isinstance(node, TupleLiteral | ObjectLiteral):
+        return node.constant is not None
+    return type(node) in (Literal, BareKey)
+
+
+def _key(node: Expression, context: Context) -> tuple[Value, bool]:
+    key, secret = unwrap(context.evaluate(node))
+    if type(key) is not str:
+        key = require(key, STRING, "Invalid object key", "The key", node.range)
+    return key, secret
+
+
+def for_expression(node: For, context: Context) -> Value:
+    collection, secret = unwrap(context.evaluate(node.collection))
+    if isinstance(collection, tuple | dict):
+        try:
+            return wrap(_loop(node, collection, context), secret)
+        except Error as error:
+            if not secret:
+                raise
+            # The elements carry no mark inside the loop, so the message may quote one.
+            detail = "The details are hidden, because this is in a loop over a sensitive value."
+            raise Error.of(d._replace(detail=detail) for d in error.diagnostics) from None
+    range = node.collection.range
+    if is_null(collection):
+        raise Error("Iteration over null value", "A for expression needs a collection, not null.", range)
+    type = type_of(collection)
+    if isinstance(type, Primitive) and type is not DYNAMIC:
+        detail = f"A for expression needs a collection, not a {type_text(type)}."
+        raise Error("Iteration over non-iterable value", detail, range)
+    return wrap(derived(DYNAMIC, collection), secret)
+
+
+def _entries(collection: Value) -> Iterable[tuple[Value, Value]]:
+    items = elements(collection)
+    if isinstance(collection, dict):
+        return zip(sorted(collection), items, strict=True)
+    return zip(items, items, strict=True) if isinstance(collection, Set) else enumerate(items)
+
+
+def _loop(node: For, collection: Value, outer: Context) -> Value:
+    names = dict(outer.names)
+    context = Context(outer.rules, outer.scope, names)
+    items: list[Value] = []
+    groups: dict[str, list[Value]] = {}
+    unknowns: list[Unknown] = []  # conditions and keys, which leave the result's shape unknown
+    secret = False
+    for position, item in _entries(collection):
+        if node.key_name:
+            names[node.key_name] = position
+        names[node.value_name] = item
+        if node.condition:
+            keep, secret_condition = unwrap(context.evaluate(node.condition))
+            secret = secret or secret_condition
+            if type(keep) is not bool:
+                keep = require(keep, BOOL, "Invalid 'for' condition", "The condition", node.condition.range)
+            if isinstance(keep, Unknown):
+                unknowns.append(keep)
+            if keep is not True:
+                continue
+        if node.key is None:
+            items.append(context.evaluate(node.value))
+            continue
+        key, secret_key = _key(node.key, context)
+        secret = secret or secret_key
+        if isinstance(key, Unknown):
+            unknowns.append(key)
+        elif key in groups and not node.groups:
+            shown = "the same key" if secret else f'the key "{key}"'
+            detail = f'Two items produce {shown}. To group them, put "..." after the value.'
+            raise Error("Duplicate object key", detail, node.key.range)
+        else:
+            groups.setdefault(key, []).append(context.evaluate(node.value))
+    if unknowns:
+        return wrap(derived(DYNAMIC, *unknowns), secret)
+    if node.key is None:
+        return wrap(tuple(items), secret)
+    return wrap({key: tuple(group) if node.groups else group[0] for key, group in groups.items()}, secret)

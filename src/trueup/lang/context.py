@@ -1,0 +1,54 @@
+"""What the parts of the evaluator share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from trueup.diagnostics import Error, Range
+from trueup.hcl.syntax import Expression
+from trueup.lang.scope import Scope
+from trueup.values.convert import ConversionError, convert
+from trueup.values.model import Sensitive, Unknown, Value
+from trueup.values.ops import is_null, origins
+from trueup.values.types import Primitive, Type
+
+Rules: TypeAlias = Mapping[type, Callable[[Any, "Context"], Value]]
+
+
+class Context:
+    """Carries the rule for each class of node, so that the rules need not import each other."""
+
+    __slots__ = ("names", "rules", "scope")
+
+    def __init__(self, rules: Rules, scope: Scope, names: Mapping[str, Value]) -> None:
+        self.rules = rules
+        self.scope = scope
+        self.names = names
+
+    def evaluate(self, node: Expression) -> Value:
+        return self.rules[type(node)](node, self)
+
+
+def unwrap(value: Value) -> tuple[Value, bool]:
+    """The value without its outermost mark, and whether it had one."""
+    return (value.value, True) if type(value) is Sensitive else (value, False)
+
+
+def wrap(value: Value, sensitive: bool) -> Value:
+    return Sensitive(value) if sensitive else value
+
+
+def derived(type: Type, *sources: Value, not_null: bool = False) -> Unknown:
+    """An unknown that waits for whatever its sources wait for."""
+    return Unknown(type, origins(sources), not_null)
+
+
+def require(value: Value, type: Primitive, title: str, role: str, range: Range) -> Value:
+    """Converts an unmarked value that may be unknown, but not null."""
+    if is_null(value):
+        raise Error(title, f"{role} must be a {type.value}, but it is null.", range)
+    try:
+        return convert(value, type)
+    except ConversionError as error:
+        raise Error(title, f"{role} is unsuitable: {error}.", range) from None

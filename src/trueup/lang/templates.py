@@ -1,0 +1,43 @@
+"""Building text from templates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from trueup.hcl.lexer import normalize
+from trueup.hcl.syntax import Expression, Join, Template
+from trueup.lang.context import Context, derived, require, unwrap, wrap
+from trueup.values.missing import built_from
+from trueup.values.model import Sensitive, Unknown, Value
+from trueup.values.types import STRING
+
+
+def template(node: Template, context: Context) -> Value:
+    return _joined([part if isinstance(part, str) else _text(part, context) for part in node.parts])
+
+
+def join(node: Join, context: Context) -> Value:
+    texts, secret = unwrap(context.evaluate(node.loop))
+    return wrap(_joined([texts] if isinstance(texts, Unknown) else texts), secret)
+
+
+def _text(node: Expression, context: Context) -> Value:
+    value = context.evaluate(node)
+    if type(value) is str:
+        return value
+    if type(value) is int:
+        return str(value)
+    value, secret = unwrap(value)
+    title = "Invalid template interpolation value"
+    return wrap(require(value, STRING, title, "A value in a string", node.range), secret)
+
+
+def _joined(parts: Sequence[Value]) -> Value:
+    kinds = set(map(type, parts))
+    if kinds <= {str}:
+        return normalize("".join(parts))
+    if Sensitive in kinds:
+        return Sensitive(_joined([unwrap(part)[0] for part in parts]))
+    if Unknown in kinds:
+        return derived(STRING, *parts, not_null=True)
+    return built_from(normalize("".join(parts)), tuple(parts))
