@@ -42,7 +42,7 @@ def _decode_tfvars(source: Value) -> Value:
         raise Error(INVALID, "decode_tfvars takes a string.")
     try:
         attributes, blocks = content(parse_file(Source("<decode_tfvars argument>", text)), {})
-        values = {name: evaluate(attributes[name].value, StaticScope()) for name in sorted(attributes)}
+        values = {name: evaluate(attributes[name].expression, StaticScope()) for name in sorted(attributes)}
     except Error as error:
         # The range is dropped: it would print the text, which may hold secrets.
         title = error.diagnostics[0].title

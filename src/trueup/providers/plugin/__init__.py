@@ -1,0 +1,1 @@
+"""Hosts Terraform's provider binaries, over plugin protocols 5 and 6."""

@@ -1,0 +1,122 @@
+"""gRPC calls to a running provider. Message classes come from the provider itself, by reflection."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it would write to the user's terminal
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # our forks only ever exec
+
+import grpc
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+
+from trueup.diagnostics import Error
+from trueup.providers.plugin.process import Process
+
+# Calls go by their names in protocol 6.
+PROTOCOL_5_NAMES = {
+    "GetProviderSchema": "GetSchema",
+    "ValidateProviderConfig": "PrepareProviderConfig",
+    "ValidateResourceConfig": "ValidateResourceTypeConfig",
+    "ValidateDataResourceConfig": "ValidateDataSourceConfig",
+    "ConfigureProvider": "Configure",
+}
+OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.max_send_message_length", -1),
+    ("grpc.default_authority", "localhost"),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_retries", 0),
+]
+
+
+class Unimplemented(Error):
+    """The provider is older than the call."""
+
+
+class Connection:
+    def __init__(self, process: Process, stopped: threading.Event) -> None:
+        self._process = process
+        self._protocol, target = process.handshake(stopped)
+        self._channel = grpc.insecure_channel(target, OPTIONS)
+        self._crash: Error | None = None
+        self._lock = threading.Lock()
+        self._service = self._reflect(f"tfplugin{self._protocol}.Provider")
+        threading.Thread(target=self._discard_output, daemon=True).start()
+
+    def call(self, name: str, **fields: Any) -> Any:
+        """Leaves out the fields that are None, or that this provider is too old to know."""
+        name = PROTOCOL_5_NAMES.get(name, name) if self._protocol == 5 else name
+        method = self._service.methods_by_name.get(name)
+        if method is None:
+            raise self._unimplemented(name)
+        known = method.input_type.fields_by_name
+        request = message_factory.GetMessageClass(method.input_type)(
+            **{key: value for key, value in fields.items() if key in known and value is not None}
+        )
+        try:
+            reply = self._channel.unary_unary(f"/{self._service.full_name}/{name}")(
+                request.SerializeToString()
+            )
+        except grpc.RpcError as error:
+            raise self._explain(name, error) from None
+        return message_factory.GetMessageClass(method.output_type).FromString(reply)
+
+    def close(self) -> None:
+        # The provider exits without answering. Asking lets it clean up after itself.
+        with suppress(grpc.RpcError):
+            self._channel.unary_unary("/plugin.GRPCController/Shutdown")(b"", timeout=1)
+        self._process.ending(0.05)
+
+    def _reflect(self, service: str) -> Any:
+        request = reflection_pb2.ServerReflectionRequest(file_containing_symbol=service)
+        ask = reflection_pb2_grpc.ServerReflectionStub(self._channel).ServerReflectionInfo
+        try:
+            (reply,) = ask(iter([request]), timeout=max(self._process.deadline - time.monotonic(), 1))
+        except grpc.RpcError as error:
+            if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                raise self._process.hung() from None
+            if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
+                raise self._explain("its start", error) from None
+            reply = reflection_pb2.ServerReflectionResponse()
+        files = reply.file_descriptor_response.file_descriptor_proto
+        if not files:
+            raise self._process.failure(
+                "Incompatible provider", "it offers no gRPC reflection, by which trueup learns its calls"
+            )
+        pool = descriptor_pool.DescriptorPool()
+        # The file that was asked for comes first, and what it imports after it.
+        for data in reversed(files):
+            pool.Add(descriptor_pb2.FileDescriptorProto.FromString(data))
+        return pool.FindServiceByName(service)
+
+    def _discard_output(self) -> None:
+        """What a Go provider prints arrives on this stream. Left unread, it would block the provider."""
+        with suppress(grpc.RpcError):
+            for _ in self._channel.unary_stream("/plugin.GRPCStdio/StreamStdio")(b""):
+                pass
+
+    def _unimplemented(self, name: str) -> Error:
+        return Unimplemented(
+            "Not supported by the provider",
+            f'This version of the provider "{self._process.name}" has no {name} call. Try a newer one.',
+        )
+
+    def _explain(self, name: str, error: Any) -> Error:
+        if error.code() is grpc.StatusCode.UNIMPLEMENTED:
+            return self._unimplemented(name)
+        with self._lock:
+            patience = 2 if error.code() is grpc.StatusCode.UNAVAILABLE else 0
+            if self._crash is None and (ending := self._process.ending(patience)):
+                self._crash = self._process.failure("Provider crashed", f"{ending} during {name}")
+        if self._crash:
+            return Error.of(self._crash.diagnostics)
+        return Error(
+            "Provider call failed",
+            f'The provider "{self._process.name}" failed during {name}: {error.details()}',
+        )

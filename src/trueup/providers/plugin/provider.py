@@ -1,0 +1,153 @@
+"""A provider configuration that is served by a real provider binary."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, Future
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from trueup.config.addresses import Address, Mode
+from trueup.config.schema import Schema
+from trueup.diagnostics import Diagnostic, Error, did_you_mean
+from trueup.providers.plugin import objects
+from trueup.providers.plugin.manual import Parameter
+from trueup.providers.plugin.plugin import Plugin, not_started
+from trueup.providers.plugin.secrets import without_secrets
+from trueup.providers.plugin.wire import checked, has, pack, unpack
+from trueup.providers.protocol import (
+    Adopt,
+    Answer,
+    Applied,
+    Apply,
+    Found,
+    Live,
+    Planned,
+    Propose,
+    Provider,
+    Query,
+    Read,
+    Replies,
+)
+from trueup.values.convert import ConversionError, convert
+from trueup.values.model import Null, Object, Unknown, Value
+from trueup.values.ops import is_known, is_null, origins
+
+Request = TypeVar("Request")
+Reply = TypeVar("Reply")
+
+TERRAFORM_VERSION = "1.15.5"
+
+
+class PluginProvider(Provider):
+    def __init__(self, name: str, binary: str, workers: Executor) -> None:
+        self._plugin = Plugin(name, binary)
+        self._workers = workers
+
+    def config_schema(self) -> Schema:
+        return self._plugin.manual.config
+
+    def schema(self, mode: Mode, type: str) -> Schema | None:
+        return self._plugin.manual.schema(mode, type)
+
+    def type_names(self, mode: Mode) -> Iterable[str]:
+        return self._plugin.manual.names(mode)
+
+    def configure(self, config: Object) -> Sequence[Diagnostic]:
+        plugin, schema = self._plugin, self.config_schema()
+        public, secrets = without_secrets(schema, config)
+        plugin.hide(secrets)
+        packed = pack(config, schema.type)
+        # Validating takes the AWS provider seconds, so a clean verdict is kept, as an empty file. Nothing
+        # else of the answer is needed: like Terraform, we configure with what the user wrote.
+        verdict = "valid-" + hashlib.sha256(pack(public, schema.type)["msgpack"]).hexdigest()
+        warnings: list[Diagnostic] = []
+        if plugin.cache.read(verdict) is None:
+            warnings = checked(plugin.call("ValidateProviderConfig", config=packed))
+            if not warnings:
+                plugin.cache.write(verdict, b"")
+        reply = plugin.call("ConfigureProvider", terraform_version=TERRAFORM_VERSION, config=packed)
+        return warnings + checked(reply)
+
+    def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
+        try:
+            return objects.validate(self._plugin, address, config)
+        except Error as error:
+            return error.diagnostics
+
+    def read(self, requests: Sequence[Read]) -> Replies[Found]:
+        return self._fan_out(objects.read, requests)
+
+    def adopt(self, requests: Sequence[Adopt]) -> Replies[Live]:
+        return self._fan_out(objects.adopt, requests)
+
+    def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+        return self._fan_out(objects.query, requests)
+
+    def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
+        return self._fan_out(objects.plan, requests)
+
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+        return self._fan_out(objects.apply, requests)
+
+    def call(self, name: str, arguments: Sequence[Value]) -> Value:
+        manual = self._plugin.manual
+        function = manual.function(name)
+        if function is None:
+            hint = did_you_mean(name, manual.names("function"))
+            raise Error("Unknown provider function", f'The provider has no function named "{name}".{hint}')
+        parameters = list(function.parameters)
+        if function.variadic:
+            parameters += [function.variadic] * (len(arguments) - len(parameters))
+        if len(parameters) != len(arguments):
+            least = "at least " if function.variadic else ""
+            raise Error(
+                "Wrong number of function arguments",
+                f"{name} takes {least}{len(parameters)}, and was given {len(arguments)}.",
+            )
+        pairs = [(p, _argument(p, value)) for p, value in zip(parameters, arguments, strict=True)]
+        if not all(parameter.takes_unknown or is_known(value) for parameter, value in pairs):
+            return Unknown(function.result, origins(tuple(arguments)))
+        packed = [pack(value, parameter.type) for parameter, value in pairs]
+        reply = self._plugin.call("CallFunction", name=name, arguments=packed)
+        if has(reply, "error"):
+            raise Error("Error in function call", f"Call to {name} failed: {reply.error.text}")
+        result = unpack(reply.result, function.result)
+        return Null(function.result) if result is None else result
+
+    def stop(self) -> None:
+        self._plugin.stopped.set()
+
+    def close(self) -> None:
+        self._plugin.close()
+
+    def _fan_out(
+        self, work: Callable[[Plugin, Request], Reply], requests: Sequence[Request]
+    ) -> Replies[Reply]:
+        def attempt(request: Request) -> Reply | Error:
+            if self._plugin.stopped.is_set():
+                return not_started()
+            try:
+                return work(self._plugin, request)
+            except Error as error:
+                return error
+
+        finished: SimpleQueue[Future[Reply | Error]] = SimpleQueue()
+        waiting = {self._workers.submit(attempt, request): index for index, request in enumerate(requests)}
+        for future in waiting:
+            future.add_done_callback(finished.put)
+        while waiting:
+            batch = [finished.get()]
+            while not finished.empty():
+                batch.append(finished.get())
+            yield {waiting.pop(future): future.result() for future in batch}
+
+
+def _argument(parameter: Parameter, value: Value) -> Value:
+    if is_null(value) and not parameter.takes_null:
+        raise Error("Invalid function argument", f'The "{parameter.name}" argument must not be null.')
+    try:
+        return convert(value, parameter.type)
+    except ConversionError as error:
+        raise Error("Invalid function argument", f'Invalid value for "{parameter.name}": {error}.') from None

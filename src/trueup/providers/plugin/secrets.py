@@ -1,0 +1,36 @@
+"""Finds the credentials that a provider is given, to keep them out of crash reports and caches."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from trueup.config.schema import Schema
+from trueup.providers.proposal import nested_members, objects_in, with_objects
+from trueup.values.model import Object, Value
+
+# Many providers do not mark their own credentials as sensitive.
+SECRET_NAME = re.compile(r"secret|token|password|credential|(^|_)key($|_id$)", re.IGNORECASE)
+SHORTEST = 6  # hiding a shorter string would garble a report
+
+
+def environment_secrets() -> Iterator[str]:
+    for name, value in os.environ.items():
+        if SECRET_NAME.search(name) and len(value) >= SHORTEST:
+            yield value
+
+
+def without_secrets(schema: Schema, config: Object) -> tuple[Object, list[str]]:
+    """The configuration with a placeholder for each secret string, and their lines."""
+    changes: dict[str, Value] = {}
+    secrets: list[str] = []
+    for name, field in schema.fields.items():
+        if config[name] and isinstance(config[name], str) and (field.sensitive or SECRET_NAME.search(name)):
+            changes[name] = "secret"
+            secrets += [line for line in config[name].splitlines() if len(line) >= SHORTEST]
+    for name, nested in nested_members(schema).items():
+        if inner := [without_secrets(nested.schema, item) for item in objects_in(nested, config[name])]:
+            changes[name] = with_objects(nested, config[name], [item for item, _ in inner])
+            secrets += [secret for _, found in inner for secret in found]
+    return config.replace(changes), secrets
