@@ -58,6 +58,13 @@ def number_text(number: Number) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def binary_decimal(number: Number) -> Decimal:
+    """Every digit of the binary float. They decide which way a number such as 2.675 is rounded."""
+    binary = _binary(number)
+    digits = binary.numerator.bit_length() + binary.denominator.bit_length()
+    return Context(prec=digits).divide(binary.numerator, binary.denominator)
+
+
 def negate(a: Number) -> Number:
     return -a if isinstance(a, int) else a.copy_negate()
 

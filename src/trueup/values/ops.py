@@ -145,6 +145,28 @@ def equal(a: Value, b: Value) -> bool:
     return not isinstance(a, Unknown) and isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
+def same(a: Value, b: Value) -> bool | None:
+    """Terraform's `==` on unmarked values, for which types count. None if only apply can tell."""
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        unknown, other = (a, b) if isinstance(a, Unknown) else (b, a)
+        if is_null(other):
+            return False if unknown.not_null else None
+        if isinstance(other, Unknown) or not is_exact(unknown.type) or not is_exact(type_of(other)):
+            return None
+        return None if unknown.type == type_of(other) else False
+    if not isinstance(a, tuple | dict) or not isinstance(b, tuple | dict):
+        return equal(a, b)
+    if is_known(a) and is_known(b):
+        return equal(a, b) and type_of(a) == type_of(b)
+    if type_of(a) != type_of(b):
+        return False if is_exact(type_of(a)) and is_exact(type_of(b)) else None
+    if isinstance(a, Set):
+        return None
+    if len(a) != len(b) or (isinstance(a, dict) and set(a) != set(b)):
+        return False
+    return next((answer for answer in map(same, elements(a), elements(b)) if not answer), True)
+
+
 def element(container: Value, key: str | int) -> Value:
     """`container[key]`, fit to stand alone: a null takes its type along."""
     item = container[key]
@@ -209,16 +231,17 @@ def make_set(items: Iterable[Value], element: Type) -> Set:
         return Set(sorted(set(found)), element)
     distinct: dict[tuple[Any, ...], Value] = {}
     for index, item in enumerate(found):
-        key = (*_rank(item), -1 if is_known(item) else index)
+        key = (*identity(item), -1 if is_known(item) else index)
         if key not in distinct or isinstance(item, Missing | Sensitive):
             distinct[key] = bare(item)
     return Set([distinct[key] for key in sorted(distinct)], element)
 
 
-def _rank(value: Value) -> tuple[int, Any, str]:
+def identity(value: Value) -> tuple[int, Any, str]:
+    """A key that is the same for equal known values of one type, and sorts as a set does."""
     match value:
         case Sensitive():
-            return _rank(value.value)
+            return identity(value.value)
         case str():
             return 0, value, ""
         case int() | Decimal():
