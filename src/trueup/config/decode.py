@@ -16,8 +16,8 @@ from trueup.lang.references import references
 from trueup.lang.scope import Reference, Scope
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import unmark
-from trueup.values.model import List, Map, Null, Object, Path, Sensitive, Unknown, Value
-from trueup.values.ops import is_null, make_set, origins
+from trueup.values.model import List, Map, Object, Path, Sensitive, Unknown, Value
+from trueup.values.ops import bare, is_null, make_set, origins
 from trueup.values.types import STRING, ListType, MapType, ObjectType, SetType, Type
 
 _NO_NAMES: Names = MappingProxyType({})
@@ -77,7 +77,9 @@ class _Layout:
         self.type = schema.type
         self.empty = {name: _empty(schema.blocks.get(name)) for name in self.type.attributes}
         self.settable = {name: _constraint(f) for name, f in fields.items() if f.required or f.optional}
-        self.strings = {name for name, t in self.settable.items() if t is STRING and not fields[name].write_only}
+        self.strings = {
+            name for name, t in self.settable.items() if t is STRING and not fields[name].write_only
+        }
         self.required = [name for name, field in fields.items() if field.required]
         self.required_blocks = [name for name, nested in schema.blocks.items() if nested.min_items]
         self.labels = {name: int(n.nesting == "map") for name, n in schema.blocks.items()} | {"dynamic": 1}
@@ -172,17 +174,11 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
     try:
         converted = convert(value, layout.settable.get(name, field.type))
     except ConversionError as error:
-        # The message may quote a map's keys.
-        cause = "the sensitive value has the wrong type" if isinstance(value, Sensitive) else str(error)
-        detail = f'Inappropriate value for attribute "{name}": {cause.rstrip(".")}.'
+        detail = f'Inappropriate value for attribute "{name}": {error}.'
         raise Error("Incorrect attribute value type", detail, expression.range) from None
-    if type(converted) is Null:
-        return None
-    if type(converted) is Sensitive and type(converted.value) is Null:
-        return Sensitive(None)
     if field.write_only or field.nested or name not in layout.settable:
         _check_settable(name, field, unmark(converted)[0], attribute.range)
-    return converted
+    return bare(converted)
 
 
 def _check_settable(name: str, field: Field, value: Value, range: Range) -> None:

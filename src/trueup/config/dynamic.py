@@ -98,7 +98,9 @@ def _pairs(collection: Value, expression: Expression) -> list[tuple[Value, Value
 
 def _labels(attribute: Attribute, scope: Scope, names: Names) -> tuple[str, ...]:
     try:
-        labels = tuple(convert(evaluate(e, scope, names), STRING) for e in as_list(attribute.expression) or ())
+        labels = tuple(
+            convert(evaluate(e, scope, names), STRING) for e in as_list(attribute.expression) or ()
+        )
     except ConversionError:
         labels = (None,)
     if not all(isinstance(label, str) for label in labels):

@@ -23,7 +23,9 @@ def read_manifest(data_dir: str = ".terraform") -> dict[ModulePath, InstalledMod
         with open(path, "rb") as file:
             records = json.loads(file.read() or "{}").get("Modules") or []
         return {
-            tuple(r["Key"].split(".")): InstalledModule(str(r["Source"]), str(r.get("Version", "")), str(r["Dir"]))
+            tuple(r["Key"].split(".")): InstalledModule(
+                str(r["Source"]), str(r.get("Version", "")), str(r["Dir"])
+            )
             for r in records
             if r["Key"]
         }

@@ -21,6 +21,13 @@ class Condition(NamedTuple):
     message: Expression
 
 
+class Defaults(NamedTuple):
+    """Those of `optional(TYPE, DEFAULT)`, shaped like the type that they were written in."""
+
+    values: Mapping[str, Value]  # by attribute
+    children: Mapping[str | int | None, Defaults]  # by attribute or position; None for every element
+
+
 class Variable(NamedTuple):
     name: str
     range: Range
@@ -28,11 +35,12 @@ class Variable(NamedTuple):
     typed: bool  # whether `type` was written
     required: bool
     default: Value = None
-    optional_defaults: object = None  # those of optional(TYPE, DEFAULT)
+    optional_defaults: Defaults | None = None
     description: str = ""
     sensitive: bool = False
     nullable: bool = True
     validations: tuple[Condition, ...] = ()
+    deprecated: str = ""
 
 
 class Output(NamedTuple):
@@ -44,6 +52,7 @@ class Output(NamedTuple):
     depends_on: tuple[Reference, ...] = ()
     preconditions: tuple[Condition, ...] = ()
     type: Type | None = None
+    optional_defaults: Defaults | None = None
 
 
 class Provisioner(NamedTuple):

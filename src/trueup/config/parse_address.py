@@ -34,10 +34,6 @@ _SOURCE = re.compile(rf"(?:(?:(\w[\w.-]*(?::[0-9]+)?)/)?({_LABEL}|-)/)?({_LABEL}
 _FORMS = 'An address looks like aws_route53_record.www, data.aws_ami.base or module.dns["a"].TYPE.NAME[0].'
 
 
-def is_name(text: str) -> bool:
-    return text.isidentifier() or re.fullmatch(_NAME, text) is not None
-
-
 def parse_target(text: str) -> Target:
     target = _target(_parts(text.strip()))
     if target is None:
@@ -107,7 +103,9 @@ def parse_provider_address(text: str) -> ProviderAddress:
         raise Error("Invalid provider address", f'Cannot read {text!r} as provider["HOST/NAMESPACE/NAME"].')
     modules, source, name, alias = match.groups("")
     return ProviderAddress(
-        tuple(modules.split(".")[1::2]), implied_source(name) if name else parse_provider_source(source), alias
+        tuple(modules.split(".")[1::2]),
+        implied_source(name) if name else parse_provider_source(source),
+        alias,
     )
 
 

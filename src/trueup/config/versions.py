@@ -45,7 +45,9 @@ class _Constraint(NamedTuple):
 
     def __str__(self) -> str:
         numbers = self.version.numbers[: self.fixed + 1 if self.operator == "~>" else 3]
-        text = ".".join(map(str, numbers)) + (f"-{self.version.prerelease}" if self.version.prerelease else "")
+        text = ".".join(map(str, numbers)) + (
+            f"-{self.version.prerelease}" if self.version.prerelease else ""
+        )
         return text if self.operator == "=" else f"{self.operator} {text}"
 
 

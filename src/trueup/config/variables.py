@@ -1,0 +1,78 @@
+"""Variable blocks, and what a value goes through on its way into one."""
+
+from __future__ import annotations
+
+from trueup.config.arguments import Arguments, Report, check_name, literal_value
+from trueup.config.model import Variable
+from trueup.config.type_constraints import conform, read_type
+from trueup.diagnostics import Error, Range
+from trueup.hcl.syntax import Block, Expression
+from trueup.values.convert import ConversionError
+from trueup.values.model import Sensitive, Value
+from trueup.values.ops import is_null
+from trueup.values.types import DYNAMIC
+
+_NAMES = ("type", "default", "description", "sensitive", "nullable", "ephemeral", "deprecated", "const")
+_RESERVED = ("source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals", "_")
+
+
+def prepare(variable: Variable, value: Value, range: Range | None) -> Value:
+    """What `var.NAME` gives. Where no value was set, pass the variable's default."""
+    if is_null(value) and not variable.nullable:
+        if variable.required:
+            detail = f"var.{variable.name} is not nullable and has no default, so it cannot be set to null."
+            raise Error("Required variable not set", detail, range or variable.range)
+        value = variable.default
+    try:
+        return conform(
+            Sensitive(value) if variable.sensitive else value, variable.type, variable.optional_defaults
+        )
+    except ConversionError as error:
+        detail = f"The value is not suitable for var.{variable.name}, declared at {variable.range}: {error}."
+        # The line that sets a secret may spell it out.
+        place = variable.range if variable.sensitive else range or variable.range
+        raise Error("Invalid value for input variable", detail, place) from None
+
+
+def read_variable(report: Report, block: Block) -> Variable:
+    name = block.labels[0]
+    check_name(name, "variable", block.range)
+    if name in _RESERVED:
+        report.error("Invalid variable name", f'"{name}" has its own meaning in a module block.', block.range)
+    arguments = Arguments(report, block, _NAMES, {"validation": 0})
+    if arguments.flag("ephemeral"):
+        way_out = "Use sensitive = true; the value is then kept in saved plans."
+        report.refuse("ephemeral variables", way_out, arguments.attributes["ephemeral"].range)
+    written_type, default = arguments.get("type"), arguments.get("default")
+    variable = Variable(
+        name,
+        block.range,
+        DYNAMIC,
+        typed=written_type is not None,
+        required=default is None,
+        description=arguments.text("description"),
+        sensitive=arguments.flag("sensitive"),
+        nullable=arguments.flag("nullable", True),
+        validations=arguments.conditions("validation"),
+        deprecated=arguments.text("deprecated"),
+    )
+    with report.catching():
+        if written_type:
+            type, defaults = read_type(written_type)
+            variable = variable._replace(type=type, optional_defaults=defaults)
+        if default:
+            variable = variable._replace(default=_default(variable, default))
+    return variable
+
+
+def _default(variable: Variable, expression: Expression) -> Value:
+    title = "Invalid default value for variable"
+    place = variable.range if variable.sensitive else expression.range
+    try:
+        value = conform(literal_value(expression), variable.type, variable.optional_defaults)
+    except ConversionError as error:
+        cause = error.reason if variable.sensitive else error
+        raise Error(title, f"The default does not fit the variable's type: {cause}.", place) from None
+    if is_null(value) and not variable.nullable:
+        raise Error(title, "The default cannot be null when nullable = false.", place)
+    return value
