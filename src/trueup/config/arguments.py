@@ -142,13 +142,14 @@ def bare_steps(report: Report, expression: Expression) -> Steps:
 
 def provider_name(report: Report, expression: Expression) -> tuple[str, str]:
     """The local name and alias in `aws` or `aws.west`."""
-    steps = as_steps(unquoted(report, expression)) or ()
-    if len(steps) not in (1, 2) or not all(isinstance(step, str) for step in steps):
-        detail = (
-            "Name a provider, with an alias if it has one: aws or aws.west. Instance keys are not supported."
-        )
+    # Read as text, because `null` names a provider here, and the parser takes it for a value.
+    name, dot, alias = expression.range.text.strip('"').partition(".")
+    if not is_identifier(name) or (dot and not is_identifier(alias)):
+        detail = "Name a provider, as in aws or aws.west. Instance keys are not supported."
         raise Error("Invalid provider configuration reference", detail, expression.range)
-    return str(steps[0]), str(steps[1]) if len(steps) > 1 else ""
+    if not isinstance(expression, JsonString) and expression.range.text.startswith('"'):
+        report.warn("Quoted references are deprecated", "Remove the quotes.", expression.range)
+    return name, alias
 
 
 class Arguments:
