@@ -26,9 +26,11 @@ def _report_errors(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except (Exception, KeyboardInterrupt) as exception:
-        from trueup.cli.terminal import explain, report
+        from trueup.cli.terminal import report_failure
 
-        report(explain(exception))
+        report_failure(exception)
+        if isinstance(exception, KeyboardInterrupt):
+            os._exit(1)  # an ordinary exit would wait for the calls that were just abandoned
         return 1
 
 

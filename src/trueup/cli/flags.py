@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, TypeVar
@@ -117,6 +118,10 @@ def load(name: str) -> click.Command:
 
 
 def run(name: str, arguments: list[str]) -> int:
+    # As exceptions, these signals too release the lock and end the providers.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     found = load(name)
     try:
         with found.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:

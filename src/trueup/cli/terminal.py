@@ -22,6 +22,18 @@ def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> Non
     stream.flush()
 
 
+def say_json(document: object, indent: int | None = None) -> None:
+    from trueup.values.json import dumps
+
+    say_exactly(dumps(document, indent, escape_html=True) + "\n")
+
+
+def say_exactly(text: str) -> None:
+    """For what programs read: always UTF-8, and nothing taken out."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+
+
 def report(diagnostics: Iterable[Diagnostic], *, compact: bool = False) -> None:
     """Warnings go to standard output and errors to standard error, as Terraform's do."""
     found = list(diagnostics)
@@ -50,6 +62,14 @@ def ask(question: str, description: str = "", *, secret: bool = False) -> str | 
 def confirm(question: str, description: str = "") -> bool:
     answer = ask(question, f"{description}\nOnly 'yes' will be accepted.".strip())
     return answer is not None and answer.strip() == "yes"
+
+
+def report_failure(exception: BaseException) -> None:
+    from trueup.state.store import Unsaved
+
+    if isinstance(exception, Unsaved):
+        say(exception.state, stream=sys.stderr)
+    report(explain(exception))
 
 
 def explain(exception: BaseException) -> list[Diagnostic]:

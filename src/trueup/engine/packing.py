@@ -1,0 +1,103 @@
+"""Plain data to JSON and back, keeping each value's class and what is shared.
+
+Records are written field by field, by name. So a new field is saved without a change here, and one that
+an older file lacks takes its default. A class that is not listed is an error, never a silent loss.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+from trueup.values.model import List, Map, Missing, Null, Object, Origin, Sensitive, Set, Unknown
+from trueup.values.types import ListType, MapType, ObjectType, Primitive, SetType, TupleType
+
+_AS_THEY_ARE = frozenset({str, int, bool, float, type(None)})
+_VALUE_RECORDS = (Origin, Primitive, ListType, SetType, MapType, TupleType, ObjectType)
+
+# How to take each of the other classes apart, and how to put it together again.
+_PARTS: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] = {
+    tuple: (iter, lambda *items: items),
+    list: (iter, lambda *items: list(items)),
+    frozenset: (sorted, lambda *items: frozenset(items)),
+    bytes: (lambda data: [b64encode(data).decode()], b64decode),
+    Decimal: (lambda number: [str(number)], Decimal),
+    Null: (lambda null: [null.type], Null),
+    Unknown: (
+        lambda unknown: [{name: getattr(unknown, name) for name in Unknown.__slots__}],
+        lambda fields: Unknown(**fields),
+    ),
+    Sensitive: (lambda sensitive: [sensitive.value], Sensitive),
+    Missing: (lambda text: ["".join(text), text.cause, text.temporary], Missing),
+    List: (lambda items: [items.element, *items], lambda element, *items: List(items, element)),
+    Set: (lambda items: [items.element, *items], lambda element, *items: Set(items, element)),
+    Map: (lambda items: [dict(items), items.element], Map),
+    Object: (lambda items: [dict(items), items.type], Object),
+}
+
+
+def pack(root: Any, records: Iterable[type]) -> list[Any]:
+    """A table that ends with the root. `[N]` stands for its entry N; other arrays start with a name."""
+    fields = {kind: _field_names(kind) for kind in (*records, *_VALUE_RECORDS)}
+    table: list[Any] = []
+    places: dict[int, tuple[list[int], Any]] = {}  # holds each object, so that its id is not used again
+
+    def each(items: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: item if type(item) in _AS_THEY_ARE else visit(item) for key, item in items}
+
+    def visit(value: Any) -> Any:
+        kind = type(value)
+        if kind in _AS_THEY_ARE:
+            return value
+        if known := places.get(id(value)):
+            return known[0]
+        if kind in fields:
+            entry = [kind.__name__, each((name, getattr(value, name)) for name in fields[kind])]
+        elif kind in _PARTS:
+            entry = [kind.__name__, *map(visit, _PARTS[kind][0](value))]
+            if kind is not Object:
+                return entry
+        elif not isinstance(value, Mapping):
+            raise TypeError(f"{kind.__name__} cannot be saved")
+        elif all(type(key) is str for key in value):
+            return each(value.items())
+        else:
+            return ["dict", *map(visit, value.items())]
+        table.append(entry)
+        places[id(value)] = [len(table) - 1], value
+        return places[id(value)][0]
+
+    visit(root)
+    return table
+
+
+def unpack(table: list[Any], records: Iterable[type]) -> Any:
+    """Raises `LookupError`, `TypeError`, `ValueError` or `ArithmeticError` on what `pack` did not write."""
+    builders: dict[str, Callable[..., Any]] = {kind.__name__: build for kind, (_, build) in _PARTS.items()}
+    builders["dict"] = lambda *pairs: dict(pairs)
+    for kind in (*records, *_VALUE_RECORDS):
+        builders[kind.__name__] = lambda fields, kind=kind: kind(**fields)
+    built: list[Any] = []
+
+    def visit(data: Any) -> Any:
+        if type(data) is dict:
+            return {key: item if type(item) in _AS_THEY_ARE else visit(item) for key, item in data.items()}
+        if type(data) is not list:
+            return data
+        return built[data[0]] if type(data[0]) is int else builders[data[0]](*map(visit, data[1:]))
+
+    for entry in table:
+        built.append(visit(entry))
+    return built[-1]
+
+
+def _field_names(kind: Any) -> list[str]:
+    if issubclass(kind, Enum):
+        return ["value"]
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind) if field.init]
+    return list(kind._fields)
