@@ -26,8 +26,8 @@ from trueup.render.values import (
     whole,
     whole_body,
 )
-from trueup.values.model import Sensitive, Value
-from trueup.values.ops import equal, is_null, origins
+from trueup.values.model import Sensitive, Unknown, Value
+from trueup.values.ops import children, equal, is_null
 
 _READ, _FORGET = f" {cyan('<=')} ", f"  {red('.')} "
 _DELETE_FIRST, _CREATE_FIRST = f"{red('-')}/{green('+')} ", f"{green('+')}/{red('-')} "
@@ -161,14 +161,23 @@ def _comments(change: Change) -> Lines:
         notes.append(f"imported from {quoted(change.import_id)}")
     if change.held:
         notes.append(f"until it has a value: {change.held}")
-    notes += _because(change.follows, change.config, change.after)
+    # An unknown that an effect puts on the object itself, such as its own address, is only in `after`.
+    notes += _because(change.follows, (change.config, change.after))
     fate = _REPLACEMENTS.get(change.reason) if change.action is Action.REPLACE else None
     return [f"{name} {fate or _FATES[change.action]}", *(f"({printable(note)})" for note in notes)]
 
 
-def _because(follows: Iterable[str], *values: Value) -> Lines:
-    reasons = {*follows, *(origin.reason for value in values for origin in origins(value))}
+def _because(follows: Iterable[str], value: Value) -> Lines:
+    reasons = {*follows, *_reasons(value)}
     return [f"because {reason}" for reason in sorted(reasons) if reason]
+
+
+def _reasons(value: Value) -> Iterator[str]:
+    if isinstance(value, Unknown):
+        yield from (origin.reason for origin in value.origins)
+    for child in children(value):
+        if child and not isinstance(child, str):  # most are null or text, and a plan can be large
+            yield from _reasons(child)
 
 
 def _object(change: Change, comments: Lines) -> str:

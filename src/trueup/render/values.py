@@ -51,7 +51,7 @@ class Place(NamedTuple):
 def row(sign: str, head: str, lines: Lines, tail: str = "") -> Lines:
     if len(lines) == 1:
         return [f"{sign}{head}{lines[0]}{tail}"]
-    return [f"{sign}{head}{lines[0]}", *(f"    {line}" for line in lines[1:-1]), f"    {lines[-1]}{tail}"]
+    return [sign + head + lines[0], *[KEEP + line for line in lines[1:-1]], KEEP + lines[-1] + tail]
 
 
 def hidden(count: int, noun: str) -> Lines:
@@ -89,7 +89,7 @@ def whole_body(value: dict[str, Value], sign: str, schema: Schema | None, tail: 
     """The rows of a map, an object or a block. `tail` ends each attribute."""
     is_map = isinstance(value, Map)
     own = None if is_map else schema
-    names = sorted(value) if own is None else [n for n in sorted(own.fields) if _is_set(value.get(n))]
+    names = sorted(value if own is None else [n for n in own.fields if _is_set(value.get(n))])
     rows = []
     for name, head in zip(names, _heads(names, is_map, own), strict=True):
         nested = own and own.fields[name].nested
@@ -208,7 +208,7 @@ def _changed_blocks(before: dict[str, Value], after: dict[str, Value], schema: S
 
 def _blocks(value: Value, nested: Nested) -> dict[Hashable, Value]:
     """Each block under what pairs it with its other side: its index, its label, or in a set its content."""
-    if is_null(value) or equal(value, ()):
+    if value == () or is_null(value):
         return {}
     if isinstance(value, Unknown | Sensitive) or nested.nesting in ("single", "group"):
         return {None: value}
@@ -292,7 +292,7 @@ def _identity(value: Value) -> Hashable:
 def _heads(names: list[str], is_map: bool, schema: Schema | None) -> list[str]:
     labels = names if schema else [n if not is_map and _NAME.match(n) else quoted(n) for n in names]
     width = max(map(len, labels), default=0)
-    return [f"{label:<{width}} = " for label in labels]
+    return [label.ljust(width) + " = " for label in labels]
 
 
 def _is_set(value: Value) -> bool:
