@@ -16,12 +16,12 @@ from trueup.config.module_source import parse_module_source
 from trueup.config.outline import Call, Locate, Outline, local_directory, read_outline
 from trueup.config.refactoring import read_import, read_moved, read_removed
 from trueup.config.resources import read_resource
-from trueup.config.type_constraints import read_type
 from trueup.config.variables import read_variable
 from trueup.config.versions import allows
 from trueup.config.wiring import Wiring, spellings
 from trueup.diagnostics import Error, Range, did_you_mean, has_errors, in_order
 from trueup.hcl.syntax import Block
+from trueup.lang.type_constraints import read_type
 
 
 def load(

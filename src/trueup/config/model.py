@@ -10,6 +10,7 @@ from trueup.config.addresses import ModulePath, ProviderAddress, ProviderSource,
 from trueup.diagnostics import Diagnostic, Range
 from trueup.hcl.syntax import Body, Expression
 from trueup.lang.scope import Reference
+from trueup.lang.type_constraints import Defaults
 from trueup.values.model import Path, Value
 from trueup.values.types import Type
 
@@ -19,13 +20,6 @@ class Condition(NamedTuple):
 
     condition: Expression
     message: Expression
-
-
-class Defaults(NamedTuple):
-    """Those of `optional(TYPE, DEFAULT)`, shaped like the type that they were written in."""
-
-    values: Mapping[str, Value]  # by attribute
-    children: Mapping[str | int | None, Defaults]  # by attribute or position; None for every element
 
 
 class Variable(NamedTuple):

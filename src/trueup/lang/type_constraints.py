@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from trueup.config.arguments import literal_value
-from trueup.config.model import Defaults
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from trueup.diagnostics import Error, did_you_mean
 from trueup.hcl.static import as_call, as_keyword, as_list, as_pairs
 from trueup.hcl.syntax import Expression, Literal
+from trueup.lang.evaluate import evaluate
+from trueup.lang.scope import StaticScope
 from trueup.values.convert import ConversionError, convert
 from trueup.values.model import Sensitive, Value
 from trueup.values.ops import element, is_null
@@ -29,6 +32,13 @@ _COLLECTIONS: dict[str, type[ListType | SetType | MapType]] = {
     "set": SetType,
     "map": MapType,
 }
+
+
+class Defaults(NamedTuple):
+    """Those of `optional(TYPE, DEFAULT)`, shaped like the type that they were written in."""
+
+    values: Mapping[str, Value]  # by attribute
+    children: Mapping[str | int | None, Defaults]  # by attribute or position; None for every element
 
 
 def read_type(expression: Expression) -> tuple[Type, Defaults | None]:
@@ -119,7 +129,7 @@ def _object(expression: Expression) -> tuple[Type, Defaults | None]:
         types[name], children[name] = _read(arguments[0])
         for default in arguments[1:]:
             try:
-                values[name] = conform(literal_value(default), types[name], children[name])
+                values[name] = conform(evaluate(default, StaticScope()), types[name], children[name])
             except ConversionError as error:
                 detail = f"This default does not fit the attribute's type: {error}."
                 raise Error("Invalid default value for optional attribute", detail, default.range) from None
