@@ -132,25 +132,24 @@ class ExpressionParser(Lexer):
                 dotted = Splat(0)
                 accesses.append(dotted)
             else:
-                found = self._after_dot()
-                accesses += found
+                accesses.append(self._after_dot())
                 if dotted:
-                    dotted.reach += len(found)
+                    dotted.reach += 1
             self.advance()
         for index in full:
             accesses[index] = Splat(len(accesses) - index - 1)
         self.depth -= len(full)
         return tuple(accesses)
 
-    def _after_dot(self) -> list[Access]:
+    def _after_dot(self) -> Access:
         if self.kind == "name":
-            return [self.token]
+            return self.token
         if self.kind != "number":
             raise self.error("Invalid attribute name", "An attribute's name must follow the dot.")
-        # In a.0.1 the two indexes arrive as one number.
-        dot = self.text.find(".", self.start, self.end)
-        spans = [(self.start, self.end)] if dot < 0 else [(self.start, dot), (dot + 1, self.end)]
-        return [number(Range(self.source, *span)) for span in spans]
+        if "." in self.token:
+            brackets = "[{}][{}]".format(*self.token.split("."))
+            raise self.error("Invalid legacy index syntax", f"Two indexes in a row are written {brackets}.")
+        return number(self.here())
 
     def _call(self, name: str, start: int) -> Call:
         while self.accept("::"):

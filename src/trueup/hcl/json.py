@@ -1,4 +1,4 @@
-"""Parsing HCL's JSON syntax. The standard library's parser keeps no positions, so it reads only the strings."""
+"""Parsing HCL's JSON syntax. The standard library keeps no positions, so it reads only strings."""
 
 from __future__ import annotations
 

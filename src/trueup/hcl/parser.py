@@ -194,7 +194,7 @@ class _BodyParser(ExpressionParser):
         body = Body({}, [], header)
         problem = (
             "Invalid single-argument block definition",
-            "A block on one line holds one argument at most. Put each, and the closing brace, on its own line.",
+            'A block on one line holds one argument at most. Put each argument and the "}" on its own line.',
         )
         if self.kind != "}":
             start = self.start

@@ -103,8 +103,8 @@ def _index(collection: Value, key: Value, range: Range, secret: bool) -> Value:
         raise Error(_INDEX, "The key is null.", range)
     # For a known tuple or object, only the keys matter, and its type would take a walk to work out.
     type = None if collection.__class__ in (tuple, dict) else type_of(collection)
-    if type is DYNAMIC:
-        return derived(DYNAMIC, collection, key)
+    if type is DYNAMIC or (isinstance(key, Unknown) and key.type is DYNAMIC):
+        return _waiting(DYNAMIC, collection, key)
     if isinstance(collection, Set) or isinstance(type, SetType):
         raise Error(_INDEX, "A set's elements have no index. Use a for expression, or tolist().", range)
     by_name = isinstance(collection, dict) or isinstance(type, MapType | ObjectType)

@@ -60,6 +60,8 @@ def _key(node: Expression, context: Context) -> tuple[Value, bool]:
 def for_expression(node: For, context: Context) -> Value:
     collection, secret = unwrap(context.evaluate(node.collection))
     if isinstance(collection, tuple | dict):
+        if not collection:
+            _check_condition(node, context)
         try:
             return wrap(_loop(node, collection, context), secret)
         except Error as error:
@@ -75,7 +77,23 @@ def for_expression(node: For, context: Context) -> Value:
     if isinstance(type, Primitive) and type is not DYNAMIC:
         detail = f"A for expression needs a collection, not a {type_text(type)}."
         raise Error("Iteration over non-iterable value", detail, range)
+    if type is not DYNAMIC:
+        _check_condition(node, context)
     return wrap(derived(DYNAMIC, collection), secret)
+
+
+def _check_condition(node: For, context: Context) -> None:
+    """A condition that would fail for any element is an error even with none to try it on."""
+    if node.condition:
+        names = {**context.names, **dict.fromkeys(filter(None, (node.key_name, node.value_name)), Unknown())}
+        _condition(node.condition, Context(context.rules, context.scope, names))
+
+
+def _condition(node: Expression, context: Context) -> tuple[Value, bool]:
+    keep, secret = unwrap(context.evaluate(node))
+    if type(keep) is not bool:
+        keep = require(keep, BOOL, "Invalid 'for' condition", "The condition", node.range)
+    return keep, secret
 
 
 def _entries(collection: Value) -> Iterable[tuple[Value, Value]]:
@@ -97,10 +115,8 @@ def _loop(node: For, collection: Value, outer: Context) -> Value:
             names[node.key_name] = position
         names[node.value_name] = item
         if node.condition:
-            keep, secret_condition = unwrap(context.evaluate(node.condition))
+            keep, secret_condition = _condition(node.condition, context)
             secret = secret or secret_condition
-            if type(keep) is not bool:
-                keep = require(keep, BOOL, "Invalid 'for' condition", "The condition", node.condition.range)
             if isinstance(keep, Unknown):
                 unknowns.append(keep)
             if keep is not True:

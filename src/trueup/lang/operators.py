@@ -183,6 +183,8 @@ def conditional(node: Conditional, context: Context) -> Value:
     if isinstance(condition, Unknown):
         if is_null(yes) and is_null(no):
             return wrap(Null(common), secret)
+        if type(yes) is type(no) is int and yes == no:
+            return wrap(yes, secret)
         never_null = all(x.not_null if isinstance(x, Unknown) else not is_null(x) for x in (yes, no))
         return wrap(derived(common, condition, yes, no, not_null=never_null), secret)
     try:

@@ -42,7 +42,7 @@ class StaticScope:
     def lookup(self, reference: Reference) -> tuple[Value, int]:
         raise Error(
             "Variables not allowed",
-            f'This value must be a constant, so it cannot refer to "{reference.steps[0]}". Text needs quotes.',
+            f'This must be a constant, so it cannot refer to "{reference.steps[0]}". Text needs quotes.',
             reference.range,
         )
 
