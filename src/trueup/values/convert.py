@@ -123,6 +123,8 @@ def _elements(container: Value, keys: Iterable[str | int], type: CollectionType)
     if not is_exact(type.element):
         types = set(map(type_of, items))
         common = unify(types)
+        if common is DYNAMIC and isinstance(type, MapType) and len(types) == 2:
+            (common,) = types - {DYNAMIC}  # a bare null may sit beside containers, though not in a list
         if common and len(types) > 1:
             items = [convert(item, common) for item in items]
             types = set(map(type_of, items))

@@ -13,6 +13,7 @@ from trueup.values.types import (
     DYNAMIC,
     NUMBER,
     STRING,
+    CollectionType,
     ListType,
     MapType,
     ObjectType,
@@ -151,20 +152,31 @@ def same(a: Value, b: Value) -> bool | None:
         unknown, other = (a, b) if isinstance(a, Unknown) else (b, a)
         if is_null(other):
             return False if unknown.not_null else None
-        if isinstance(other, Unknown) or not is_exact(unknown.type) or not is_exact(type_of(other)):
-            return None
-        return None if unknown.type == type_of(other) else False
+        return None if isinstance(other, Unknown) or _may_agree(unknown.type, type_of(other)) else False
     if not isinstance(a, tuple | dict) or not isinstance(b, tuple | dict):
         return equal(a, b)
     if is_known(a) and is_known(b):
         return equal(a, b) and type_of(a) == type_of(b)
     if type_of(a) != type_of(b):
-        return False if is_exact(type_of(a)) and is_exact(type_of(b)) else None
+        return None if _may_agree(type_of(a), type_of(b)) else False
     if isinstance(a, Set):
         return None
     if len(a) != len(b) or (isinstance(a, dict) and set(a) != set(b)):
         return False
     return next((answer for answer in map(same, elements(a), elements(b)) if not answer), True)
+
+
+def _may_agree(a: Type, b: Type) -> bool:
+    """Whether they could be one type, once each `DYNAMIC` is decided."""
+    if a is DYNAMIC or b is DYNAMIC:
+        return True
+    if isinstance(a, ObjectType) and isinstance(b, ObjectType) and a.attributes.keys() == b.attributes.keys():
+        return all(_may_agree(t, b.attributes[name]) for name, t in a.attributes.items())
+    if isinstance(a, TupleType) and isinstance(b, TupleType) and len(a.elements) == len(b.elements):
+        return all(map(_may_agree, a.elements, b.elements))
+    if isinstance(a, CollectionType) and isinstance(b, CollectionType) and type(a) is type(b):
+        return _may_agree(a.element, b.element)
+    return a is b
 
 
 def element(container: Value, key: str | int) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trueup.values.model import List, Map, Null, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import number_text
-from trueup.values.ops import element, elements, type_text
+from trueup.values.ops import elements, type_text
 from trueup.values.types import DYNAMIC, CollectionType, Primitive, Type
 
 _ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
@@ -20,13 +20,14 @@ def value_text(value: Value, indent: int = 0) -> str:
         case Unknown():
             return "(known after apply)"
         case Sensitive():
-            return "(sensitive value)"
+            return value_text(value.value) if isinstance(value.value, Unknown) else "(sensitive value)"
         case bool():
             return "true" if value else "false"
         case str():
             return _heredoc(value, indent) if "\n" in value else go_quote(value)
         case dict():
-            lines = [f"{go_quote(k)} = {value_text(element(value, k), indent + 2)}" for k in sorted(value)]
+            pairs = zip(sorted(value), elements(value), strict=True)
+            lines = [f"{value_text(k, indent + 2)} = {value_text(v, indent + 2)}" for k, v in pairs]
             text = "{" + _indented(lines, indent) + "}"
         case tuple():
             text = "[" + _indented([value_text(v, indent + 2) + "," for v in elements(value)], indent) + "]"

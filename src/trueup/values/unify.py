@@ -58,6 +58,8 @@ def _collection_of(sources: list[Type], target: Type) -> Type | None:
     assert isinstance(target, CollectionType)
     each = _tuple_of(converted_type(source, target.element) for source in sources or [DYNAMIC])
     common = each and unify(each.elements)
+    if each and common is DYNAMIC and not isinstance(target, MapType) and len(set(each.elements)) > 1:
+        return None
     return common and type(target)(common)
 
 
@@ -68,7 +70,7 @@ def _tuple_of(types: Iterable[Type | None]) -> TupleType | None:
 
 def _object_of(names: Iterable[str], types: Iterable[Type | None]) -> ObjectType | None:
     found = _tuple_of(types)
-    return found and ObjectType(dict(zip(names, found.elements, strict=True)))
+    return ObjectType(dict(zip(names, found.elements, strict=True))) if found else None
 
 
 def _parts(type: Type) -> list[Type]:

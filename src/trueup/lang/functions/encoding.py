@@ -9,6 +9,7 @@ import re
 import zlib
 from urllib.parse import quote_plus
 
+from trueup.lang.functions.deflate import deflate
 from trueup.lang.functions.function import FunctionError, Param, function
 from trueup.values import json
 from trueup.values.model import List, Value
@@ -16,7 +17,6 @@ from trueup.values.types import DYNAMIC, STRING, ObjectType
 
 BOM = "\ufeff"
 _GZIP_HEADER = bytes.fromhex("1f8b08000000000000ff")
-_LAST_BLOCK = bytes.fromhex("010000ffff")
 _CSV_FIELD = r'(?:"(?:[^"]|"")*+"|[^",\n]*+)'
 _CSV_ROWS = re.compile(rf"(?:{_CSV_FIELD}(?:[,\n]|\Z))*+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -53,10 +53,8 @@ def base64decode(text: str) -> str:
 @function(STRING, returns=STRING)
 def base64gzip(text: str) -> str:
     data = text.encode()
-    deflate = zlib.compressobj(wbits=-zlib.MAX_WBITS)
-    blocks = deflate.compress(data) + deflate.flush(zlib.Z_SYNC_FLUSH) + _LAST_BLOCK
     trailer = zlib.crc32(data).to_bytes(4, "little") + len(data).to_bytes(4, "little")
-    return to_base64(_GZIP_HEADER + blocks + trailer)
+    return to_base64(_GZIP_HEADER + deflate(data) + trailer)
 
 
 def _codec(name: str) -> str:

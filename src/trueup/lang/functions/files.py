@@ -119,7 +119,8 @@ def fileset(scope: Scope, path: str, pattern: str) -> Set:
 
 
 def _without_braces(pattern: str) -> set[str]:
-    waiting, done = [pattern], set()
+    waiting = [pattern]
+    done: set[str] = set()
     for _ in range(_MAX_PATTERNS):
         if not waiting:
             return done

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from trueup.lang.functions.function import FunctionError, Param, Undecided, function, whole
 from trueup.lang.functions.strings import graphemes
 from trueup.values import ops
 from trueup.values.convert import convert, unify
-from trueup.values.model import List, Sensitive, Set, Unknown, Value
+from trueup.values.model import List, Missing, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import Number
-from trueup.values.ops import bare, elements, has_known_length, is_known, is_null, same, type_of
+from trueup.values.ops import elements, has_known_length, is_known, is_null, same, type_of
 from trueup.values.types import (
     BOOL,
     DYNAMIC,
@@ -152,7 +153,8 @@ def contains(items: Value, wanted: Value) -> bool:
 def distinct(items: List) -> List:
     first: dict[object, Value] = {}
     for item in items:
-        first.setdefault(ops.identity(item), item)
+        if (key := ops.identity(item)) not in first or isinstance(item, Missing):
+            first[key] = item
     return List(first.values(), items.element)
 
 
@@ -239,11 +241,11 @@ def matchkeys(values: List, keys: List, search: List) -> List:
         raise FunctionError("length of keys and values should be equal", 1)
     if search and not is_known((values, keys)):
         raise Undecided
-    if keys and not is_known(search):
-        raise Undecided
     wanted = set(map(ops.identity, convert(search, type)))
-    pairs = zip(convert(keys, type), values, strict=True)
-    return List((value for key, value in pairs if ops.identity(key) in wanted), values.element)
+    kept = [ops.identity(key) in wanted for key in convert(keys, type)]
+    if not all(kept) and not is_known(search):
+        raise Undecided
+    return List((value for value, keep in zip(values, kept, strict=True) if keep), values.element)
 
 
 def _one_type(items: Value) -> Type:
@@ -276,18 +278,21 @@ def reverse(items: Value) -> Value:
     return _like(items, reversed(items))
 
 
-def _slice_type(items: Value, *_: Value) -> Type:
+def _slice_type(items: Value, start: Value, end: Value) -> Type:
     type = _sequence_type(items)
+    limit = len(items) if isinstance(items, tuple) else math.inf
+    if not isinstance(end, Unknown):
+        if not 0 <= whole(end, 2) <= limit:
+            raise FunctionError("end index must be between zero and the length of the list", 2)
+        limit = end
+    if not isinstance(start, Unknown) and not 0 <= whole(start, 1) <= limit:
+        raise FunctionError("start index must be between zero and the end index", 1)
     return type if isinstance(type, ListType) else DYNAMIC
 
 
 @function(_SEQUENCE, NUMBER, NUMBER, returns=_slice_type, selects=True)
 def slice_(items: Value, start: Number, end: Number) -> Value:
-    _sequence_type(items)
-    if not 0 <= whole(end, 2) <= len(items):
-        raise FunctionError("end index must be between zero and the length of the list", 2)
-    if not 0 <= whole(start, 1) <= end:
-        raise FunctionError("start index must be between zero and the end index", 1)
+    _slice_type(items, start, end)
     return _like(items, items[start:end])
 
 
@@ -297,4 +302,4 @@ def sort(items: List) -> List:
         return List([Unknown(STRING, ops.origins(items))] * len(items), STRING)
     if None in items:
         raise FunctionError(f"element {items.index(None)} is null; a null string cannot be sorted", 0)
-    return List(sorted(map(bare, items)), STRING)
+    return List(sorted(items), STRING)

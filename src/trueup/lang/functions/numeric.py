@@ -8,7 +8,7 @@ from functools import reduce
 from trueup.lang.functions.function import FunctionError, Param, function, whole
 from trueup.values.convert import convert
 from trueup.values.model import List, Value
-from trueup.values.numbers import INFINITY, Number, add, is_infinite, negate, normalize
+from trueup.values.numbers import Number, add, is_infinite, negate, normalize
 from trueup.values.ops import is_null
 from trueup.values.types import DYNAMIC, NUMBER, ListType
 
@@ -41,12 +41,16 @@ def log(number: Number, base: Number) -> Number:
 
 @function(NUMBER, NUMBER, returns=NUMBER)
 def pow_(number: Number, power: Number) -> Number:
-    if number == 0 and power < 0:
-        return INFINITY
-    try:
+    if not isinstance(power, int):
         return normalize(math.pow(number, power))
-    except OverflowError:
-        return -INFINITY if number < 0 and power % 2 else INFINITY
+    # Squaring rounds at each step, as Go does. The C library's last digit is often another.
+    result, square = 1.0, float(number)
+    for bit in reversed(f"{abs(power):b}"):
+        result *= square if bit == "1" else 1
+        square *= square
+    if power < 0:
+        result = 1 / result if result else math.inf
+    return int(result) if result.is_integer() else normalize(result)
 
 
 @function(NUMBER, rest=NUMBER, returns=NUMBER)

@@ -15,7 +15,7 @@ from trueup.lang.scope import Host, Reference, Scope
 from trueup.values.convert import convert
 from trueup.values.missing import built_from
 from trueup.values.model import Value
-from trueup.values.ops import element
+from trueup.values.ops import element, is_null
 from trueup.values.types import DYNAMIC, STRING
 
 _VARIABLES = Param(DYNAMIC, marked="inside")
@@ -55,14 +55,18 @@ def _render(scope: Scope, name: str, text: str, variables: Value) -> Value:
     for key in variables:
         if not key[:1].isidentifier() or not key.replace("-", "_").isidentifier():
             raise FunctionError("a template variable's name must be an identifier", 1, f'"{key}"')
+    names = {key: element(variables, key) for key in variables}
     try:
         template = _parse(name, text)
         for reference in references(template, frozenset(variables)):
             raise _undefined(reference)
-        return evaluate(template, _TemplateScope(scope), {key: element(variables, key) for key in variables})
+        result = evaluate(template, _TemplateScope(scope), names)
     except Error as error:
         place = error.diagnostics[0].range
         raise FunctionError("the template has an error", None, f"{place or name}: {error}") from None
+    if is_null(result):
+        raise FunctionError("the template's result is null")
+    return result
 
 
 @function(STRING, _VARIABLES, selects=True, scoped=True)

@@ -13,7 +13,7 @@ from trueup.lang.functions.encoding import BOM
 from trueup.lang.functions.function import FunctionError, Param, function
 from trueup.values.convert import convert
 from trueup.values.model import Value
-from trueup.values.numbers import INFINITY, is_infinite, parse_number
+from trueup.values.numbers import INFINITY, parse_number
 from trueup.values.ops import elements, is_null
 from trueup.values.types import DYNAMIC, STRING
 
@@ -45,7 +45,7 @@ def yamldecode(text: str) -> Value:
         events = yaml.parse(text.removeprefix(BOM), _Loader)
         next(events)
         if not isinstance(next(events), yaml.DocumentStartEvent):
-            return None
+            raise FunctionError("the text has no YAML document", 0)
         value = _Reader(events).read(next(events))
         next(events)
         if isinstance(next(events), yaml.DocumentStartEvent):
@@ -97,11 +97,10 @@ class _Reader:
         found: dict[str, Value] = {}
         for event in self._members():
             key, value = self.read(event), self.read(next(self.events))
-            if key == "<<" and not getattr(event, "style", None):
-                for merged in value if isinstance(value, tuple) else (value,):
-                    if not isinstance(merged, dict):
-                        raise _invalid(event, "only mappings can be merged")
-                    found |= merged
+            if key == "<<":
+                if not isinstance(value, dict):
+                    raise _invalid(event, "<< merges a single mapping")
+                found |= value
             elif key is None or isinstance(key, tuple | dict):
                 raise _invalid(event, "a key must be a string")
             else:
@@ -121,14 +120,14 @@ def _scalar(event: Any) -> Value:
     value = time or _resolve(text)
     fits = {
         "": True,
-        "null": value is None,
+        "null": True,
         "bool": isinstance(value, bool),
         "timestamp": bool(time),
         **dict.fromkeys(("int", "float"), not isinstance(value, str | bool | None)),
     }
     if not fits.get(tag):
         raise _invalid(event, "the tag is unsupported, or does not fit its value")
-    return value
+    return text if event.style in ("'", '"') else None if tag == "null" else value
 
 
 def _resolve(text: str) -> Value:
@@ -178,5 +177,4 @@ def _events(value: Value) -> Iterator[yaml.Event]:
         yield yaml.ScalarEvent(None, None, (True, True), str(value), style="|" if "\n" in value else '"')
     else:
         text = "null" if is_null(value) else convert(value, STRING)
-        text = text.replace("Inf", ".Inf") if is_infinite(value) else text
         yield yaml.ScalarEvent(None, None, (True, True), text)

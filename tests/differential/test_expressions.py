@@ -1,0 +1,86 @@
+"""Generated expressions give the value, type or error that the real Terraform gives."""
+
+import json
+import os
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+import trueup
+from tests.differential import grammar, oracle
+from tests.differential.oracle import ERROR
+from tests.support import tools
+from trueup.lang.functions import function_names
+
+pytestmark = pytest.mark.real
+
+SEED = int(os.environ.get("TRUEUP_TEST_SEED", "1"))
+UNKNOWN = "(known after apply)"
+
+# Each is on the differences page: an example, and what marks a generated expression as possibly another.
+KNOWN = {
+    "-0": r"\(-",
+    'cidrsubnet("10.0.0.0/8", -1, 0)': r"cidrsubnet\(",
+    'cidrsubnets("0.0.0.0/0", 1)': r'cidrsubnets\("0\.0\.0\.0',
+    "merge(null, tonumber(null))": r"merge\(.*null",
+    'true ? {a = ["x", "y"], b = ["x"]} : tomap({})': r"\? .*(tomap\(\{\}\)|tolist\((null|\[\])\))",
+    'length("abc") / length("abcdefg")': r" / ",
+    'startswith("a${var.s}", "a")': r"startswith\(.*var\.",
+}
+
+
+@pytest.fixture
+def compare(tmp_path):
+    oracle.prepare(tmp_path)
+
+    def results(expressions):
+        theirs = oracle.theirs(tools.terraform(), tmp_path, expressions)
+        return [(e, t, oracle.ours(tmp_path, e)) for e, t in zip(expressions, theirs, strict=True)]
+
+    return results
+
+
+def agree(theirs, ours):
+    """We may know more of an unknown's type."""
+    if theirs.value != ours.value:
+        return False
+    pattern = re.escape(theirs.type)
+    return re.fullmatch(pattern.replace("dynamic", ".+") if UNKNOWN in ours.value else pattern, ours.type)
+
+
+def differences(results):
+    found = [result for result in results if not agree(*result[1:])]
+    assert len(found) < len(results) / 200, "the known differences must not hide a common one"
+    return [result for result in found if not any(re.search(mark, result[0]) for mark in KNOWN.values())]
+
+
+def test_known_values_and_every_function(compare, tmp_path):
+    results = compare(grammar.expressions(SEED, rounds=45))
+    assert differences(results) == []
+
+    listing, _ = oracle.run(tools.terraform(), tmp_path, "metadata", "functions", "-json")
+    names = {name.removeprefix("core::") for name in json.loads(listing)["function_signatures"]}
+    succeeded = " ".join(expression for expression, theirs, ours in results if theirs == ours != ERROR)
+    assert names - set(re.findall(r"(\w+)\(", succeeded)) == set()
+    assert names == set(function_names())
+
+
+def test_unknown_values(compare):
+    assert differences(compare(grammar.expressions(SEED, rounds=30, unknowns=0.3))) == []
+
+
+def test_the_known_differences_are_still_there(compare):
+    assert [result for result in compare(list(KNOWN)) if agree(*result[1:])] == []
+
+
+def test_gzip_agrees_to_the_bit(compare, tmp_path):
+    rng = random.Random(SEED)
+    source = "".join(path.read_text() for path in sorted(Path(trueup.__file__).parent.glob("*/*.py")))
+    samples = [source[rng.randrange(50_000) :][: int(1.25**n)] for n in range(52)]
+    samples += ["", "a" * 3000, "".join(rng.choices("ab", k=3000))]
+    for n, text in enumerate(samples):
+        (tmp_path / f"sample{n}").write_text(text)
+    for expression, theirs, ours in compare([f'base64gzip(file("sample{n}"))' for n in range(len(samples))]):
+        assert theirs == ours != ERROR, expression
