@@ -65,6 +65,9 @@ def run(text, **names):
         ("{for v in [1, 2, 3] : v % 2 => v...}", {"1": (1, 3), "0": (2,)}),
         ("try(map.z, list[9], 3)", 3),
         ("[can(map.z), can(map.a)]", (False, True)),
+        ("convert({}, object({a = optional(string, 1)})).a", "1"),
+        ("try([1, 2]...)", 1),
+        ('{a = 1}[sensitive("a")]', 1),
         ("core::max([1, 3, 2]...)", 3),
         ('"a${secret}"', Sensitive("a" + SECRET)),
         ("[secret][0]", Sensitive(SECRET)),
@@ -107,6 +110,7 @@ def test_value(text, expected):
         ("{for v in list : 1 => v}", "Duplicate object key"),
         ("uper(1)", "Call to unknown function"),
         ("upper([])", "Invalid function argument"),
+        ("convert([], string)", "Invalid function argument"),
         ("max(1...)", "Invalid expanding argument value"),
         ("try(map.z)", "Error in function call"),
     ],
@@ -192,6 +196,7 @@ def test_references_leave_out_local_names():
     node = parse('[for k, v in v.a : "${k}${each.key}${b.c[v][d.e].*.f}" if provider::p::f(g["h"])]')
     found = [reference.steps for reference in references(node, frozenset({"each"}))]
     assert found == [("v", "a"), ("b", "c", None, None, None, "f"), ("d", "e"), ("g", "h")]
+    assert [reference.steps for reference in references(parse("convert(a.b, list(string))"))] == [("a", "b")]
     assert provider_calls(node) == {"provider::p::f"}
 
 

@@ -92,8 +92,10 @@ def index(collection: Value, key: Value, range: Range) -> Value:
         return element(collection, key)
     collection, secret = unwrap(collection)
     key, secret_key = unwrap(key)
-    secret = secret or secret_key
-    return wrap(_index(collection, key, range, secret), secret)
+    result = _index(collection, key, range, secret or secret_key)
+    # Terraform drops the mark of a key that names an object's attribute.
+    is_object = isinstance(collection, dict) and not isinstance(collection, Map)
+    return wrap(result, secret or (secret_key and not is_object))
 
 
 def _index(collection: Value, key: Value, range: Range, secret: bool) -> Value:

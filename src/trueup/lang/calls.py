@@ -1,11 +1,12 @@
-"""Function calls, with `try` and `can`, which need their arguments unevaluated."""
+"""Function calls, and the three functions that need their arguments unevaluated."""
 
 from __future__ import annotations
 
 from trueup.diagnostics import Error, did_you_mean
-from trueup.hcl.syntax import Call
+from trueup.hcl.syntax import Call, Literal
 from trueup.lang.context import Context, derived, unwrap, wrap
 from trueup.lang.functions import FunctionError, UnknownFunction, call_function, function_names
+from trueup.values.convert import ConversionError
 from trueup.values.marks import is_sensitive
 from trueup.values.model import Unknown, Value
 from trueup.values.ops import elements, is_known
@@ -13,29 +14,18 @@ from trueup.values.types import BOOL, DYNAMIC, ListType, SetType, TupleType
 
 
 def call(node: Call, context: Context) -> Value:
-    name = node.name.removeprefix("core::")
-    if name in ("try", "can") and not node.expands:
-        return _try(node, context) if name == "try" else _can(node, context)
-    arguments = [context.evaluate(argument) for argument in node.arguments]
     if node.expands:
-        last, secret = unwrap(arguments.pop())
-        if isinstance(last, Unknown) and (
-            last.type is DYNAMIC or isinstance(last.type, ListType | SetType | TupleType)
-        ):
-            return wrap(derived(DYNAMIC, last, *arguments), secret)
-        if not isinstance(last, tuple) or name in ("try", "can"):
-            raise Error(
-                "Invalid expanding argument value",
-                'Only a list, set or tuple can be followed by "...", and not in try or can.',
-                node.arguments[-1].range,
-            )
-        arguments += [wrap(item, secret) for item in elements(last)]
+        return _expanded(node, context)
+    name = node.name.removeprefix("core::")
+    if name in _SPECIAL:
+        return _SPECIAL[name](node, context)
+    arguments = [context.evaluate(argument) for argument in node.arguments]
     if node.name.startswith("provider::"):
         return context.scope.call(name, arguments, node.range)
     try:
         return call_function(name, arguments, context.scope)
     except UnknownFunction:
-        hint = did_you_mean(name, [*function_names(), "try", "can"])
+        hint = did_you_mean(name, [*function_names(), *_SPECIAL])
         raise Error(
             "Call to unknown function", f'There is no function named "{name}".{hint}', node.range
         ) from None
@@ -50,6 +40,21 @@ def call(node: Call, context: Context) -> Value:
             f'Argument {error.index + 1} of "{name}" is invalid: {message}.',
             node.arguments[min(error.index, len(node.arguments) - 1)].range,
         ) from None
+
+
+def _expanded(node: Call, context: Context) -> Value:
+    *leading, last = node.arguments
+    items, secret = unwrap(context.evaluate(last))
+    if isinstance(items, tuple):
+        rest = [Literal(last.range, wrap(item, secret)) for item in elements(items)]
+        return call(Call(node.range, node.name, (*leading, *rest)), context)
+    if isinstance(items, Unknown) and (
+        items.type is DYNAMIC or isinstance(items.type, ListType | SetType | TupleType)
+    ):
+        return wrap(derived(DYNAMIC, items), secret)
+    raise Error(
+        "Invalid expanding argument value", 'Only a list, set or tuple can be followed by "...".', last.range
+    )
 
 
 def _try(node: Call, context: Context) -> Value:
@@ -76,3 +81,22 @@ def _can(node: Call, context: Context) -> Value:
     except Error:
         return False
     return True if is_known(value) else derived(BOOL, value)
+
+
+def _convert(node: Call, context: Context) -> Value:
+    from trueup.lang.type_constraints import conform, read_type  # it evaluates defaults, so it imports us
+
+    if len(node.arguments) != 2:
+        raise Error(
+            "Error in function call", 'Call to "convert" failed: it takes a value and a type.', node.range
+        )
+    value, type = node.arguments
+    try:
+        return conform(context.evaluate(value), *read_type(type))
+    except ConversionError as error:
+        raise Error(
+            "Invalid function argument", f"This value does not fit the type: {error}.", value.range
+        ) from None
+
+
+_SPECIAL = {"try": _try, "can": _can, "convert": _convert}

@@ -21,9 +21,9 @@ from trueup.lang.context import Context, derived, require, unwrap, wrap
 from trueup.values import numbers
 from trueup.values.convert import ConversionError, convert, unify
 from trueup.values.marks import is_sensitive, plain
-from trueup.values.model import Null, Set, Unknown, Value
-from trueup.values.ops import elements, equal, is_known, is_null, type_of, type_text
-from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING, Type, is_exact
+from trueup.values.model import Null, Unknown, Value
+from trueup.values.ops import is_null, same, type_of, type_text
+from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING, Type
 
 _ARITHMETIC = {
     "+": numbers.add,
@@ -143,27 +143,8 @@ def _equality(wanted: bool, left: Value, right: Value) -> Value:
     if type(left) is type(right) and type(left) in (str, int, bool):
         return (left == right) is wanted
     secret = is_sensitive(left) or is_sensitive(right)
-    same = _same(plain(left), plain(right)) if secret else _same(left, right)
-    return wrap(derived(BOOL, left, right, not_null=True) if same is None else same is wanted, secret)
-
-
-def _same(a: Value, b: Value) -> bool | None:
-    """None if that cannot be known yet. Values of different types are never the same."""
-    if is_null(a) or is_null(b):
-        other = b if is_null(a) else a
-        return None if isinstance(other, Unknown) and not other.not_null else is_null(other)
-    if isinstance(a, Unknown) and isinstance(b, Unknown):
-        return None
-    type_a, type_b = type_of(a), type_of(b)
-    if is_known(a) and is_known(b):
-        return type_a == type_b and equal(a, b)
-    if type_a != type_b and is_exact(type_a) and is_exact(type_b):
-        return False
-    if isinstance(a, Unknown | Set) or isinstance(b, Unknown | Set):
-        return None
-    if type(type_a) is not type(type_b) or len(a) != len(b) or (isinstance(a, dict) and a.keys() != b.keys()):
-        return False
-    return next((same for same in map(_same, elements(a), elements(b)) if same is not True), True)
+    found = same(plain(left), plain(right)) if secret else same(left, right)
+    return wrap(derived(BOOL, left, right, not_null=True) if found is None else found is wanted, secret)
 
 
 def conditional(node: Conditional, context: Context) -> Value:

@@ -29,6 +29,8 @@ def _collect(node: Expression, bound: frozenset[str], found: list[Reference]) ->
         _collect(node.collection, bound, found)
         bound = bound.union(filter(None, (node.key_name, node.value_name)))
         inside = children(node)[1:]
+    elif type(node) is Call and node.name in ("convert", "core::convert"):
+        inside = node.arguments[:1]  # the names in its type are keywords
     for child in inside or children(node):
         if type(child) is not Literal:
             _collect(child, bound, found)
