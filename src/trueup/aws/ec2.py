@@ -70,7 +70,7 @@ def with_absences(address: Address, instance: Object) -> Object:
 
 
 def keep_stopped_instance(request: Propose) -> Propose:
-    """A stopped instance reads as not wanting a public address, and the provider would replace it for that."""
+    """A stopped instance reads as wanting no public address, and the provider would replace it for that."""
     prior, config = request.prior, request.config
     if request.address.type != INSTANCE or prior is None or config is None:
         return request

@@ -70,7 +70,7 @@ TABLE = (
         moves=(*ADDRESS, "instance_state"),
         does="stops or starts the instance",
         actions=CHANGES - {Action.DELETE},
-        unless=lambda change, instance: (change.after or {}).get("state") == instance["instance_state"],
+        unless=lambda change, instance: _wanted_state(change) == instance["instance_state"],
     ),
     Row(
         writer="aws_eip",
@@ -107,6 +107,10 @@ def effects(survey: Survey) -> Iterator[tuple[Address, Effect]]:
                         change.address,
                         Effect(INSTANCE, id, unknowns, row.moves, f"{change.address} {row.does}"),
                     )
+
+
+def _wanted_state(change: Change) -> Value:
+    return change.after and change.after["state"]
 
 
 def _counts(row: Row, change: Change) -> bool:

@@ -49,7 +49,7 @@ class Connection:
         self._service = self._reflect(f"tfplugin{self._protocol}.Provider")
         threading.Thread(target=self._discard_output, daemon=True).start()
 
-    def call(self, name: str, **fields: Any) -> Any:
+    def call(self, name: str, /, **fields: Any) -> Any:
         """Leaves out the fields that are None, or that this provider is too old to know."""
         name = PROTOCOL_5_NAMES.get(name, name) if self._protocol == 5 else name
         method = self._service.methods_by_name.get(name)

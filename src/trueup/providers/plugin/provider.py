@@ -8,6 +8,7 @@ from concurrent.futures import Executor, Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, did_you_mean
@@ -37,8 +38,6 @@ from trueup.values.ops import is_known, is_null, origins
 Request = TypeVar("Request")
 Reply = TypeVar("Reply")
 
-TERRAFORM_VERSION = "1.15.5"
-
 
 class PluginProvider(Provider):
     def __init__(self, name: str, binary: str, workers: Executor) -> None:
@@ -67,7 +66,7 @@ class PluginProvider(Provider):
             warnings = checked(plugin.call("ValidateProviderConfig", config=packed))
             if not warnings:
                 plugin.cache.write(verdict, b"")
-        reply = plugin.call("ConfigureProvider", terraform_version=TERRAFORM_VERSION, config=packed)
+        reply = plugin.call("ConfigureProvider", terraform_version=TERRAFORM_LEVEL, config=packed)
         return warnings + checked(reply)
 
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
