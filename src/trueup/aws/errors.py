@@ -1,0 +1,85 @@
+"""botocore's exceptions, as errors that name the cause and the way out."""
+
+from __future__ import annotations
+
+import re
+
+from trueup.diagnostics import Error
+
+EXPIRED = frozenset({"ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"})
+_DENIED = frozenset({"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "403"})
+_INVALID = frozenset(
+    {
+        "AuthFailure",
+        "InvalidAccessKeyId",
+        "InvalidClientTokenId",
+        "InvalidToken",
+        "SignatureDoesNotMatch",
+        "UnrecognizedClientException",
+    }
+)
+
+
+def error_code(exception: BaseException) -> str:
+    """AWS's name for a refusal; empty where no answer came."""
+    response = getattr(exception, "response", None)
+    return str(response.get("Error", {}).get("Code", "")) if isinstance(response, dict) else ""
+
+
+def no_credentials() -> Error:
+    return Error(
+        "No AWS credentials found",
+        "None are in the configuration, the environment, the shared files or this machine's role.\n"
+        "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. "
+        "To try trueup with no account, use `trueup sandbox`.",
+    )
+
+
+def explain(exception: Exception, action: str) -> Error:
+    """`action` completes "Could not ...", as in "list the hosted zones"."""
+    from botocore import exceptions
+
+    if isinstance(exception, Error):
+        return exception
+    if isinstance(exception, exceptions.NoCredentialsError):
+        return no_credentials()
+    failed = f"Could not {action}"
+    if isinstance(exception, exceptions.ClientError):
+        return _refusal(exception, failed)
+    if isinstance(exception, exceptions.ConfigParseError):
+        return Error("Invalid AWS settings", f"{failed}: {exception.kwargs['path']} is not a valid INI file.")
+    # A proxy's address may hold a password.
+    cause = re.sub(r"//[^/\s]*@", "//", str(exception)).rstrip(".")
+    if isinstance(exception, exceptions.ConnectionError | exceptions.HTTPClientError):
+        return Error(
+            "Cannot reach AWS", f"{failed}: {cause}.\nCheck the network, the proxy and any custom endpoint."
+        )
+    if isinstance(exception, exceptions.ProfileNotFound):
+        return Error(
+            "Unknown AWS profile", f"{cause}.\nCheck `profile` and AWS_PROFILE against the shared files."
+        )
+    if isinstance(exception, exceptions.SSOError | exceptions.TokenRetrievalError):
+        return Error("AWS credentials have expired", f"{failed}: {cause}.\nRun `aws sso login`.")
+    return Error("AWS request failed", f"{failed}: {cause}.")
+
+
+def _refusal(exception: Exception, failed: str) -> Error:
+    code = error_code(exception)
+    # These messages can quote the signed request, session token included, so they are left out.
+    if code in _INVALID:
+        return Error(
+            "AWS rejected the credentials",
+            f"{failed}: {code}.\nCheck the keys or the profile in use, and this machine's clock.",
+        )
+    if code in EXPIRED:
+        return Error("AWS credentials have expired", f"{failed}: {code}.\nRenew them and run this again.")
+    message = str(vars(exception)["response"].get("Error", {}).get("Message") or "no reason given").rstrip(
+        "."
+    )
+    if code in _DENIED:
+        operation = vars(exception)["operation_name"]
+        return Error(
+            "AWS denied the request",
+            f"{failed}: {code}: {message}.\nAllow {operation} in the IAM policy, or use other credentials.",
+        )
+    return Error("AWS request failed", f"{failed}: {code}: {message}.")

@@ -1,0 +1,363 @@
+"""State format 4, laid out as Terraform writes it."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from trueup import TERRAFORM_LEVEL
+from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, key_order, module_text
+from trueup.config.parse_address import parse_module, parse_provider_address
+from trueup.diagnostics import Error
+from trueup.state.model import NOTHING, State, Stored, StoredOutput
+from trueup.values.json import dumps, from_json, loads, to_json, type_from_json, type_to_json
+from trueup.values.model import Path
+from trueup.values.numbers import number_text
+from trueup.values.ops import type_of
+from trueup.values.types import DYNAMIC, ListType, MapType, ObjectType, SetType, TupleType, Type
+
+_FILE_FIELDS = frozenset({"version", "terraform_version", "serial", "lineage", "outputs", "resources"})
+_OUTPUT_FIELDS = frozenset({"value", "type", "sensitive"})
+_RESOURCE_FIELDS = frozenset({"module", "mode", "type", "name", "each", "provider", "instances"})
+_OBJECT_FIELDS = frozenset(
+    {
+        "index_key",
+        "status",
+        "deposed",
+        "schema_version",
+        "attributes",
+        "sensitive_attributes",
+        "identity_schema_version",
+        "identity",
+        "private",
+        "dependencies",
+        "create_before_destroy",
+    }
+)
+_GO_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "<>&\u2028\u2029"]
+
+
+class _Damaged(ValueError):
+    """Says what is wrong without quoting a value, which may be a secret."""
+
+
+def parse(data: bytes, name: str) -> State:
+    try:
+        return _state(_document(data, name))
+    except _Damaged as damage:
+        cause = str(damage)
+    except RecursionError:
+        cause = "it is nested too deeply"
+    raise Error(
+        "The state is damaged",
+        f"{name} cannot be read: {cause}.\nRestore it from its backup or an earlier version of it.",
+    )
+
+
+def _document(data: bytes, name: str) -> dict[str, Any]:
+    try:
+        document = loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        raise _Damaged("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
+    except (ValueError, ArithmeticError, Error) as exception:
+        line = getattr(exception, "lineno", None)
+        raise _Damaged("it is not valid JSON" + (f" (line {line})" if line else "")) from None
+    if not isinstance(document, dict):
+        raise _Damaged("it is not a JSON object")
+    if "encrypted_data" in document or "encryption_version" in document:
+        raise Error(
+            "Encrypted state is not supported",
+            f"{name} was encrypted by OpenTofu. Migrate it to unencrypted state with OpenTofu first.",
+        )
+    version = document.get("version")
+    if type(version) is not int:
+        raise _Damaged("it has no format version")
+    if version != 4:
+        way_out = "Apply once with Terraform 0.13 to upgrade it." if version < 4 else "Upgrade trueup."
+        raise Error("Unsupported state version", f"{name} has format {version}; trueup reads 4. {way_out}")
+    return document
+
+
+def _field(data: Mapping[str, Any], name: str, kind: type, default: Any = None) -> Any:
+    value = data.get(name)
+    if type(value) is kind:
+        return value
+    if value is None and default is not None:
+        return default
+    raise _Damaged(f'"{name}" is missing or has the wrong type')
+
+
+def _rest(data: Mapping[str, Any], known: frozenset[str]) -> Mapping[str, Any]:
+    if known.issuperset(data):
+        return NOTHING
+    return {name: value for name, value in data.items() if name not in known}
+
+
+def _state(document: dict[str, Any]) -> State:
+    state = State(
+        lineage=_field(document, "lineage", str, ""),
+        serial=_field(document, "serial", int, 0),
+        terraform_version=_field(document, "terraform_version", str, ""),
+        extra=dict(_rest(document, _FILE_FIELDS)),
+    )
+    if not 0 <= state.serial < 2**64:
+        raise _Damaged("its serial is out of range")
+    if not re.fullmatch(
+        r"(v?\d+(\.\d+)*([-+~]?[0-9A-Za-z][-+.~0-9A-Za-z]*)?)?", state.terraform_version[:200]
+    ):
+        raise _Damaged('"terraform_version" is not a version')
+    if not state.lineage and "resources" not in document:
+        raise _Damaged('it has neither "lineage" nor "resources"')
+    for name, output in _field(document, "outputs", dict, {}).items():
+        state.outputs[name] = _output(name, output)
+    resource_extra: dict[Address, Mapping[str, Any]] = {}
+    for index, resource in enumerate(_field(document, "resources", list, ())):
+        try:
+            _read_resource(resource, state.objects, resource_extra)
+        except _Damaged as damage:
+            raise _Damaged(f"in resources[{index}], {damage}") from None
+    state.resource_extra = resource_extra
+    return state
+
+
+def _output(name: str, data: Any) -> StoredOutput:
+    try:
+        value = from_json(data["value"], type_from_json(data["type"]))
+    except (ArithmeticError, AttributeError, Error, LookupError, TypeError, ValueError):
+        raise _Damaged(f'the output "{name}" has no value that fits its type') from None
+    return StoredOutput(value, _field(data, "sensitive", bool, False), _rest(data, _OUTPUT_FIELDS))
+
+
+@lru_cache(maxsize=4096)
+def _module(text: str) -> ModuleInstance:
+    try:
+        return parse_module(text) if text else ()
+    except Error:
+        raise _Damaged('"module" is not a module address') from None
+
+
+@lru_cache(maxsize=256)
+def _provider(text: str) -> ProviderAddress:
+    try:
+        return parse_provider_address(text)
+    except Error:
+        raise _Damaged('"provider" is not a provider address') from None
+
+
+def _read_resource(
+    data: Any, objects: dict[Address, Stored], extras: dict[Address, Mapping[str, Any]]
+) -> None:
+    if type(data) is not dict:
+        raise _Damaged("the entry is not an object")
+    mode = data.get("mode")
+    if mode not in ("managed", "data"):
+        raise _Damaged('"mode" is neither "managed" nor "data"')
+    module = _module(_field(data, "module", str, ""))
+    type_, name = _field(data, "type", str), _field(data, "name", str)
+    instances = _field(data, "instances", list, ())
+    if "provider" not in data and any(type(item) is dict and "provider" in item for item in instances):
+        raise Error(
+            "Providers with for_each are not supported",
+            f"In the state, each instance of {type_}.{name} has a provider instance of its own, which only "
+            "OpenTofu can use. Give these resources provider configurations with plain aliases first.",
+        )
+    provider = _provider(_field(data, "provider", str))
+    if extra := _rest(data, _RESOURCE_FIELDS):
+        extras[Address(module, mode, type_, name)] = extra
+    for item in instances:
+        stored = _object(item, provider)
+        key, deposed = item.get("index_key"), item.get("deposed") or ""
+        if not (key is None or type(key) is str or (type(key) is int and key >= 0)):
+            raise _Damaged('"index_key" is neither a string nor a whole number')
+        if deposed and (type(deposed) is not str or len(deposed) != 8):
+            raise _Damaged('"deposed" is not a key of eight characters')
+        address = Address(module, mode, type_, name, key, deposed)
+        if objects.setdefault(address, stored) is not stored:
+            raise _Damaged(f"{address} appears twice")
+
+
+def object_from_json(data: Any, provider: ProviderAddress) -> Stored:
+    try:
+        return _object(data, provider)
+    except _Damaged as damage:
+        raise Error("A stored object is damaged", f"It cannot be read: {damage}.") from None
+
+
+def _object(data: Any, provider: ProviderAddress) -> Stored:
+    if type(data) is not dict:
+        raise _Damaged("an instance is not an object")
+    get = data.get
+    attributes, status, identity = get("attributes"), get("status"), get("identity")
+    if type(attributes) is not dict and (attributes is not None or type(get("attributes_flat")) is not dict):
+        raise _Damaged('an instance has no "attributes"')
+    if status not in (None, "", "tainted"):
+        raise _Damaged('"status" is not "tainted"')
+    if identity is not None and type(identity) is not dict:
+        raise _Damaged('"identity" is not an object')
+    dependencies, sensitive = (
+        _field(data, "dependencies", list, ()),
+        _field(data, "sensitive_attributes", list, ()),
+    )
+    if dependencies and set(map(type, dependencies)) != {str}:
+        raise _Damaged('"dependencies" is not a list of addresses')
+    if sensitive and not all(type(steps) is list and all(map(_is_step, steps)) for steps in sensitive):
+        raise _Damaged('"sensitive_attributes" is not a list of paths')
+    return Stored(
+        provider,
+        attributes,
+        _field(data, "schema_version", int, 0),
+        bool(status),
+        tuple(sensitive),
+        _private(data) if "private" in data else b"",
+        tuple(dependencies),
+        "create_before_destroy" in data and _field(data, "create_before_destroy", bool, False),
+        identity,
+        _field(data, "identity_schema_version", int, 0),
+        _rest(data, _OBJECT_FIELDS),
+    )
+
+
+def _private(data: Mapping[str, Any]) -> bytes:
+    text = _field(data, "private", str, "")
+    try:
+        return base64.b64decode(text, validate=True)
+    except ValueError:
+        raise _Damaged('"private" is not base64') from None
+
+
+def _is_step(step: Any) -> bool:
+    match step:
+        case {"type": "get_attr", "value": str()} | {"type": "index", "value": {"value": _}}:
+            return True
+    return False
+
+
+def encode_paths(paths: Iterable[Path], type: Type) -> tuple[Any, ...]:
+    """Paths into a value of this type, as `sensitive_attributes` has them.
+
+    Below a dynamic attribute only the value can tell a map from an object, so pass the value's own type
+    where there is one: otherwise a name is taken for an attribute.
+    """
+    return tuple(_steps(path, type) for path in sorted(set(paths), key=lambda p: [key_order(s) for s in p]))
+
+
+def _steps(path: Path, type: Type) -> list[Any]:
+    steps: list[Any] = []
+    for step in path:
+        if isinstance(step, str) and not isinstance(type, MapType):
+            steps.append({"type": "get_attr", "value": step})
+            type = type.attributes.get(step, DYNAMIC) if isinstance(type, ObjectType) else DYNAMIC
+            continue
+        steps.append(
+            {
+                "type": "index",
+                "value": {"value": step, "type": "string" if isinstance(step, str) else "number"},
+            }
+        )
+        if isinstance(type, TupleType) and isinstance(step, int) and step < len(type.elements):
+            type = type.elements[step]
+        else:
+            type = type.element if isinstance(type, ListType | MapType | SetType) else DYNAMIC
+    return steps
+
+
+def object_to_json(stored: Stored, key: str | int | None = None, deposed: str = "") -> dict[str, Any]:
+    data: dict[str, Any] = {} if key is None else {"index_key": key}
+    if stored.tainted:
+        data["status"] = "tainted"
+    if deposed:
+        data["deposed"] = deposed
+    data["schema_version"] = stored.schema_version
+    if stored.attributes is not None:
+        data["attributes"] = stored.attributes
+    data["sensitive_attributes"] = list(stored.sensitive_attributes)
+    data["identity_schema_version"] = stored.identity_schema_version
+    if stored.identity is not None:
+        data["identity"] = stored.identity
+    if stored.private:
+        data["private"] = base64.b64encode(stored.private).decode()
+    if stored.dependencies:
+        data["dependencies"] = list(stored.dependencies)
+    if stored.create_before_destroy:
+        data["create_before_destroy"] = True
+    if stored.extra:
+        data.update(stored.extra)
+        if stored.attributes is not None:
+            data.pop("attributes_flat", None)
+    return data
+
+
+def outputs_to_json(state: State) -> dict[str, Any]:
+    outputs = {}
+    for name, output in sorted(state.outputs.items()):
+        type = type_of(output.value)
+        data = {"value": to_json(output.value, type), "type": type_to_json(type)}
+        outputs[name] = data | ({"sensitive": True} if output.sensitive else {}) | dict(output.extra)
+    return outputs
+
+
+def serialize(state: State) -> bytes:
+    document = {
+        "version": 4,
+        "terraform_version": state.terraform_version or TERRAFORM_LEVEL,
+        "serial": state.serial,
+        "lineage": state.lineage,
+        "outputs": outputs_to_json(state),
+        "resources": _resources(state),
+        "check_results": None,
+        **state.extra,
+    }
+    data = encode(document, indent=True)
+    for character, escape in _GO_ESCAPES:
+        data = data.replace(character, escape)
+    return data
+
+
+def _resources(state: State) -> list[dict[str, Any]]:
+    groups: dict[tuple[Any, ...], list[Address]] = {}
+    for address in state.objects:
+        groups.setdefault(address[:4], []).append(address)
+    modules = {module: module_text(module) for module in {group[0] for group in groups}}
+    providers: dict[ProviderAddress, str] = {}
+    resources = []
+    for group in sorted(groups, key=lambda group: (modules[group[0]], group[1:])):
+        module, mode, type, name = group
+        addresses = groups[group]
+        if len(addresses) > 1:
+            addresses.sort(key=lambda address: (key_order(address.key), address.deposed))
+        provider = state.objects[addresses[0]].provider
+        data: dict[str, Any] = {"module": modules[module]} if module else {}
+        data["mode"], data["type"], data["name"] = mode, type, name
+        data["provider"] = providers.get(provider) or providers.setdefault(provider, str(provider))
+        data["instances"] = [object_to_json(state.objects[a], a.key, a.deposed) for a in addresses]
+        if state.resource_extra:
+            data.update(state.resource_extra.get(Address(*group), NOTHING))
+        resources.append(data)
+    return resources
+
+
+def encode(data: Any, indent: bool = False) -> bytes:
+    """JSON with exact numbers, and a final newline."""
+    try:
+        options = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
+        return orjson.dumps(data, default=_plain, option=options)
+    except TypeError:
+        # orjson refuses integers past 64 bits, half a surrogate pair and very deep nesting.
+        return (dumps(data, indent=2 if indent else None) + "\n").encode(errors="backslashreplace")
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Decimal):
+        return orjson.Fragment(number_text(value))
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, tuple):
+        return list(value)
+    raise TypeError(type(value).__name__)

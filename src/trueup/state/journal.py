@@ -1,0 +1,78 @@
+"""The journal: one line of JSON for each entry, stamped with the state that it follows."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from trueup.diagnostics import Error
+from trueup.state.format import encode
+from trueup.state.model import State
+from trueup.values.json import loads
+
+VERSION = 1
+
+
+class Log(Protocol):
+    """Where a backend keeps the lines."""
+
+    @property
+    def name(self) -> str: ...
+
+    def lines(self) -> list[bytes]:
+        """Only whole ones: a line that a crash cut short was never acted on."""
+
+    def add(self, line: bytes) -> None: ...
+
+    def clear(self) -> None: ...
+
+
+class StampedJournal:
+    def __init__(self, log: Log, stored: Callable[[], State]) -> None:
+        self._log = log
+        self._stored = stored
+        self._lock = threading.Lock()
+
+    def append(self, entry: Mapping[str, Any]) -> None:
+        with self._lock:
+            state = self._stored()
+            self._log.add(
+                encode({"version": VERSION, "lineage": state.lineage, "serial": state.serial, "entry": entry})
+            )
+
+    def entries(self) -> list[Mapping[str, Any]]:
+        return [entry for _, entry in self.stamped()]
+
+    def stamped(self) -> list[tuple[int, Mapping[str, Any]]]:
+        with self._lock:
+            return [self._read(number, line) for number, line in enumerate(self._log.lines(), 1)]
+
+    def clear(self) -> None:
+        with self._lock:
+            self._log.clear()
+
+    def _read(self, number: int, line: bytes) -> tuple[int, Mapping[str, Any]]:
+        try:
+            record = loads(line.decode())
+        except (ArithmeticError, Error, RecursionError, ValueError):
+            record = None
+        name = self._log.name
+        way_out = "check by hand what it says was sent to AWS, then delete it."
+        match record:
+            case {"version": int(version)} if version > VERSION:
+                raise Error(
+                    "Unsupported journal version",
+                    f"{name} was left by a newer trueup (format {version}). Finish that run with that version.",
+                )
+            case {"version": 1, "lineage": str(lineage), "serial": int(serial), "entry": dict(entry)}:
+                if lineage in ("", self._stored().lineage):
+                    return serial, entry
+                raise Error(
+                    "The journal belongs to another state",
+                    f"{name} records an unfinished run on the state with lineage {lineage}, which is not the "
+                    f"one stored beside it.\nPut that state back, or {way_out}",
+                )
+        raise Error(
+            "The journal is damaged", f"Entry {number} of {name} cannot be read.\nRepair it, or {way_out}"
+        )

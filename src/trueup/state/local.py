@@ -1,0 +1,236 @@
+"""State in local files, under the same lock as Terraform's."""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import glob
+import os
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from trueup.diagnostics import Error
+from trueup.state.files import overwrite, scratch_path, sync_directory, write_private, write_scratch
+from trueup.state.locks import Locked
+from trueup.state.store import DEFAULT_WORKSPACE, Store
+
+STATE_FILE = "terraform.tfstate"
+MAX_BYTES = 2 << 30
+
+
+@contextmanager
+def _reporting(title: str, action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as failure:
+        raise Error(title, f"Could not {action}: {failure.strerror}.") from None
+
+
+def _take(descriptor: int) -> bool:
+    """Tries to get the write lock on a whole file."""
+    try:
+        if sys.platform == "linux":
+            # This kind excludes Terraform's, but is not lost when `file()` opens and closes the state.
+            fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0))
+        else:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as failure:
+        if failure.errno in (errno.EACCES, errno.EAGAIN):
+            return False
+        raise
+    return True
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+class FileLog:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = str(path)
+
+    def lines(self) -> list[bytes]:
+        with _reporting("Failed to read the journal", f"read {self.name}"):
+            try:
+                return self.path.read_bytes().split(b"\n")[:-1]
+            except (FileNotFoundError, NotADirectoryError):
+                return []
+
+    def add(self, line: bytes) -> None:
+        with _reporting("Failed to write the journal", f"write {self.name}"):
+            descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                end = os.fstat(descriptor).st_size
+                if end and os.pread(descriptor, 1, end - 1) != b"\n":  # a crash cut the last line short
+                    end = self.path.read_bytes().rfind(b"\n") + 1
+                overwrite(descriptor, line, end)
+            finally:
+                os.close(descriptor)
+        if not end:
+            sync_directory(self.path.parent)
+
+    def clear(self) -> None:
+        with _reporting("Failed to write the journal", f"remove {self.name}"):
+            self.path.unlink(missing_ok=True)
+
+
+class LocalBackend(Store):
+    def __init__(self, path: str | Path = STATE_FILE, backup_path: str | Path | None = None) -> None:
+        """The backup goes beside the state unless a path is given; "-" turns it off."""
+        self._path = Path(os.path.realpath(path))  # a link stays a link, and its target is what is locked
+        super().__init__(str(path), FileLog(Path(f"{self._path}.journal")))
+        self._info = Path(path).with_name(f".{Path(path).name.removeprefix('.')}.lock.info")
+        self._backup = None if backup_path == "-" else Path(backup_path or f"{path}.backup")
+        self._backed_up = False
+        self._held: int | None = None
+        self._created = False
+
+    def load(self) -> bytes | None:
+        with _reporting("Failed to read the state", f"read {self.name}"):
+            if self._held is not None:
+                return self._read(self._held)
+            while True:
+                try:
+                    descriptor = os.open(self._path, os.O_RDONLY)
+                except FileNotFoundError:
+                    return None
+                try:
+                    before = os.fstat(descriptor).st_ctime_ns
+                    data = self._read(descriptor)
+                    # With no lock, a writer may have been at work meanwhile.
+                    if _is_at(descriptor, self._path) and os.fstat(descriptor).st_ctime_ns == before:
+                        return data
+                finally:
+                    os.close(descriptor)
+
+    def _read(self, descriptor: int) -> bytes | None:
+        size = os.fstat(descriptor).st_size
+        if size > MAX_BYTES:
+            raise Error("The state is too large", f"{self.name} is over the limit of 2 GiB.")
+        with open(descriptor, "rb", closefd=False) as file:
+            file.seek(0)
+            return file.read(size) or None  # both tools make an empty file to have something to lock
+
+    def _save(self, data: bytes) -> None:
+        with _reporting("Failed to save the state", f"write {self.name}"):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            if self._backup and not self._backed_up and (old := self.load()):
+                with _reporting("Failed to save the state", f"write the backup {self._backup}"):
+                    write_private(self._backup, old)
+            self._backed_up = True
+            if self._held is None:
+                write_private(self._path, data)
+            else:
+                self._swap(self._held, data)
+
+    def _swap(self, original: int, data: bytes) -> None:
+        """Replaces the state so that its path always holds a whole, locked file.
+
+        A Terraform that waits for the lock keeps the file that it first opened, and would carry on from
+        that one. So a new file only stands in while the original is rewritten, which then moves back.
+        """
+        stand_in, scratch = write_scratch(self._path, data)
+        aside, retired = scratch_path(self._path), stand_in
+        try:
+            _take(stand_in)
+            with suppress(OSError):  # with no hard links, or no room, the stand-in stays
+                os.link(self._path, aside)
+            scratch.replace(self._path)
+            self._held, retired = stand_in, original
+            sync_directory(self._path.parent)
+            with suppress(OSError):
+                if _is_at(original, aside):
+                    os.fchmod(original, 0o600)
+                    overwrite(original, data)
+                    aside.replace(self._path)
+                    self._held, retired = original, stand_in
+                    sync_directory(self._path.parent)
+        finally:
+            scratch.unlink(missing_ok=True)
+            aside.unlink(missing_ok=True)
+            with suppress(OSError):
+                if os.fstat(retired).st_nlink == 0:  # whoever waits on it must fail, not use it
+                    overwrite(retired, b"This state file was replaced. Run the command again.\n")
+            os.close(retired)
+
+    def _acquire(self, info: bytes) -> None:
+        with _reporting("Error acquiring the state lock", f"lock {self.name}"):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            while self._held is None:
+                self._created = not self._path.exists()
+                descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+                try:
+                    if not _take(descriptor):
+                        raise Locked(self._holder(), "A local lock ends with the process that holds it.")
+                    if _is_at(descriptor, self._path):  # or else the last holder replaced it just now
+                        self._held = descriptor
+                finally:
+                    if self._held is None:
+                        os.close(descriptor)
+        self._backed_up = False
+        with suppress(OSError):  # neither step is needed for the lock to hold
+            for leftover in self._path.parent.glob(f".{glob.escape(self._path.name)}.{'[0-9a-f]' * 8}.tmp"):
+                leftover.unlink()
+            with open(self._info, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(info)
+
+    def _holder(self) -> bytes | None:
+        try:
+            return self._info.read_bytes()
+        except OSError:
+            return None
+
+    def _release(self) -> None:
+        if self._held is None:
+            return
+        with suppress(OSError):
+            self._info.unlink(missing_ok=True)
+            if self._created and os.fstat(self._held).st_size == 0:
+                self._path.unlink()
+        os.close(self._held)
+        self._held = None
+
+    def force_unlock(self, id: str) -> None:
+        raise Error(
+            "Local state cannot be unlocked by another process",
+            f"The lock on {self.name} ends with the process that holds it. A leftover {self._info.name} "
+            "blocks nobody.",
+        )
+
+    def delete(self) -> None:
+        with _reporting("Failed to delete the state", f"remove {self.name}"):
+            self._path.unlink(missing_ok=True)
+        self.journal.clear()
+
+
+class LocalWorkspaces:
+    def __init__(
+        self, path: str | None = None, directory: str | None = None, backup: str | None = None
+    ) -> None:
+        self._path = path or STATE_FILE
+        self._directory = Path(directory or f"{STATE_FILE}.d")
+        self._backup = backup
+
+    def names(self) -> list[str]:
+        with _reporting("Failed to list the workspaces", f"read {self._directory}"):
+            found = (
+                {p.name for p in self._directory.iterdir() if p.is_dir()} if self._directory.is_dir() else ()
+            )
+        return [DEFAULT_WORKSPACE, *sorted(name for name in found if name != DEFAULT_WORKSPACE)]
+
+    def open(self, name: str) -> LocalBackend:
+        path = self._path if name == DEFAULT_WORKSPACE else self._directory / name / STATE_FILE
+        return LocalBackend(path, self._backup)
+
+    def delete(self, name: str) -> None:
+        import shutil
+
+        with _reporting("Failed to delete the workspace", f"remove {self._directory / name}"):
+            shutil.rmtree(self._directory / name)

@@ -1,0 +1,56 @@
+"""What a lock says about its holder, in the form that Terraform reads and writes."""
+
+from __future__ import annotations
+
+import getpass
+import json
+import os
+import time
+
+from trueup import TERRAFORM_LEVEL
+from trueup.diagnostics import Error
+
+
+class Locked(Error):
+    """Another run holds the lock."""
+
+    def __init__(self, info: bytes | str | None, way_out: str) -> None:
+        holder = read_info(info)
+        names = ("ID", "Path", "Operation", "Who", "Version", "Created", "Info")
+        lines = "".join(f"  {name + ':':<11}{holder[name]}\n" for name in names if holder.get(name))
+        super().__init__(
+            "Error acquiring the state lock",
+            "The state is locked by another run.\n"
+            + (f"Lock Info:\n{lines}" if lines else "")
+            + f"Wait for it to end, or pass -lock-timeout. {way_out}",
+        )
+
+
+def new_id() -> str:
+    text = os.urandom(16).hex()
+    return "-".join((text[:8], text[8:12], text[12:16], text[16:20], text[20:]))
+
+
+def new_info(operation: str, path: str) -> bytes:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # containers often run as a user with no name
+        user = str(os.getuid())
+    info = {
+        "ID": new_id(),
+        "Operation": operation,
+        "Info": "trueup",
+        "Who": f"{user}@{os.uname().nodename}",
+        "Version": TERRAFORM_LEVEL,
+        "Created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "Path": path,
+    }
+    return json.dumps(info, separators=(",", ":")).encode()
+
+
+def read_info(data: bytes | str | None) -> dict[str, str]:
+    """Empty where the holder left nothing that can be read."""
+    try:
+        return {name: str(value) for name, value in json.loads(data or "").items()}
+    except (AttributeError, RecursionError, ValueError):
+        return {}

@@ -1,0 +1,156 @@
+"""What all backends share: serials, waiting for the lock, and rescuing a state that cannot be saved."""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Protocol
+
+from trueup.diagnostics import Error
+from trueup.state.files import write_private
+from trueup.state.format import encode, outputs_to_json, parse, serialize
+from trueup.state.journal import Log, StampedJournal
+from trueup.state.locks import Locked, new_id, new_info
+from trueup.state.model import State
+
+DEFAULT_WORKSPACE = "default"
+
+
+class Unsaved(Error):
+    """Neither the backend nor the disk took the state. Printing `state` is the last way to keep it."""
+
+    def __init__(self, title: str, detail: str, state: str) -> None:
+        super().__init__(title, detail)
+        self.state = state
+
+
+def same_content(a: State, b: State) -> bool:
+    # Outputs are compared as text, because Python takes `true` for 1 and a list for a set.
+    return (
+        a.objects == b.objects
+        and a.extra == b.extra
+        and a.resource_extra == b.resource_extra
+        and encode(outputs_to_json(a)) == encode(outputs_to_json(b))
+    )
+
+
+class Store(ABC):
+    """A `Backend`, given a place for bytes and a lock."""
+
+    def __init__(self, name: str, log: Log) -> None:
+        self.name = name
+        self.journal = StampedJournal(log, self._stored)
+        self._last: State | None = None
+        self._rescue: Path | None = None
+
+    @abstractmethod
+    def load(self) -> bytes | None:
+        """None only if nothing was ever stored."""
+
+    @abstractmethod
+    def _save(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def _acquire(self, info: bytes) -> None:
+        """Tries once, and raises `Locked` if another run has it."""
+
+    @abstractmethod
+    def _release(self) -> None: ...
+
+    @abstractmethod
+    def force_unlock(self, id: str) -> None: ...
+
+    @abstractmethod
+    def delete(self) -> None:
+        """Removes the state and its journal."""
+
+    @contextmanager
+    def lock(self, operation: str, timeout: float = 0) -> Iterator[None]:
+        deadline, pause = time.monotonic() + timeout, 0.25
+        while True:
+            try:
+                self._acquire(new_info(operation, self.name))
+                break
+            except Locked:
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise
+            time.sleep(min(pause, left))
+            pause = min(pause * 2, 8)
+        self._last = None
+        try:
+            yield
+        except Error as error:
+            try:
+                self._release()
+            except Error as second:  # the first may say where an unsaved state went, so it must be seen too
+                error.diagnostics += second.diagnostics
+            raise
+        except BaseException:
+            self._release()
+            raise
+        self._release()
+
+    def read(self) -> State:
+        data = self.load()
+        self._last = State() if data is None else parse(data, self.name)
+        return self._last.copy()
+
+    def _stored(self) -> State:
+        return self._last or self.read()
+
+    def write(self, state: State) -> None:
+        stored = self._stored()
+        state.lineage = state.lineage or stored.lineage or new_id()
+        if state.lineage == stored.lineage and self._rescue is None and same_content(state, stored):
+            state.serial = stored.serial
+            return
+        state.serial = max(state.serial, stored.serial) + 1
+        data = serialize(state)
+        try:
+            self._save(data)
+        except Error as error:
+            raise self._rescued(data, error) from None
+        self._last = state.copy()
+        if self._rescue:  # what an earlier write of this run left there is now out of date
+            self._rescue.unlink(missing_ok=True)
+            self._rescue = None
+
+    def put(self, state: State) -> None:
+        """Stores a state with the lineage and serial that it has."""
+        self._save(serialize(state))
+        self._last = state.copy()
+
+    def _rescued(self, data: bytes, error: Error) -> Error:
+        title, cause = "Failed to save the state", error.diagnostics[0].detail
+        # One left by an earlier run may be the only copy of what that run did.
+        paths = (Path(f"errored.{number}.tfstate" if number else "errored.tfstate") for number in count())
+        try:
+            self._rescue = self._rescue or next(path for path in paths if not path.exists())
+            write_private(self._rescue, data)
+        except OSError as failure:
+            return Unsaved(
+                title,
+                f"{cause}\nerrored.tfstate could not be written either ({failure.strerror}). Save the state "
+                "printed here to a file, and run `trueup state push FILE` before anything else.",
+                data.decode(),
+            )
+        return Error(
+            title,
+            f"{cause}\nThe state was written to {self._rescue} instead. When the cause is mended, run this "
+            f"before anything else:\n  trueup state push {self._rescue}",
+        )
+
+
+class Workspaces(Protocol):
+    """All the states of one backend."""
+
+    def names(self) -> list[str]:
+        """Sorted, after the default one, which always exists."""
+
+    def open(self, name: str) -> Store: ...
+
+    def delete(self, name: str) -> None: ...
