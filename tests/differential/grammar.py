@@ -45,8 +45,9 @@ LEAVES = {
     "bool": ["true", "false"],
     "strs": ["[]", '["a"]', '["b", "a", "", "b"]', 'tolist(["x", "y"])', 'toset(["b", "a"])', '["a", 1]'],
     "nums": ["[]", "[1]", "[3, 1, 2, 10]", "tolist([0.5, 2])", "toset([10, 9])"],
-    "seq": ["[]", "tolist([])", '[1, "a", true]', '[["a"], ["b", "c"]]', '[{a = 1}, {a = "x"}]', '["a", null]',
-            '[{a = 1}, {b = 2}]', "toset([[2], [10]])", 'tolist([{a = "x", b = [1]}])', "[true, false]"],
+    "seq": ["[]", "tolist([])", '[1, "a", true]', '[["a"], ["b", "c"]]', '[{a = 1}, {a = "x"}]',
+            '["a", null]', '[{a = 1}, {b = 2}]', "toset([[2], [10]])", 'tolist([{a = "x", b = [1]}])',
+            "[true, false]"],
     "map": ["{}", "{a = 1}", '{b = "x", a = "y"}', 'tomap({a = "1", c = "2"})', "{a = [1], b = {c = null}}",
             "tomap({a = 1})", '{a = ["x", "y"], b = ["x"]}', "tomap({})", "{a = null}"],
     "null": ["null", "tostring(null)", "tonumber(null)", "tolist(null)", "convert(null, map(string))"],
@@ -69,22 +70,24 @@ LEAVES = {
     "duration": words("1h -90m 1.5h30s 0 250ms 1d 5 +8760h -1ns .5m h"),
     "layout": texts("YYYY-MM-DD'T'hh:mm:ssZ", "EEE, DD MMM YY H:m:s AA ZZZ", "EEEE MMMM D M HH aa ZZZZ ZZZZZ",
                     "h 'o''clock' ''", "YYY", "'open", "x", "é 1"),
-    "json": texts('{"a": [1, 2.50, null], "b": {}}', '"\\ud83d\\ude00\\ud800"', "1e2", "null", "[1,]", "", " true ",
-                  '{"a": 1, "a": 2}', "NaN", "1 2", '"e\\u0301"', "01", "[12345678901234567890.123]"),
+    "json": texts('{"a": [1, 2.50, null], "b": {}}', '"\\ud83d\\ude00\\ud800"', "1e2", "null", "[1,]", "",
+                  " true ", '{"a": 1, "a": 2}', "NaN", "1 2", '"e\\u0301"', "01", "[12345678901234567890.123]"),
     "csv": texts("a,b\n1,2\n", 'a,b\r\n"x,""y""","l\r\nm"\r\n\r\n', "a\n", "", "a,a\n1,2", "a,b\n1", 'a\nx"y',
                  'a\n"x', 'a\n"x"y', " a, b\n 1,\n", "\n\na\n1"),
-    "yaml": texts("a: 1\nb: [x, 'y', ~]", "- yes\n- No\n- on\n- y\n- nULL", "[010, 0o17, 0x1F, 1_000, 0b1, -0x1]",
-                  "[1.0, 1e3, .5, +1, 1., 1:30]", "[2001-01-02, 2001-1-2T03:04:05.5+01:00, 2001-01-02 03:04:05]",
-                  "a: &x {b: 1}\nc: *x", "x: &x {a: 1, b: 1}\ny:\n  a: 2\n  <<: *x\n  b: 3", "a: 1\na: 2",
-                  "x: &x {a: 1}\ny:\n  <<: [*x, {a: 2}]", "1: a\ntrue: b\n1.50: c", "~: a", "[a]: b", "", "# c", "---",
-                  "a: 1\n---\nb: 2", "a: |\r\n  x\r\n  y\r\nb: >-\r\n  p\r\n  q\r\n", "a:\n\tb: 1", "!!str 1",
-                  "!!int '1'", "!!float 1", "!foo a", "!!binary aGk=", "!!binary ?", "*x", "&x [*x]", ".nan", "-.inf",
-                  "a: b: c", '"\\u00e9"', "!!set {a}", "[-010, 09, 0O7, 0X1]", "a:", "!!bool yes", "!!null a",
-                  "'<<': {a: 1}", "a: <<", "! 1", "[http://x:1, a:b]", "!!timestamp 2001-01-02"),
+    "yaml": texts("a: 1\nb: [x, 'y', ~]", "- yes\n- No\n- on\n- y\n- nULL", "a: &x {b: 1}\nc: *x", "# c",
+                  "[010, 0o17, 0x1F, 1_000, 0b1, -0x1]", "[1.0, 1e3, .5, +1, 1., 1:30]", "a: 1\na: 2", "---",
+                  "[2001-01-02, 2001-1-2T03:04:05.5+01:00, 2001-01-02 03:04:05]", ".nan", "-.inf", "!!str 1",
+                  "x: &x {a: 1, b: 1}\ny:\n  a: 2\n  <<: *x\n  b: 3", "1: a\ntrue: b\n1.50: c", "~: a", "",
+                  "x: &x {a: 1}\ny:\n  <<: [*x, {a: 2}]", "[a]: b", "a: 1\n---\nb: 2", "a:\n\tb: 1", "a:",
+                  "a: |\r\n  x\r\n  y\r\nb: >-\r\n  p\r\n  q\r\n", "!!bool yes", "!!null a", "a: b: c",
+                  "!!int '1'", "!!float 1", "!foo a", "!!binary aGk=", "!!binary ?", "*x", "&x [*x]",
+                  '"\\u00e9"', "!!set {a}", "[-010, 09, 0O7, 0X1]", "'<<': {a: 1}", "a: <<", "! 1",
+                  "[http://x:1, a:b]", "!!timestamp 2001-01-02"),
     "base64": words("aGk= aGk w6k= /w== aABpAA== aGl= ==== aG_=") + texts("aG\nk=", ""),
-    "encoding": words("UTF-8 UTF-16LE UTF-16BE UTF-16 ISO-8859-1 windows-1252 latin1 US-ASCII Shift_JIS nope"),
+    "encoding": words("UTF-8 UTF-16LE UTF-16BE UTF-16 ISO-8859-1 windows-1252 latin1 US-ASCII Shift_JIS no"),
     "path": [*words("a.txt latin.txt dir dir/b.tpl ./dir/../a.txt none / //a//b/ . ../x a/b/.. ~x"), '""'],
-    "glob": words("*.tpl ** **/*.json deep/* {b,only}.tpl [a-c].* ?.tpl **/* [^b]*.tpl [ ./b.tpl deep/** deep ../a.txt"),
+    "glob": words("*.tpl ** **/*.json deep/* {b,only}.tpl [a-c].* ?.tpl **/* [^b]*.tpl"
+                  " [ ./b.tpl deep/** deep ../a.txt"),
     "namespace": words("dns url oid x500 6ba7b810-9dad-11d1-80b4-00c04fd430c8 nope"),
 }
 # fmt: on
@@ -109,10 +112,11 @@ RULES = {
         trimprefix(«str», «str») ¦ trimsuffix(«str», «str») ¦ trimspace(«str») ¦ tostring(«any»)
         replace(«str», «slashed», «replacement») ¦ format(«verb», «any») ¦ format(«verb», «str»)
         format(«numverb», «num») ¦ format(«numverb», «num») ¦ format("%v-%v", «seq»...) ¦ core::upper(«str»)
-        base64encode(«str») ¦ base64decode(«base64») ¦ substr(base64gzip(«str»), 0, 12) ¦ urlencode(«str»)
+        base64encode(«str») ¦ base64decode(«base64») ¦ base64gzip(«str») ¦ urlencode(«str»)
         textencodebase64(«str», «encoding») ¦ textdecodebase64(«base64», «encoding») ¦ jsonencode(«any»)
         yamlencode(«any») ¦ md5(«str») ¦ sha1(«str») ¦ sha256(«str») ¦ sha512(«str») ¦ base64sha256(«str»)
-        base64sha512(«str») ¦ uuidv5(«namespace», «str») ¦ tostring(length(uuid())) ¦ substr(timestamp(), 0, 2)
+        base64sha512(«str») ¦ uuidv5(«namespace», «str») ¦ tostring(length(uuid()))
+        substr(timestamp(), 0, 2)
         substr(bcrypt(«key», 4), 0, 7) ¦ plantimestamp() ¦ rsadecrypt(«base64», «str»)
         rsadecrypt(file("secret.b64"), file("key.pem")) ¦ timeadd(«time», «duration»)
         formatdate(«layout», «time») ¦ cidrhost(«cidr», «num») ¦ cidrnetmask(«cidr»)
@@ -131,7 +135,8 @@ RULES = {
     """),
     "bool": rules("""
         («any» == «any») ¦ («strs» != «strs») ¦ («num» < «num») ¦ («num» >= «num») ¦ (!«bool»)
-        («bool» && «bool») ¦ («bool» || «bool» && «bool») ¦ alltrue([«bool», «bool»]) ¦ anytrue([«bool», «bool»])
+        («bool» && «bool») ¦ («bool» || «bool» && «bool») ¦ alltrue([«bool», «bool»])
+        anytrue([«bool», «bool»])
         contains(«strs», «str») ¦ contains(«seq», «any») ¦ startswith(«str», «str») ¦ endswith(«str», «str»)
         strcontains(«str», «str») ¦ can(«any») ¦ tobool(«any») ¦ fileexists(«path») ¦ issensitive(«any»)
         («any» == null)
@@ -147,7 +152,8 @@ RULES = {
     "nums": rules("[«num», «num»] ¦ range(«int») ¦ range(«int», «num») ¦ range(«int», «int», «num»)"),
     "seq": rules("""
         «strs» ¦ «nums» ¦ [«any», «any»] ¦ [«map», «map»] ¦ [«seq», «seq»] ¦ [for k, v in «any» : [k, v]]
-        «any»[*] ¦ «seq»[*].a ¦ «seq».*.a ¦ «seq»[*][0] ¦ («bool» ? «seq» : «seq») ¦ tolist(«seq») ¦ toset(«seq»)
+        «any»[*] ¦ «seq»[*].a ¦ «seq».*.a ¦ «seq»[*][0] ¦ («bool» ? «seq» : «seq») ¦ tolist(«seq»)
+        toset(«seq»)
         chunklist(«seq», «int») ¦ concat(«seq», «seq») ¦ distinct(«seq») ¦ flatten(«seq») ¦ reverse(«seq»)
         slice(«seq», «int», «int») ¦ values(«map») ¦ setproduct(«seq», «strs») ¦ setunion(«seq», «seq»)
         regexall(«pattern», «str») ¦ csvdecode(«csv»)
@@ -160,7 +166,8 @@ RULES = {
     """),
     "any": rules("""
         «str» ¦ «num» ¦ «bool» ¦ «seq» ¦ «map» ¦ «strs» ¦ «null» ¦ («bool» ? «any» : «any») ¦ «map»[«key»]
-        «map».a ¦ «seq»[«int»] ¦ try(«any», «any») ¦ coalesce(«any», «any») ¦ element(«seq», «int») ¦ one(«seq»)
+        «map».a ¦ «seq»[«int»] ¦ try(«any», «any») ¦ coalesce(«any», «any») ¦ element(«seq», «int»)
+        one(«seq»)
         lookup(«map», «key») ¦ lookup(«map», «key», «any») ¦ convert(«any», «type») ¦ convert(«seq», «type»)
         regex(«pattern», «str») ¦ jsondecode(«json») ¦ yamldecode(«yaml») ¦ yamldecode(«yaml»)
         nonsensitive(«any») ¦ sensitive(«any») ¦ ephemeralasnull(«any»)

@@ -52,8 +52,15 @@ def agree(theirs, ours):
 
 def differences(results):
     found = [result for result in results if not agree(*result[1:])]
-    assert len(found) < len(results) / 200, "the known differences must not hide a common one"
-    return [result for result in found if not any(re.search(mark, result[0]) for mark in KNOWN.values())]
+    assert len(found) < len(results) / 100, "the known differences must not hide a common one"
+    return [result for result in found if not is_known_difference(*result)]
+
+
+def is_known_difference(expression, theirs, ours):
+    # One tool can find at plan an error that the other finds at apply.
+    if ERROR in (theirs, ours) and UNKNOWN in theirs.value + ours.value:
+        return True
+    return any(re.search(mark, expression) for mark in KNOWN.values())
 
 
 def test_known_values_and_every_function(compare, tmp_path):

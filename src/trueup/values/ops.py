@@ -100,7 +100,10 @@ def contains(value: Value, kind: type) -> bool:
     """Whether an `Unknown` or a `Sensitive` sits at any depth."""
     if type(value) is kind:
         return True
-    for item in children(value):  # noqa: SIM110 - a generator costs twice as much, for every object
+    items = children(value)
+    if LEAVES.issuperset(map(type, items)):
+        return False
+    for item in items:  # noqa: SIM110 - a generator costs twice as much, for every object
         if type(item) not in LEAVES and contains(item, kind):
             return True
     return False

@@ -69,7 +69,7 @@ def _codec(name: str) -> str:
 
 @function(STRING, STRING, returns=STRING)
 def textencodebase64(text: str, encoding: str) -> str:
-    mark = BOM if encoding.upper() == "UTF-16" and text else ""
+    mark = BOM if encoding.upper() == "UTF-16" else ""
     try:
         return to_base64((mark + text).encode(_codec(encoding)))
     except UnicodeError:

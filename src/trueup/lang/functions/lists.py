@@ -37,6 +37,12 @@ def _sequence_type(value: Value, index: int = 0, sets: bool = False) -> Type:
     raise FunctionError(f"argument must be {kinds}, not {ops.type_text(type)}", index)
 
 
+def _require_sequence(value: Value, sets: bool = False) -> None:
+    """Spares working out a tuple's type, which takes a walk."""
+    if not isinstance(value, tuple) or isinstance(value, Set):
+        _sequence_type(value, sets=sets)
+
+
 def _like(original: Value, items: Iterable[Value]) -> Value:
     return List(items, original.element) if isinstance(original, List | Set) else tuple(items)
 
@@ -138,11 +144,11 @@ def concat(*lists: Value) -> Value:
     return tuple(item for items in lists for item in elements(items))
 
 
-@function(DYNAMIC, DYNAMIC, returns=BOOL)
+@function(DYNAMIC, DYNAMIC, returns=BOOL, selects=True)
 def contains(items: Value, wanted: Value) -> bool:
-    _sequence_type(items, sets=True)
-    if isinstance(wanted, str) and wanted in items:
-        return True
+    _require_sequence(items, sets=True)
+    if isinstance(wanted, str) and is_known(items):
+        return wanted in items
     answers = {same(item, wanted) for item in elements(items)}
     if True not in answers and None in answers:
         raise Undecided
@@ -173,14 +179,13 @@ def _wrapped(index: Number, length: int) -> int:
 
 @function(_SEQUENCE, NUMBER, returns=_element_type, selects=True, nullable=True)
 def element(items: Value, index: Number) -> Value:
-    if not isinstance(items, tuple) or isinstance(items, Set):
-        _sequence_type(items)
+    _require_sequence(items)
     return ops.element(items, _wrapped(index, len(items)))
 
 
 @function(_SEQUENCE, selects=True)
 def flatten(items: Value) -> Value:
-    _sequence_type(items, sets=True)
+    _require_sequence(items, sets=True)
     found: list[Value] = []
     secret = False
 
@@ -206,9 +211,11 @@ def _may_be_sequence(type: Type) -> bool:
     return type is DYNAMIC or isinstance(type, ListType | SetType | TupleType)
 
 
-@function(DYNAMIC, DYNAMIC, returns=NUMBER)
+@function(DYNAMIC, DYNAMIC, returns=NUMBER, selects=True)
 def index(items: Value, wanted: Value) -> int:
-    _sequence_type(items)
+    _require_sequence(items)
+    if isinstance(wanted, str) and is_known(items) and wanted in items:
+        return int(items.index(wanted))
     for position, item in enumerate(elements(items)):
         answer = same(item, wanted)
         if answer is None:

@@ -106,7 +106,8 @@ def merge(*mappings: Value) -> Value:
             merged.update({key: element(mapping, key) for key in mapping})
         else:
             _mapping_type(mapping, index)
-    if mappings and isinstance(type := type_of(mappings[0]), MapType) and _merge_type(*mappings) == type:
+    all_maps = all(isinstance(mapping, Map) or is_null(mapping) for mapping in mappings)
+    if all_maps and isinstance(type := _merge_type(*mappings), MapType):
         return Map({key: bare(item) for key, item in merged.items()}, type.element)
     return merged
 
