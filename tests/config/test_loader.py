@@ -139,7 +139,10 @@ def test_providers_are_inherited_passed_and_spelled_one_way(loaded):
             "outer/main.tf": """
                 terraform {
                   required_providers {
-                    aws = { source = "registry.opentofu.org/hashicorp/aws", configuration_aliases = [aws.other] }
+                    aws = {
+                      source                = "registry.opentofu.org/hashicorp/aws"
+                      configuration_aliases = [aws.other]
+                    }
                   }
                 }
                 provider "aws" {}

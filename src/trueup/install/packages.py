@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
+import shutil
 import sys
 from contextlib import suppress
 
@@ -37,7 +38,7 @@ def content_hash(directory: str) -> str:
     """The `h1:` hash of an unpacked package. A provider can be a gigabyte, so the answer is remembered."""
     root = os.path.realpath(directory)
     paths = sorted(os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
-    stamps = [(path, (s := os.stat(path)).st_size, s.st_mtime_ns, s.st_ctime_ns) for path in paths]
+    stamps = [(os.path.relpath(path, root), *_stamp(os.stat(path))) for path in paths]
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     memo = os.path.join(cache, "trueup", "hashes-v1", hashlib.sha256(ascii(stamps).encode()).hexdigest())
     with suppress(OSError, ValueError), open(memo, encoding="ascii") as file:
@@ -50,3 +51,15 @@ def content_hash(directory: str) -> str:
         with open(memo, "w", encoding="ascii") as file:
             file.write(result)
     return result
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def remove(path: str) -> None:
+    """Removes a folder, or only the link if it is one."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        os.unlink(path)

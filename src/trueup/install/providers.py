@@ -39,7 +39,7 @@ def find_installed(source: ProviderSource, constraints: str = "", data_dir: str 
             if not matches:
                 raise Error(
                     "Provider does not match the lock file",
-                    f'The package in {directory} has none of the checksums in {LOCK_FILE}. Run "trueup init".',
+                    f'The package in {directory} matches no checksum in {LOCK_FILE}. Run "trueup init".',
                 )
             return Installed(binary, version, name)
     raise Error(

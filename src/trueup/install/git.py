@@ -1,0 +1,60 @@
+"""Clones a module with the user's own git, so that their keys and credential helpers apply."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from trueup.diagnostics import Error
+from trueup.install.web import shown
+
+# A git hook sets these, and they would point our commands at the user's own repository.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+)
+
+
+def clone(address: str, folder: str) -> None:
+    url, _, query = address.partition("?")
+    options = dict(parse_qsl(query.replace("+", "%2B")))
+    ref, depth = options.pop("ref", ""), options.pop("depth", "")
+    parts = urlsplit(url)
+    for name in options:
+        raise Error(
+            "Unsupported feature", f'trueup does not support "{name}" in a git source: only ref and depth.'
+        )
+    # Git and ssh would take a leading dash for an option.
+    if parts.scheme not in ("https", "http", "ssh", "git", "file") or re.search(
+        "(^|@)-", unquote(parts.netloc)
+    ):
+        raise Error(
+            "Invalid module source address", f"{shown(url)} is not an https, ssh, git or file address."
+        )
+    if not re.fullmatch(r"(\w[\w./+@-]*)?", ref) or not re.fullmatch("[0-9]*", depth):
+        raise Error(
+            "Invalid module source address", "ref names a branch, tag or commit, and depth is a number."
+        )
+    shallow = [f"--depth={depth}"] if depth.strip("0") else []
+    _git("clone", "--quiet", *shallow, *([f"--branch={ref}"] if shallow and ref else []), "--", url, folder)
+    if ref and not shallow:
+        _git("-C", folder, "checkout", "--quiet", ref, "--")
+    if os.path.exists(os.path.join(folder, ".gitmodules")):
+        _git("-C", folder, "submodule", "update", "--quiet", "--init", "--recursive")
+
+
+def _git(*arguments: str) -> None:
+    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    try:
+        done = subprocess.run(
+            ["git", *arguments], env=environment, capture_output=True, text=True, errors="replace"
+        )
+    except FileNotFoundError:
+        raise Error("Git is not installed", "This module comes from a git repository. Install git.") from None
+    if done.returncode:
+        raise Error("Download failed", f"Git said: {shown(done.stderr.strip())}")
