@@ -43,18 +43,22 @@ _OBJECT_FIELDS = frozenset(
 _GO_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "<>&\u2028\u2029"]
 
 
-class _Damaged(ValueError):
+class Damaged(Error):
+    """The bytes are no state of any version."""
+
+
+class _Fault(ValueError):
     """Says what is wrong without quoting a value, which may be a secret."""
 
 
 def parse(data: bytes, name: str) -> State:
     try:
         return _state(_document(data, name))
-    except _Damaged as damage:
+    except _Fault as damage:
         cause = str(damage)
     except RecursionError:
         cause = "it is nested too deeply"
-    raise Error(
+    raise Damaged(
         "The state is damaged",
         f"{name} cannot be read: {cause}.\nRestore it from its backup or an earlier version of it.",
     )
@@ -65,12 +69,12 @@ def _document(data: bytes, name: str) -> dict[str, Any]:
         document = loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        raise _Damaged("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
+        raise _Fault("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
     except (ValueError, ArithmeticError, Error) as exception:
         line = getattr(exception, "lineno", None)
-        raise _Damaged("it is not valid JSON" + (f" (line {line})" if line else "")) from None
+        raise _Fault("it is not valid JSON" + (f" (line {line})" if line else "")) from None
     if not isinstance(document, dict):
-        raise _Damaged("it is not a JSON object")
+        raise _Fault("it is not a JSON object")
     if "encrypted_data" in document or "encryption_version" in document:
         raise Error(
             "Encrypted state is not supported",
@@ -78,7 +82,7 @@ def _document(data: bytes, name: str) -> dict[str, Any]:
         )
     version = document.get("version")
     if type(version) is not int:
-        raise _Damaged("it has no format version")
+        raise _Fault("it has no format version")
     if version != 4:
         way_out = "Apply once with Terraform 0.13 to upgrade it." if version < 4 else "Upgrade trueup."
         raise Error("Unsupported state version", f"{name} has format {version}; trueup reads 4. {way_out}")
@@ -91,7 +95,7 @@ def _field(data: Mapping[str, Any], name: str, kind: type, default: Any = None) 
         return value
     if value is None and default is not None:
         return default
-    raise _Damaged(f'"{name}" is missing or has the wrong type')
+    raise _Fault(f'"{name}" is missing or has the wrong type')
 
 
 def _rest(data: Mapping[str, Any], known: frozenset[str]) -> Mapping[str, Any]:
@@ -108,21 +112,21 @@ def _state(document: dict[str, Any]) -> State:
         extra=dict(_rest(document, _FILE_FIELDS)),
     )
     if not 0 <= state.serial < 2**64:
-        raise _Damaged("its serial is out of range")
+        raise _Fault("its serial is out of range")
     if not re.fullmatch(
         r"(v?\d+(\.\d+)*([-+~]?[0-9A-Za-z][-+.~0-9A-Za-z]*)?)?", state.terraform_version[:200]
     ):
-        raise _Damaged('"terraform_version" is not a version')
+        raise _Fault('"terraform_version" is not a version')
     if not state.lineage and "resources" not in document:
-        raise _Damaged('it has neither "lineage" nor "resources"')
+        raise _Fault('it has neither "lineage" nor "resources"')
     for name, output in _field(document, "outputs", dict, {}).items():
         state.outputs[name] = _output(name, output)
     resource_extra: dict[Address, Mapping[str, Any]] = {}
     for index, resource in enumerate(_field(document, "resources", list, ())):
         try:
             _read_resource(resource, state.objects, resource_extra)
-        except _Damaged as damage:
-            raise _Damaged(f"in resources[{index}], {damage}") from None
+        except _Fault as damage:
+            raise _Fault(f"in resources[{index}], {damage}") from None
     state.resource_extra = resource_extra
     return state
 
@@ -131,7 +135,7 @@ def _output(name: str, data: Any) -> StoredOutput:
     try:
         value = from_json(data["value"], type_from_json(data["type"]))
     except (ArithmeticError, AttributeError, Error, LookupError, TypeError, ValueError):
-        raise _Damaged(f'the output "{name}" has no value that fits its type') from None
+        raise _Fault(f'the output "{name}" has no value that fits its type') from None
     return StoredOutput(value, _field(data, "sensitive", bool, False), _rest(data, _OUTPUT_FIELDS))
 
 
@@ -140,7 +144,7 @@ def _module(text: str) -> ModuleInstance:
     try:
         return parse_module(text) if text else ()
     except Error:
-        raise _Damaged('"module" is not a module address') from None
+        raise _Fault('"module" is not a module address') from None
 
 
 @lru_cache(maxsize=256)
@@ -148,17 +152,17 @@ def _provider(text: str) -> ProviderAddress:
     try:
         return parse_provider_address(text)
     except Error:
-        raise _Damaged('"provider" is not a provider address') from None
+        raise _Fault('"provider" is not a provider address') from None
 
 
 def _read_resource(
     data: Any, objects: dict[Address, Stored], extras: dict[Address, Mapping[str, Any]]
 ) -> None:
     if type(data) is not dict:
-        raise _Damaged("the entry is not an object")
+        raise _Fault("the entry is not an object")
     mode = data.get("mode")
     if mode not in ("managed", "data"):
-        raise _Damaged('"mode" is neither "managed" nor "data"')
+        raise _Fault('"mode" is neither "managed" nor "data"')
     module = _module(_field(data, "module", str, ""))
     type_, name = _field(data, "type", str), _field(data, "name", str)
     instances = _field(data, "instances", list, ())
@@ -175,40 +179,40 @@ def _read_resource(
         stored = _object(item, provider)
         key, deposed = item.get("index_key"), item.get("deposed") or ""
         if not (key is None or type(key) is str or (type(key) is int and key >= 0)):
-            raise _Damaged('"index_key" is neither a string nor a whole number')
+            raise _Fault('"index_key" is neither a string nor a whole number')
         if deposed and (type(deposed) is not str or len(deposed) != 8):
-            raise _Damaged('"deposed" is not a key of eight characters')
+            raise _Fault('"deposed" is not a key of eight characters')
         address = Address(module, mode, type_, name, key, deposed)
         if objects.setdefault(address, stored) is not stored:
-            raise _Damaged(f"{address} appears twice")
+            raise _Fault(f"{address} appears twice")
 
 
 def object_from_json(data: Any, provider: ProviderAddress) -> Stored:
     try:
         return _object(data, provider)
-    except _Damaged as damage:
+    except _Fault as damage:
         raise Error("A stored object is damaged", f"It cannot be read: {damage}.") from None
 
 
 def _object(data: Any, provider: ProviderAddress) -> Stored:
     if type(data) is not dict:
-        raise _Damaged("an instance is not an object")
+        raise _Fault("an instance is not an object")
     get = data.get
     attributes, status, identity = get("attributes"), get("status"), get("identity")
     if type(attributes) is not dict and (attributes is not None or type(get("attributes_flat")) is not dict):
-        raise _Damaged('an instance has no "attributes"')
+        raise _Fault('an instance has no "attributes"')
     if status not in (None, "", "tainted"):
-        raise _Damaged('"status" is not "tainted"')
+        raise _Fault('"status" is not "tainted"')
     if identity is not None and type(identity) is not dict:
-        raise _Damaged('"identity" is not an object')
+        raise _Fault('"identity" is not an object')
     dependencies, sensitive = (
         _field(data, "dependencies", list, ()),
         _field(data, "sensitive_attributes", list, ()),
     )
     if dependencies and set(map(type, dependencies)) != {str}:
-        raise _Damaged('"dependencies" is not a list of addresses')
+        raise _Fault('"dependencies" is not a list of addresses')
     if sensitive and not all(type(steps) is list and all(map(_is_step, steps)) for steps in sensitive):
-        raise _Damaged('"sensitive_attributes" is not a list of paths')
+        raise _Fault('"sensitive_attributes" is not a list of paths')
     return Stored(
         provider,
         attributes,
@@ -229,7 +233,7 @@ def _private(data: Mapping[str, Any]) -> bytes:
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:
-        raise _Damaged('"private" is not base64') from None
+        raise _Fault('"private" is not base64') from None
 
 
 def _is_step(step: Any) -> bool:

@@ -63,7 +63,7 @@ class StampedJournal:
             case {"version": int(version)} if version > VERSION:
                 raise Error(
                     "Unsupported journal version",
-                    f"{name} was left by a newer trueup (format {version}). Finish that run with that version.",
+                    f"{name} was left by a newer trueup (format {version}). Use that version to finish.",
                 )
             case {"version": 1, "lineage": str(lineage), "serial": int(serial), "entry": dict(entry)}:
                 if lineage in ("", self._stored().lineage):

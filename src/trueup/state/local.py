@@ -8,9 +8,10 @@ import glob
 import os
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeAlias
 
 from trueup.diagnostics import Error
 from trueup.state.files import overwrite, scratch_path, sync_directory, write_private, write_scratch
@@ -19,6 +20,12 @@ from trueup.state.store import DEFAULT_WORKSPACE, Store
 
 STATE_FILE = "terraform.tfstate"
 MAX_BYTES = 2 << 30
+
+Guard: TypeAlias = Callable[[Path], None]  # raises for a path that must not be touched
+
+
+def _allow(path: Path) -> None:
+    pass
 
 
 @contextmanager
@@ -82,15 +89,25 @@ class FileLog:
 
 
 class LocalBackend(Store):
-    def __init__(self, path: str | Path = STATE_FILE, backup_path: str | Path | None = None) -> None:
+    def __init__(
+        self, path: str | Path = STATE_FILE, backup_path: str | None = None, guard: Guard = _allow
+    ) -> None:
         """The backup goes beside the state unless a path is given; "-" turns it off."""
         self._path = Path(os.path.realpath(path))  # a link stays a link, and its target is what is locked
         super().__init__(str(path), FileLog(Path(f"{self._path}.journal")))
         self._info = Path(path).with_name(f".{Path(path).name.removeprefix('.')}.lock.info")
-        self._backup = None if backup_path == "-" else Path(backup_path or f"{path}.backup")
+        self._guard = guard
+        for used in (self._path, Path(f"{self._path}.journal"), self._info):
+            guard(used)
+        self.back_up_to(backup_path or f"{path}.backup")
         self._backed_up = False
         self._held: int | None = None
         self._created = False
+
+    def back_up_to(self, path: str) -> None:
+        self._backup = None if path == "-" else Path(path)
+        if self._backup:
+            self._guard(self._backup)
 
     def load(self) -> bytes | None:
         with _reporting("Failed to read the state", f"read {self.name}"):
@@ -121,14 +138,22 @@ class LocalBackend(Store):
     def _save(self, data: bytes) -> None:
         with _reporting("Failed to save the state", f"write {self.name}"):
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            if self._backup and not self._backed_up and (old := self.load()):
-                with _reporting("Failed to save the state", f"write the backup {self._backup}"):
-                    write_private(self._backup, old)
-            self._backed_up = True
+            self._back_up()
             if self._held is None:
                 write_private(self._path, data)
             else:
                 self._swap(self._held, data)
+
+    def _back_up(self) -> None:
+        if self._backup and not self._backed_up and (old := self.load()):
+            with _reporting("Failed to save the state", f"write the backup {self._backup}"):
+                write_private(self._backup, old)
+        self._backed_up = True
+
+    def retire(self) -> None:
+        """Leaves the state only as its backup, once it lives elsewhere."""
+        self._back_up()
+        self.delete()
 
     def _swap(self, original: int, data: bytes) -> None:
         """Replaces the state so that its path always holds a whole, locked file.
@@ -212,11 +237,16 @@ class LocalBackend(Store):
 
 class LocalWorkspaces:
     def __init__(
-        self, path: str | None = None, directory: str | None = None, backup: str | None = None
+        self,
+        path: str | None = None,
+        directory: str | None = None,
+        backup: str | None = None,
+        guard: Guard = _allow,
     ) -> None:
         self._path = path or STATE_FILE
         self._directory = Path(directory or f"{STATE_FILE}.d")
         self._backup = backup
+        self._guard = guard
 
     def names(self) -> list[str]:
         with _reporting("Failed to list the workspaces", f"read {self._directory}"):
@@ -227,7 +257,7 @@ class LocalWorkspaces:
 
     def open(self, name: str) -> LocalBackend:
         path = self._path if name == DEFAULT_WORKSPACE else self._directory / name / STATE_FILE
-        return LocalBackend(path, self._backup)
+        return LocalBackend(path, self._backup, self._guard)
 
     def delete(self, name: str) -> None:
         import shutil

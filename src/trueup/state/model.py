@@ -53,5 +53,9 @@ class State:
     extra: Mapping[str, Any] = field(default_factory=dict)
     resource_extra: Mapping[Address, Mapping[str, Any]] = field(default_factory=dict)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.objects and not self.outputs
+
     def copy(self) -> State:
         return replace(self, objects=dict(self.objects), outputs=dict(self.outputs))

@@ -119,6 +119,22 @@ class Store(ABC):
             self._rescue.unlink(missing_ok=True)
             self._rescue = None
 
+    def take_over(self, state: State) -> None:
+        """Stores a state from elsewhere. It keeps its lineage, and its serial unless that would go back."""
+        stored = self._stored()
+        if state.lineage and (state.lineage != stored.lineage or state.serial > stored.serial):
+            self.put(state)
+        else:
+            self.write(state.copy())
+
+    def require_settled(self) -> None:
+        if self.journal.entries():
+            raise Error(
+                "An interrupted run is unfinished",
+                f'{self.name} does not show all that the last run did. Run "trueup apply" first, which '
+                "brings it up to date from the journal.",
+            )
+
     def put(self, state: State) -> None:
         """Stores a state with the lineage and serial that it has."""
         self._save(serialize(state))

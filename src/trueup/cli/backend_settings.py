@@ -1,0 +1,215 @@
+"""A backend's settings: from its block, from -backend-config, and as `init` remembers them."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trueup import TERRAFORM_LEVEL
+from trueup.config.arguments import literal_value
+from trueup.config.model import BackendBlock
+from trueup.diagnostics import Error, Range, Source, did_you_mean
+from trueup.hcl.body import content
+from trueup.hcl.json import parse_json_file
+from trueup.hcl.parser import parse_expression, parse_file
+from trueup.hcl.source import read_source
+from trueup.hcl.syntax import Body
+from trueup.state.files import write_private
+from trueup.values.convert import ConversionError, convert
+from trueup.values.json import dumps, implied, loads, plain_json
+from trueup.values.model import Value
+from trueup.values.ops import is_null, type_text
+from trueup.values.text import go_quote
+from trueup.values.types import STRING, ObjectType, Primitive, Type
+
+_LOCAL = ObjectType({"path": STRING, "workspace_dir": STRING})
+_WAYS_OUT = dict.fromkeys(
+    ("role_arn", "session_name", "external_id", "assume_role_duration_seconds", "assume_role_policy"),
+    " Put it in assume_role = { ... }.",
+) | dict.fromkeys(("state_tags", "lock_tags"), " Only OpenTofu has it.")
+
+
+class Settings(NamedTuple):
+    type: str
+    arguments: Mapping[str, Any]  # plain JSON, with no nulls
+
+    def __repr__(self) -> str:  # the arguments may hold keys
+        return f"Settings({self.type})"
+
+
+IMPLICIT = Settings("local", {})
+
+
+def data_dir() -> Path:
+    return Path(os.environ.get("TF_DATA_DIR") or ".terraform")
+
+
+def _arguments_of(backend: str) -> ObjectType:
+    if backend == "local":
+        return _LOCAL
+    if backend == "s3":
+        from trueup.aws.s3_settings import BACKEND_SCHEMA
+
+        return BACKEND_SCHEMA.type
+    raise Error(
+        "Unsupported feature",
+        f'trueup does not support the "{backend}" backend. Move the state to "s3" or "local" with Terraform.',
+    )
+
+
+def _argument(name: str, value: Value, within: ObjectType, range: Range | None = None) -> Any:
+    if is_null(value):
+        return None
+    if name not in within.attributes:
+        hint = _WAYS_OUT.get(name) or did_you_mean(name, within.attributes)
+        raise Error("Unsupported argument", f'The backend takes no argument named "{name}".{hint}', range)
+    type = within.attributes[name]
+    if isinstance(type, ObjectType) and isinstance(value, dict):
+        return _without_nulls({key: _argument(key, item, type, range) for key, item in value.items()})
+    try:
+        return plain_json(convert(value, type))
+    except ConversionError:
+        raise Error(
+            "Invalid backend configuration", f'"{name}" must be a {type_text(type)}.', range
+        ) from None
+
+
+def _without_nulls(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in sorted(arguments.items()) if value is not None}
+
+
+def from_value(backend: str, arguments: Mapping[str, Value]) -> Settings:
+    type = _arguments_of(backend)
+    return Settings(backend, _without_nulls({n: _argument(n, v, type) for n, v in arguments.items()}))
+
+
+def from_block(block: BackendBlock, overrides: Iterable[str] = ()) -> Settings:
+    type = _arguments_of(block.type)
+    arguments = _body(block.body, type)
+    for text in overrides:
+        arguments |= _override(text, type)
+    return Settings(block.type, _without_nulls(arguments))
+
+
+def _body(body: Body, type: ObjectType) -> dict[str, Any]:
+    attributes, blocks = content(body, {})
+    for block in blocks:
+        hint = " Assign it with an equals sign." if block.type in type.attributes else ""
+        raise Error(
+            "Unsupported block type", f'The backend takes no "{block.type}" block.{hint}', block.range
+        )
+    return {
+        name: _argument(name, literal_value(a.expression), type, a.range) for name, a in attributes.items()
+    }
+
+
+def _override(text: str, type: ObjectType) -> dict[str, Any]:
+    name, equals, value = text.partition("=")
+    if not text:
+        return {}
+    if not equals:
+        # Under this name its lines, which may hold keys, are not quoted in errors.
+        source = Source(f"<value of -backend-config={text}>", read_source(text).text)
+        return _body((parse_json_file if text.endswith(".json") else parse_file)(source), type)
+    name = name.strip()
+    if isinstance(type.attributes.get(name, STRING), Primitive):
+        return {name: _argument(name, value, type)}
+    expression = parse_expression(Source(f"<value for -backend-config {name}>", value))
+    return {name: _argument(name, literal_value(expression), type)}
+
+
+class Remembered(NamedTuple):
+    """What `init`, of any of the three tools, left in the data folder."""
+
+    type: str
+    config: Mapping[str, Any]
+    hash: int  # of the block alone, without -backend-config
+
+    def __repr__(self) -> str:
+        return f"Remembered({self.type})"
+
+    @property
+    def settings(self) -> Settings:
+        return from_value(self.type, implied(self.config))
+
+    def describes(self, block: Settings) -> bool:
+        """Whether the block is as it was then."""
+        # The hash covers unset arguments too, so it differs between versions. The stored nulls name them.
+        layouts = _layout(_arguments_of(block.type)), self.config
+        return self.type == block.type and any(
+            _covers(layout, block.arguments) and self.hash == _hash(block, layout) for layout in layouts
+        )
+
+
+def _path() -> Path:
+    return data_dir() / "terraform.tfstate"
+
+
+def recall() -> Remembered | None:
+    try:
+        document = loads(_path().read_bytes() or b"{}")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError:
+        document = None
+    match document:
+        case {"backend": {"type": str(type), "config": dict(config), "hash": int(hash)}} if type:
+            return Remembered(type, config, hash)
+        case dict() if not any(document.get(name) for name in ("backend", "remote", "state_store")):
+            return None
+    raise Error(
+        "The backend record is damaged",
+        f"{_path()} does not say which backend was set up. Run: trueup init -reconfigure",
+    )
+
+
+def remember(block: Settings | None, settings: Settings) -> None:
+    """Unset arguments are left out, because each tool refuses the names that only the other has."""
+    if block is None:
+        _path().unlink(missing_ok=True)
+        return
+    hash = _hash(block, _layout(_arguments_of(block.type)))
+    backend = {"type": settings.type, "config": settings.arguments, "hash": hash}
+    _path().parent.mkdir(parents=True, exist_ok=True)
+    write_private(
+        _path(), dumps({"version": 3, "terraform_version": TERRAFORM_LEVEL, "backend": backend}, 2).encode()
+    )
+
+
+def _layout(type: Type) -> Any:
+    return {name: _layout(t) for name, t in type.attributes.items()} if isinstance(type, ObjectType) else None
+
+
+def _covers(layout: Any, arguments: Mapping[str, Any]) -> bool:
+    return isinstance(layout, dict) and all(
+        name in layout
+        and (not isinstance(value, dict) or layout[name] is None or _covers(layout[name], value))
+        for name, value in arguments.items()
+    )
+
+
+def _hash(block: Settings, layout: Any) -> int:
+    text = _hashed(block.arguments, _arguments_of(block.type), layout)
+    return zlib.crc32(f"[{go_quote(block.type)};{text};]".encode())
+
+
+def _hashed(value: Any, type: Type | None, layout: Any) -> str:
+    """The text that Terraform takes the checksum of."""
+    if value is None:
+        return "~"
+    if isinstance(value, bool):
+        return "T" if value else "F"
+    if isinstance(value, str):
+        return go_quote(value)
+    if isinstance(value, list):
+        return "[" + "".join(f"{_hashed(item, None, None)};" for item in value) + "]"
+    if isinstance(type, ObjectType):
+        layout = layout or _layout(type)
+        items = (_hashed(value.get(name), type.attributes.get(name), layout[name]) for name in sorted(layout))
+        return "<" + "".join(f"{item};" for item in items) + ">"
+    if isinstance(value, dict):
+        return "{" + "".join(f"{go_quote(k)}:{_hashed(value[k], None, None)};" for k in sorted(value)) + "}"
+    return str(value)

@@ -1,0 +1,73 @@
+"""Copying every workspace's state from one backend to another."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from trueup.cli import terminal
+from trueup.diagnostics import Error
+from trueup.state.local import LocalBackend
+from trueup.state.model import State
+from trueup.state.store import DEFAULT_WORKSPACE, Store, Workspaces
+
+
+def _describe(state: State) -> str:
+    return f"{len(state.objects)} objects, serial {state.serial}, lineage {state.lineage}"
+
+
+def left_behind(source: Workspaces, destination: Workspaces) -> list[tuple[Store, Store]]:
+    """The states that the destination lacks, each with the place where it would go."""
+    pairs = []
+    for name in source.names():
+        old, new = source.open(name), destination.open(name)
+        state = old.read()
+        # A workspace exists only through its state, so an empty one counts too, until the destination has it.
+        matters = not state.is_empty or old.journal.entries()
+        if (matters and new.read() != state) or (
+            name != DEFAULT_WORKSPACE and name not in destination.names()
+        ):
+            pairs.append((old, new))
+    return pairs
+
+
+class Migration(NamedTuple):
+    force: bool
+    interactive: bool
+    lock: bool
+    lock_timeout: float
+
+    def run(self, source: Workspaces, destination: Workspaces, retire: bool) -> None:
+        """With `retire`, each local state that was copied is left only as a backup, as Terraform leaves it."""
+        pairs = left_behind(source, destination)
+        with ExitStack() as locks:
+            for store in (store for pair in pairs for store in pair):
+                if self.lock:
+                    locks.enter_context(store.lock("migration", self.lock_timeout))
+                store.require_settled()
+            copies = [(old, old.read(), new, new.read()) for old, new in pairs]
+            if not copies or not (self.force or self._agreed(copies)):
+                return
+            for old, state, new, present in copies:
+                if not state.is_empty or present.is_empty:
+                    new.take_over(state)
+                    terminal.say(f"- Copied {old.name} to {new.name}.")
+            for old, _ in pairs:
+                if retire and isinstance(old, LocalBackend):
+                    old.retire()
+
+    def _agreed(self, copies: list[tuple[Store, State, Store, State]]) -> bool:
+        lines = []
+        for old, state, new, present in copies:
+            lines.append(f"{old.name} ({_describe(state)})\n  to {new.name}")
+            if not present.is_empty:
+                lines.append(f"  which OVERWRITES a state there ({_describe(present)})")
+        question = "Do you want to copy the existing state to the new backend?"
+        lines.append('Enter "yes" to copy, or "no" to use the new backend as it is.')
+        answer = terminal.ask(question, "\n".join(lines)) if self.interactive else None
+        if answer is None or answer.strip() not in ("yes", "no"):
+            raise Error(
+                "The state was not copied",
+                "Copying needs a yes or a no. Answer the question, or pass -force-copy. Nothing was changed.",
+            )
+        return answer.strip() == "yes"
