@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from trueup.config.addresses import BUILT_IN, Address, ProviderAddress, ProviderSource, Target
 from trueup.config.module_source import parse_module_source
 from trueup.config.parse_address import parse_address, parse_provider_address, parse_target
-from trueup.config.versions import allows, newest, normal_form
+from trueup.config.versions import allows, for_modules, newest, normal_form
 from trueup.diagnostics import Error
 
 keys = st.none() | st.integers(0, 10**9) | st.text() | st.text('$%{}\\"U0.[]')
@@ -60,6 +60,10 @@ def test_provider_addresses(text, expected):
 def test_constraints(constraints, yes, no):
     assert allows(constraints, yes)
     assert not allows(constraints, no)
+
+
+def test_a_lone_major_version_sets_no_upper_bound_for_modules():
+    assert for_modules("~> 5, ~> 5.1, ~>10") == ">= 5, ~> 5.1, >=10"
 
 
 def test_newest_compares_numbers_and_passes_over_junk():

@@ -301,7 +301,7 @@ def test_a_provider_that_does_not_start(tiny, monkeypatch, script, text):
     monkeypatch.setenv("MY_SECRET", "open-sesame")
     tiny.script(f"echo $$ $TMPDIR > '{tiny.folder}/self'; {script}")
     with pytest.raises(Error, match=text):
-        Connection(Process("tiny", str(tiny.binary), timeout=2), threading.Event())
+        Connection(Process("tiny", str(tiny.binary), os.environ, timeout=2), threading.Event())
     pid, folder = (tiny.folder / "self").read_text().split()
     assert not is_running(pid)
     assert not os.path.exists(folder)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from trueup.aws.effects import ADDRESS, INSTANCE, effects
+from trueup.aws.settings import sandbox_url, sandboxed
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.changes import Effect, Review, Survey
@@ -20,12 +21,24 @@ WANTS_ADDRESS = "associate_public_ip_address"
 class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD})
 
-    def configure(self, config: Object) -> Sequence[Diagnostic]:
-        if os.environ.get("TRUEUP_SANDBOX"):
-            from trueup.aws.credentials import sandboxed
+    def environment(self) -> Mapping[str, str]:
+        if not sandbox_url():
+            return os.environ
+        # A profile, a proxy or one service's own endpoint would each lead out of the sandbox.
+        kept = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("AWS_", "TF_AWS_")) and not name.lower().endswith("_proxy")
+        }
+        return kept | {
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": sandbox_url(),
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        }
 
-            config = sandboxed(config)
-        return super().configure(config)
+    def configure(self, config: Object) -> Sequence[Diagnostic]:
+        return super().configure(sandboxed(config))
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         refused = {index: error for index, request in enumerate(requests) if (error := _refusal(request))}

@@ -193,7 +193,7 @@ def _covers(layout: Any, arguments: Mapping[str, Any]) -> bool:
 
 def _hash(block: Settings, layout: Any) -> int:
     text = _hashed(block.arguments, _arguments_of(block.type), layout)
-    return zlib.crc32(f"[{go_quote(block.type)};{text};]".encode())
+    return zlib.crc32(f"<{go_quote(block.type)};{text};>".encode())
 
 
 def _hashed(value: Any, type: Type | None, layout: Any) -> str:

@@ -66,7 +66,7 @@ class Providers:
         from trueup.providers.plugin.provider import PluginProvider
 
         kind = AwsPlugin if source.identity == AWS else PluginProvider
-        return kind(source.name, str(self._find(source).binary), self._workers)
+        return kind(source.name, self._find(source).binary, self._workers)
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         if source not in self._state_names:

@@ -183,6 +183,10 @@ class Arguments:
     def get(self, name: str) -> Expression | None:
         return self.attributes[name].expression if name in self.attributes else None
 
+    def unless_null(self, name: str) -> Expression | None:
+        expression = self.get(name)
+        return None if isinstance(expression, Literal) and expression.value is None else expression
+
     def require(self, name: str) -> Expression:
         if name not in self.attributes:
             detail = f'The argument "{name}" is required, but no definition was found.'

@@ -17,7 +17,7 @@ from trueup.config.outline import Call, Locate, Outline, local_directory, read_o
 from trueup.config.refactoring import read_import, read_moved, read_removed
 from trueup.config.resources import read_resource
 from trueup.config.variables import read_variable
-from trueup.config.versions import allows
+from trueup.config.versions import allows, for_modules
 from trueup.config.wiring import Wiring, spellings
 from trueup.diagnostics import Error, Range, did_you_mean, has_errors, in_order
 from trueup.hcl.syntax import Block
@@ -69,7 +69,7 @@ def load_with(
 def is_current(installed: InstalledModule, call: Call) -> bool:
     if parse_module_source(installed.source).identity != call.source.identity:
         return False
-    return not call.block.version or allows(call.block.version, installed.version)
+    return not call.block.version or allows(for_modules(call.block.version), installed.version)
 
 
 class _Placed(Protocol):

@@ -100,7 +100,7 @@ def _read_call(report: Report, block: Block) -> Call:
     arguments = Arguments(report, block, _NAMES, open=True)
     for inner in arguments.rest_blocks:
         unexpected(report, "module", inner, _NAMES)
-    written, version = arguments.require("source"), arguments.get("version")
+    written, version = arguments.require("source"), arguments.unless_null("version")
     for expression in (written, version):
         if expression and references(expression):
             detail = (

@@ -10,7 +10,6 @@ from trueup.config.arguments import (
     check_name,
     provider_name,
     unexpected,
-    unquoted,
 )
 from trueup.config.decode import body_references
 from trueup.config.model import Lifecycle, Provisioner, Resource
@@ -94,7 +93,7 @@ def _lifecycle(report: Report, block: Block, managed: bool) -> Lifecycle:
         report, block, _LIFECYCLE if managed else (), {"precondition": 0, "postcondition": 0}
     )
     ignored = arguments.get("ignore_changes")
-    ignore_all = ignored is not None and as_keyword(unquoted(report, ignored)) == "all"
+    ignore_all = ignored is not None and as_keyword(ignored) == "all"
     paths = []
     for item in () if ignore_all else arguments.items("ignore_changes"):
         with report.catching():

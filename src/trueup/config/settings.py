@@ -9,7 +9,7 @@ from trueup import TERRAFORM_LEVEL
 from trueup.config.arguments import Arguments, Report, check_name, constant, provider_name, unexpected
 from trueup.config.model import BackendBlock, Requirement
 from trueup.config.parse_address import implied_source, parse_provider_source
-from trueup.config.versions import allows, check_constraints
+from trueup.config.versions import allows, check_constraints, for_modules
 from trueup.diagnostics import Error, Range
 from trueup.hcl.static import as_keyword, as_list, as_pairs
 from trueup.hcl.syntax import Attribute, Block, Expression
@@ -36,7 +36,7 @@ def read_settings(report: Report, blocks: list[Block], is_root: bool) -> Setting
                     _read_inner(report, settings, inner, is_root)
             if (language := arguments.get("language")) and as_keyword(language) != "TF2021":
                 report.error("Unsupported language edition", "The only edition is TF2021.", language.range)
-            if version := arguments.get("required_version"):
+            if version := arguments.unless_null("required_version"):
                 _check_version(version)
     return settings
 
@@ -46,7 +46,7 @@ def read_constraints(expression: Expression) -> str:
 
 
 def _check_version(expression: Expression) -> None:
-    if not allows(read_constraints(expression), TERRAFORM_LEVEL):
+    if not allows(for_modules(read_constraints(expression)), TERRAFORM_LEVEL):
         detail = (
             f"trueup counts as Terraform {TERRAFORM_LEVEL}, which this constraint does not allow. Widen it."
         )

@@ -13,7 +13,18 @@ from trueup.values.ops import is_null
 from trueup.values.types import DYNAMIC
 
 _NAMES = ("type", "default", "description", "sensitive", "nullable", "ephemeral", "deprecated", "const")
-_RESERVED = ("source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals", "_")
+_RESERVED = (
+    "source",
+    "version",
+    "provider",
+    "providers",
+    "count",
+    "for_each",
+    "lifecycle",
+    "depends_on",
+    "locals",
+    "_",
+)
 
 
 def prepare(variable: Variable, value: Value, range: Range | None) -> Value:

@@ -74,6 +74,11 @@ def newest(versions: Iterable[str], constraints: str) -> str | None:
     return max(allowed, key=allowed.__getitem__, default=None)
 
 
+def for_modules(constraints: str) -> str:
+    """For a module and for `required_version`, Terraform reads `~> 5` as having no upper bound."""
+    return re.sub(r"~>(?=\s*v?[0-9]+\s*(?:,|$))", ">=", constraints)
+
+
 def normal_form(constraints: str) -> str:
     """The only spelling that Terraform accepts in a lock file."""
     rules = {str(rule): rule for rule in _constraints(constraints)}.values()

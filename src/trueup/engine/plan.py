@@ -55,6 +55,7 @@ class Plan:
     outputs: list[OutputChange] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     together: list[tuple[Address, ...]] = field(default_factory=list)
+    after: list[tuple[Address, Address]] = field(default_factory=list)
     delete_last: list[Address] = field(default_factory=list)
     deferred: list[Deferred] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)  # not saved

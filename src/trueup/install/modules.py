@@ -15,7 +15,7 @@ from trueup.config.manifest import InstalledModule, read_manifest, write_manifes
 from trueup.config.model import Config
 from trueup.config.module_source import ModuleSource
 from trueup.config.outline import Call, local_directory
-from trueup.config.versions import newest
+from trueup.config.versions import for_modules, newest
 from trueup.diagnostics import Error
 from trueup.install import web
 from trueup.install.archives import is_inside
@@ -126,7 +126,7 @@ class _Installer:
                 detail = f'{host} has no module {name}. For a folder, start the source with "./".'
                 raise Error("Module not found", detail) from None
             versions = [entry["version"] for entry in listed]
-            version = newest(versions, constraints)
+            version = newest(versions, for_modules(constraints))
             if version is None:
                 detail = f'No version of {name} fits "{constraints}". The newest is {newest(versions, "")}.'
                 raise Error("No matching module version", detail)

@@ -93,6 +93,8 @@ class Review:
     # Each group reaches `apply` in one call or not at all, at its writes' place in the order.
     # A replacement in a group has both halves there. Groups that overlap are merged.
     together: list[Sequence[Address]] = field(default_factory=list)
+    # The first of each pair waits for the second, unless that would close a cycle.
+    after: list[tuple[Address, Address]] = field(default_factory=list)
     # Deletes that must wait until what depended on them has been written. A replacement creates first.
     delete_last: set[Address] = field(default_factory=set)
     # Deletes that must not reach the remote object, which something else still wants.

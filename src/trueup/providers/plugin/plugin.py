@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 
 class Plugin:
-    def __init__(self, name: str, binary: str) -> None:
+    def __init__(self, name: str, binary: str, environ: Mapping[str, str]) -> None:
         self.name = name
         self.cache = Cache(binary)
         self.stopped = threading.Event()
         self._binary = binary
+        self._environ = environ
         self._lock = threading.Lock()
         self._process: Process | None = None
         self._connection: Connection | None = None
@@ -71,7 +72,7 @@ class Plugin:
 
         if self.stopped.is_set():
             raise not_started()
-        self._process = Process(self.name, self._binary)
+        self._process = Process(self.name, self._binary, self._environ)
         # Imported only now, so that grpc loads while the provider starts.
         from trueup.providers.plugin.connection import Connection, Unimplemented
 

@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import IO, NamedTuple
 
@@ -43,7 +43,7 @@ class Handshake(NamedTuple):
 
 
 class Process:
-    def __init__(self, name: str, binary: str, timeout: float = START_TIMEOUT) -> None:
+    def __init__(self, name: str, binary: str, environ: Mapping[str, str], timeout: float = START_TIMEOUT) -> None:
         self.name = name
         self.deadline = time.monotonic() + timeout  # for the whole start
         self._timeout = timeout
@@ -57,7 +57,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_environment(name, self._folder),
+            env=_environment(environ, name, self._folder),
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         )
         self._reader = threading.Thread(target=self._keep_tail, args=[self._child.stderr], daemon=True)
@@ -151,8 +151,8 @@ def _discard(stream: IO[bytes]) -> None:
             pass
 
 
-def _environment(name: str, folder: str) -> dict[str, str]:
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("TF_LOG", "PLUGIN_"))}
+def _environment(environ: Mapping[str, str], name: str, folder: str) -> dict[str, str]:
+    inherited = {key: value for key, value in environ.items() if not key.startswith(("TF_LOG", "PLUGIN_"))}
     return inherited | {
         "TF_PLUGIN_MAGIC_COOKIE": MAGIC_COOKIE,
         "PLUGIN_PROTOCOL_VERSIONS": "5,6",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -41,8 +42,11 @@ Reply = TypeVar("Reply")
 
 class PluginProvider(Provider):
     def __init__(self, name: str, binary: str, workers: Executor) -> None:
-        self._plugin = Plugin(name, binary)
+        self._plugin = Plugin(name, binary, self.environment())
         self._workers = workers
+
+    def environment(self) -> Mapping[str, str]:
+        return os.environ
 
     def config_schema(self) -> Schema:
         return self._plugin.manual.config

@@ -1,0 +1,71 @@
+"""The things in a configuration that can depend on each other. One node stands for all its instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from trueup.config.model import Module, Resource
+from trueup.diagnostics import Range
+
+Kind: TypeAlias = Literal[
+    "resource", "provider", "var", "local", "output", "check",
+    "repetition",  # a resource's count or for_each
+    "call",  # which instances a module has
+    "module",  # a reference to a module: all of its outputs, or one
+]  # fmt: skip
+
+
+class Node:
+    __slots__ = ("after", "kind", "loosely", "module", "name", "needs", "range", "reads", "uses", "watchers")
+
+    def __init__(self, kind: Kind, module: Module, name: str, range: Range) -> None:
+        self.kind = kind
+        self.module = module
+        self.name = name
+        self.range = range
+        # As written: the values that it refers to, each with the attribute if one is named...
+        self.uses: list[tuple[Node, str | None]] = []
+        self.after: list[Node] = []  # ...and what it only waits for.
+        # The same, seen through everything that is not a resource.
+        self.reads: frozenset[tuple[Block, str | None]] = frozenset()
+        self.needs: frozenset[Block] = frozenset()
+        # Terraform waits for a whole module where a reference's key is computed. trueup does so only where
+        # that makes no cycle with an effect.
+        self.loosely: frozenset[Block] = frozenset()
+        self.watchers: list[Node] = []  # of a resource: every node that reads it
+
+    def sources(self) -> list[Node]:
+        return [*(node for node, _ in self.uses), *self.after]
+
+    def reads_any(self, block: Block, attributes: Iterable[str]) -> bool:
+        return (block, None) in self.reads or any((block, name) in self.reads for name in attributes)
+
+    def __str__(self) -> str:
+        prefix = "".join(f"module.{name}." for name in self.module.path)
+        if self.kind in ("call", "module"):
+            return prefix + self.name if self.name else prefix[:-1]
+        return f"{prefix}{self.kind}.{self.name}" if self.kind in _NAMED else self.name
+
+
+_NAMED = ("var", "local", "output", "check")
+
+
+class Block(Node):
+    """A resource or data block."""
+
+    __slots__ = ("address", "awaited", "create_first", "dependents", "repetition", "resource")
+
+    def __init__(self, module: Module, resource: Resource) -> None:
+        super().__init__("resource", module, str(resource.address), resource.range)
+        self.resource = resource
+        self.address = resource.address
+        self.repetition: Node | None = None
+        self.dependents: list[Block] = []
+        self.create_first = False  # create_before_destroy, its own or that of a dependent
+        self.awaited: frozenset[Block] = frozenset()  # of a data block: their changes defer its read
+
+    @property
+    def context(self) -> str:
+        keyword = "data" if self.address.mode == "data" else "resource"
+        return f'{keyword} "{self.address.type}" "{self.address.name}"'

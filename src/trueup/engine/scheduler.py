@@ -1,0 +1,144 @@
+"""Runs coroutines on one thread, and hands their provider requests to worker threads in lists."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Coroutine, Generator, Sequence
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any, Generic, TypeVar
+
+from trueup.diagnostics import Error
+from trueup.providers.protocol import Replies
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Blocked(Exception):
+    """Work that cannot go on, for a cause that is reported elsewhere. Unlike an Error, `try` misses it."""
+
+
+class CallFailed(Error):
+    """A whole call failed, so the error is about none of its objects in particular."""
+
+
+class Pending(Generic[T]):
+    """A result to await. An exception given as the result is raised in whoever awaits it."""
+
+    __slots__ = ("done", "result", "waiters")
+
+    def __init__(self) -> None:
+        self.done = False
+        self.result: Any = None
+        self.waiters: list[_Task] = []
+
+    def __await__(self) -> Generator[Pending[T], None, T]:
+        if not self.done:
+            yield self
+        if isinstance(self.result, Exception):
+            raise self.result.with_traceback(None)
+        return self.result  # type: ignore[no-any-return]
+
+
+_Task = tuple[Coroutine[Any, Any, Any], Pending[Any]]
+_ListCall = Callable[[Sequence[Any]], Replies[Any]]
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self.interrupted = False
+        self._ready: deque[_Task] = deque()
+        self._requests: dict[_ListCall, tuple[list[Any], list[Pending[Any]]]] = {}
+        self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self._workers = 0
+
+    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Pending[T]:
+        pending: Pending[T] = Pending()
+        self._ready.append((coroutine, pending))
+        return pending
+
+    def request(self, call: Callable[[Sequence[R]], Replies[T]], request: R) -> Pending[T]:
+        """Joins the list that `call` gets once nothing else can run."""
+        pending: Pending[T] = Pending()
+        requests, results = self._requests.get(call) or self._requests.setdefault(call, ([], []))
+        requests.append(request)
+        results.append(pending)
+        return pending
+
+    def offload(self, work: Callable[[], T]) -> Pending[T]:
+        def call(_: Sequence[None]) -> Replies[T]:
+            yield {0: work()}
+
+        return self.request(call, None)
+
+    def post(self, action: Callable[[], object]) -> None:
+        """Has the deciding thread run `action`. Safe from any thread, and from a signal handler."""
+        self._inbox.put(action)
+
+    def resolve(self, pending: Pending[T], result: T | Exception) -> None:
+        pending.done, pending.result = True, result
+        self._ready.extend(pending.waiters)
+        pending.waiters.clear()
+
+    def run(self, idle: Callable[[], None]) -> None:
+        """Until all work has ended. Everything ready runs before a list is sent, so batches need no timer."""
+        while True:
+            while not self._inbox.empty():
+                self._inbox.get()()
+            self._drain()
+            self._send()
+            if self._ready:
+                continue
+            if not self._workers:
+                return
+            idle()
+            with suppress(Empty):
+                self._inbox.get(timeout=1)()
+
+    def _drain(self) -> None:
+        while self._ready:
+            coroutine, pending = task = self._ready.popleft()
+            try:
+                coroutine.send(None).waiters.append(task)
+            except StopIteration as end:
+                self.resolve(pending, end.value)
+            except Blocked:
+                self.resolve(pending, Blocked())
+
+    def _send(self) -> None:
+        lists, self._requests = self._requests, {}
+        for call, (requests, results) in lists.items():
+            if self.interrupted:
+                self._fail(results, Blocked())
+            else:
+                self._workers += 1
+                Thread(target=self._work, args=(call, requests, results), daemon=True).start()
+
+    def _work(self, call: _ListCall, requests: list[Any], results: list[Pending[Any]]) -> None:
+        failure: BaseException | None = None
+        try:
+            for replies in call(requests):
+                self.post(partial(self._deliver, [(results[i], reply) for i, reply in replies.items()]))
+        except BaseException as error:
+            failure = error
+        self.post(partial(self._finish, results, failure))
+
+    def _deliver(self, replies: list[tuple[Pending[Any], Any]]) -> None:
+        for pending, reply in replies:
+            self.resolve(pending, reply)
+
+    def _finish(self, results: list[Pending[Any]], failure: BaseException | None) -> None:
+        self._workers -= 1
+        if failure is None:
+            failure = Error("A provider gave no answer", "Run the command again.")
+        if not isinstance(failure, Error):
+            raise failure
+        shared = CallFailed(str(failure))
+        shared.diagnostics = failure.diagnostics
+        self._fail(results, shared)
+
+    def _fail(self, results: list[Pending[Any]], failure: Exception) -> None:
+        self._deliver([(pending, failure) for pending in results if not pending.done])

@@ -1,0 +1,122 @@
+"""Bad input gets a clear error and exit code 1, with nothing written and no secret shown."""
+
+import pytest
+
+ZONE = 'resource "aws_route53_zone" "z" {\n  name = "example.com"\n}\n'
+RECORD = """resource "aws_route53_record" "www" {
+  zone_id = aws_route53_zone.z.zone_id
+  name    = "www"
+  type    = "TXT"
+  ttl     = 60
+  records = ["text"]
+}
+"""
+CYCLE = """resource "terraform_data" "a" { input = terraform_data.b.id }
+resource "terraform_data" "b" { input = terraform_data.a.id }
+"""
+SECRET = "hunter2hunter2"
+VARIABLE = 'variable "s" { sensitive = true }\n'
+
+
+def refused(project, aws, **options):
+    before = {path.name: path.read_bytes() for path in project.dir.iterdir()}
+    result = project.run("apply", "-auto-approve", **options)
+    assert result.code == 1
+    assert "Traceback" not in result.output
+    assert "bug in trueup" not in result.output
+    assert {path.name: path.read_bytes() for path in project.dir.iterdir()} == before
+    assert not aws.log.writes
+    return result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (RECORD.replace('"www"\n', '"www\n'), ["on main.tf line 3"]),
+        (
+            RECORD.replace("60", '"soon"'),
+            ['main.tf line 5, in resource "aws_route53_record" "www"', "number"],
+        ),
+        (RECORD.replace("records", "recrods"), ["on main.tf line 6", 'Did you mean "records"?']),
+        (CYCLE, ["ycle", "terraform_data.a", "terraform_data.b"]),
+    ],
+    ids=["syntax", "type", "argument", "cycle"],
+)
+def test_a_faulty_configuration(project, aws, text, expected):
+    project.write("main.tf", text + ZONE)
+    error = refused(project, aws)
+    assert [part for part in expected if part not in error] == []
+    assert project.run("validate").code == 1
+
+
+def test_missing_credentials(project, aws):
+    project.write("main.tf", ZONE)
+    assert "credentials" in refused(project, aws, env={"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""})
+
+
+def test_a_denied_call(project, aws):
+    project.write("main.tf", ZONE)
+    project.apply()
+    project.write("record.tf", RECORD)
+    aws.log.clear()
+    aws.deny("ListResourceRecordSets")
+    assert "ListResourceRecordSets" in refused(project, aws)
+
+
+@pytest.mark.parametrize("text", ['{"version": 4, "resources": [', '{"version": 4, "resources": 7}'])
+def test_a_damaged_state(project, aws, text):
+    project.write("main.tf", ZONE)
+    project.write("terraform.tfstate", text)
+    assert "terraform.tfstate" in refused(project, aws)
+
+
+def test_windows_files_read_like_clean_ones(project):
+    text = 'variable "v" {}\noutput "o" {\n  value = <<-EOT\n    ${var.v}\n    two\n  EOT\n}\n'
+    files = {"main.tf": text, "terraform.tfvars": 'v = "one"\n'}
+    for name, content in files.items():
+        project.write(name, content)
+    project.apply()
+    for name, content in files.items():
+        (project.dir / name).write_bytes(content.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert project.plan().is_empty
+
+
+def test_a_secret_is_in_no_plan_or_log(project):
+    record = RECORD.replace('"text"', "var.s").replace('= "www"', "= var.s")
+    rest = 'resource "terraform_data" "d" { input = { a = var.s } }\noutput "o" {\n value = var.s\n sensitive = true\n}'
+    project.write("main.tf", VARIABLE + ZONE + record + rest)
+    for arguments, value in [
+        (["apply", "-auto-approve"], SECRET),
+        (["plan", "-out=saved"], SECRET + "x"),
+        (["show", "saved"], ""),
+        (["apply", "saved"], ""),
+        (["show"], ""),
+        (["output"], ""),
+        (["destroy", "-auto-approve"], SECRET),
+    ]:
+        result = project.run(*arguments, env={"TF_VAR_s": value})
+        assert result.code == 0
+        assert SECRET not in result.output, arguments
+
+
+def test_a_secret_is_in_no_error(project, aws):
+    uses = ["tonumber(var.s)", "{ a = 1 }[var.s]", "var.s + 1", "file(var.s)", "jsondecode(var.s)", "var.s"]
+    outputs = "".join(f'output "o{n}" {{ value = {use} }}\n' for n, use in enumerate(uses))
+    record = RECORD.replace('"TXT"', '"A"').replace('"text"', "var.s")
+    project.write("main.tf", VARIABLE + ZONE + record + outputs)
+    project.write("terraform.tfvars", f's = "{SECRET}"')
+    error = refused(project, aws)
+    assert error.count("main.tf line") == len(uses) + 1
+    assert SECRET not in error
+    project.write("terraform.tfvars", f's = "{SECRET}')
+    assert SECRET not in refused(project, aws)
+
+
+def test_a_bug_is_named_as_one(project):
+    project.write("broken/click.py", f'raise RuntimeError("{SECRET}")')
+    env = {"PYTHONPATH": str(project.dir / "broken")}
+    result = project.run("plan", env=env)
+    assert result.code == 1
+    assert "This is a bug in trueup: RuntimeError" in result.stderr
+    assert SECRET not in result.stderr
+    assert "Traceback" in project.run("plan", env={**env, "TRUEUP_DEBUG": "1"}).stderr
