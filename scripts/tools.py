@@ -6,6 +6,7 @@ Prints the folder that holds them. Name some sets (`current`, `old`) to install 
 import asyncio
 import fcntl
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -20,7 +21,7 @@ SETS = {
         "terraform-provider-tls",
     ],
     # Writes old states, and predates 5.83, which learned that a restart moves an address.
-    "old": ["terraform-provider-aws ==5.61.0"],
+    "old": ["terraform-provider-aws ==5.58.0"],
 }
 
 
@@ -44,7 +45,23 @@ async def install(name: str) -> None:
     await rattler.install(
         records, root() / name, cache_dir=root() / "packages", show_progress=sys.stderr.isatty()
     )
+    write_launchers(root() / name)
     (root() / name / "installed").write_text("\n".join(SETS[name]))
+
+
+def write_launchers(prefix: Path) -> None:
+    """A folder for `init -plugin-dir` under each registry's name, with a script in each provider's place.
+
+    Terraform hashes a provider on every command, and the one for AWS is over a gigabyte. Much of its
+    start is garbage collection.
+    """
+    packages = prefix / "plugins" / "registry.terraform.io"
+    for binary in packages.glob("*/*/*/*/terraform-provider-*"):
+        for tool, host in (("terraform", "registry.terraform.io"), ("tofu", "registry.opentofu.org")):
+            launcher = prefix / f"{tool}-plugins" / host / binary.relative_to(packages)
+            launcher.parent.mkdir(parents=True, exist_ok=True)
+            launcher.write_text(f'#!/bin/sh\nGOGC=400 exec {shlex.quote(str(binary))} "$@"\n')
+            launcher.chmod(0o755)
 
 
 def main(names: list[str]) -> None:

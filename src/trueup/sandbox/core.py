@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from trueup.sandbox import moto_bridge, sts
+from dns.message import Message
+
+from trueup.sandbox import dns_server, moto_bridge, sts
 from trueup.sandbox.faults import Action, Fault
 from trueup.sandbox.http_server import HttpServer
 from trueup.sandbox.log import Log
-from trueup.sandbox.route53 import routes
+from trueup.sandbox.route53 import answers, routes
 from trueup.sandbox.route53.account import Account, Call
 from trueup.sandbox.throttle import CHANGES, REQUESTS, Rate, Throttle
 from trueup.sandbox.wire import AwsError, Reply, Request, error_reply, from_xml, xml_reply
@@ -30,7 +32,9 @@ class Sandbox:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._http = HttpServer(self._answer)
-        self._servers: list[socketserver.BaseServer] = [self._http]
+        udp, tcp = dns_server.bind(self.answer_dns)
+        self._servers: list[socketserver.BaseServer] = [self._http, udp, tcp]
+        self.dns_port: int = tcp.server_address[1]
         self.url = f"http://127.0.0.1:{self._http.server_address[1]}"
         self.reset()
 
@@ -107,6 +111,10 @@ class Sandbox:
 
     def clear_faults(self) -> None:
         self._faults = []
+
+    def answer_dns(self, query: Message) -> Message:
+        with self._lock:
+            return answers.respond(self.account.zones.values(), query)
 
     def _answer(self, request: Request) -> Reply:
         _identify(request)

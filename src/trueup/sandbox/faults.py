@@ -12,7 +12,7 @@ Action = str | Callable[[Request], object]
 
 _MESSAGES = {
     "ExpiredToken": "The security token included in the request is expired",
-    "PriorRequestNotComplete": "The request was rejected because Route 53 was still processing a prior request",
+    "PriorRequestNotComplete": "Route 53 was still processing a prior request",
     "Throttling": "Rate exceeded",
 }
 

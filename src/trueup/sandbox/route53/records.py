@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from trueup.sandbox.route53 import names, values
@@ -121,7 +122,7 @@ def _check_values(record: RecordSet) -> None:
     if len(record.values) > 400:
         raise ValueError(f"RRSet {record} has more than 400 resource records")
     ordered = record.comparable().values
-    for value, following in zip(ordered, ordered[1:], strict=False):
+    for value, following in pairwise(ordered):
         if value == following:
             raise ValueError(f"Duplicate Resource Record: '{value}'")
 

@@ -1,0 +1,100 @@
+"""Runs `trueup` in a fork of a process that has already imported it, which saves most of a second a run.
+
+A request is one message on the socket that is this process's input. It carries four descriptors: the
+run's three streams, and a socket that brings its settings and takes back its id and its exit code.
+"""
+
+import atexit
+import functools
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import signal
+import socket
+import sys
+import threading
+import traceback
+from contextlib import suppress
+
+
+def preload():
+    import botocore.loaders
+    import botocore.session
+
+    import trueup
+
+    modules = [module.name for module in pkgutil.walk_packages(trueup.__path__, "trueup.", lambda _: None)]
+    for name in ["boto3", *modules]:
+        if name != "trueup.__main__":
+            with suppress(Exception):  # The run that needs a broken module will report it.
+                importlib.import_module(name)
+
+    load = functools.partial(botocore.loaders.JSONFileLoader.load_file, botocore.loaders.JSONFileLoader())
+    botocore.loaders.JSONFileLoader.load_file = staticmethod(functools.cache(load))
+    for service in ("route53", "sts", "s3", "dynamodb"):
+        botocore.session.Session().create_client(
+            service, "us-east-1", aws_access_key_id="unused", aws_secret_access_key="unused"
+        )
+    gc.collect()
+    gc.freeze()
+
+
+def run(settings, streams):
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number, descriptor in enumerate(streams):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        options = {"buffering": 1, "errors": "backslashreplace"} if name == "stderr" else {}
+        stream = os.fdopen(number, "w" if number else "r", encoding="utf-8", closefd=False, **options)
+        setattr(sys, name, stream)
+    code = 1
+    try:
+        os.chdir(settings["cwd"])
+        os.environ.clear()
+        os.environ.update(settings["env"])
+        sys.argv = ["trueup", *settings["arguments"]]
+        code = importlib.import_module("trueup.cli").main()
+    except SystemExit as error:
+        code = error.code or 0
+    except BaseException:
+        traceback.print_exc()
+    # An ordinary exit, but for the slow freeing of every module.
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
+
+
+def watch(line, streams):
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    with line.makefile("rb") as reader:
+        settings = json.loads(reader.readline())
+    if not (pid := os.fork()):
+        line.close()
+        run(settings, streams)
+    line.sendall(b"%d\n" % pid)
+    line.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+
+def serve():
+    preload()
+    requests = socket.socket(fileno=os.dup(0))
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
+        if not os.fork():
+            try:
+                requests.close()
+                watch(socket.socket(fileno=descriptors[3]), descriptors[:3])
+            finally:
+                os._exit(1)
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,42 @@
+"""Where scripts/tools.py put the real binaries."""
+
+import pytest
+
+from scripts import tools as installer
+
+_ROOT = installer.root()  # Read before the suite moves XDG_CACHE_HOME.
+
+
+def _installed(name):
+    if not (_ROOT / name / "installed").exists():
+        pytest.fail("The real binaries are not installed. Run `make tools`.", pytrace=False)
+    return _ROOT / name
+
+
+def terraform():
+    return _installed("current") / "bin" / "terraform"
+
+
+def tofu():
+    return _installed("current") / "bin" / "tofu"
+
+
+def plugins():
+    """For `init -plugin-dir`: aws 6.46, local, null, random and tls, under registry.terraform.io."""
+    return _installed("current") / "terraform-plugins"
+
+
+def tofu_plugins():
+    """The same under registry.opentofu.org."""
+    return _installed("current") / "tofu-plugins"
+
+
+def old_plugins():
+    """aws 5.58 alone."""
+    return _installed("old") / "terraform-plugins"
+
+
+def provider(name):
+    """The binary itself, where the folders above hold a script that starts it."""
+    (binary,) = _installed("current").glob(f"plugins/*/hashicorp/{name}/*/*/terraform-provider-*")
+    return binary
