@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from dns.message import Message
+from dns.message import Message, make_query
 
 from trueup.sandbox import dns_server, moto_bridge, sts
 from trueup.sandbox.faults import Action, Fault
@@ -151,7 +151,11 @@ class Sandbox:
                 return self._serve_route53(request, throttle, log)
         if request.service == "sts" and request.operation in sts.OPERATIONS:
             return self.sts.handle(request)
-        return moto_bridge.handle(request)
+        return moto_bridge.handle(request, self._cname_of)
+
+    def _cname_of(self, name: str) -> str | None:
+        answer = self.answer_dns(make_query(name, "CNAME")).answer
+        return str(answer[0][0]).lower() if answer else None
 
     def _serve_route53(self, request: Request, throttle: Throttle, log: Log) -> Reply:
         operation, handler, ids = routes.find(request.method, request.path)

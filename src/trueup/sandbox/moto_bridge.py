@@ -6,10 +6,12 @@ moto keeps its state in module globals, so all the sandboxes of one process shar
 import io
 import sys
 import threading
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
+from trueup.sandbox import moto_corrections
 from trueup.sandbox.wire import Reply, Request
 
 # moto is not safe across threads, and a conditional write must be atomic to serve as a lock.
@@ -29,7 +31,7 @@ def operation(request: Request) -> str:
     return _S3_VERBS.get(request.method, request.method) + ("Object" if has_key else "Bucket")
 
 
-def handle(request: Request) -> Reply:
+def handle(request: Request, cname_of: Callable[[str], str | None]) -> Reply:
     from werkzeug.test import run_wsgi_app
 
     host, _, port = request.headers.get("host", "127.0.0.1").partition(":")
@@ -48,6 +50,9 @@ def handle(request: Request) -> Reply:
     }
     streams = {"wsgi.input": io.BytesIO(request.body), "wsgi.errors": sys.stderr}
     with _lock:
+        moto_corrections.correct(request.service)
+        if request.service == "acm":
+            moto_corrections.validate_certificates(cname_of)
         chunks, status, headers = run_wsgi_app(_application(), {**environ, **streams}, buffered=True)
     kept = [(name, value) for name, value in headers if name.lower() not in ("date", "server")]
     return Reply(int(status.split()[0]), b"".join(chunks), kept)

@@ -1,0 +1,48 @@
+# Needs only Python 3.11 or newer. Packages go in .venv, and the real binaries in the user's cache.
+PYTHON ?= python3
+# Most of the suite's time is spent waiting on the AWS provider's own sleeps.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(16, 3 * os.cpu_count()))')
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: test quick lint demo demo-ec2 bench tools
+
+test: tools
+	.venv/bin/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+quick: .venv/dev
+	.venv/bin/pytest -n auto -m 'not real' $(ARGS)
+
+lint: .venv/dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+demo: .venv/base
+	.venv/bin/trueup sandbox examples/white-label -- sh demo.sh
+
+demo-ec2: .venv/dev
+	tools=$$(.venv/bin/python scripts/tools.py current) && .venv/bin/trueup sandbox examples/ec2 -- \
+		env TF_CLI_ARGS_init="-plugin-dir='$$tools/current/terraform-plugins'" sh demo.sh
+
+bench: tools
+	.venv/bin/python bench/run.py $(ARGS)
+
+tools: .venv/dev
+	.venv/bin/python scripts/tools.py
+
+.venv/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or newer: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+# pip reads dependency groups from 25.1 on.
+.venv/base: pyproject.toml | .venv/bin/python
+	.venv/bin/python -m pip --version >/dev/null 2>&1 || .venv/bin/python -m ensurepip
+	.venv/bin/python -m pip install --quiet 'pip>=25.1'
+	.venv/bin/python -m pip install --quiet --editable '.[sandbox]'
+	touch $@
+
+.venv/dev: .venv/base
+	.venv/bin/python -m pip install --quiet --group dev
+	touch $@

@@ -1,0 +1,171 @@
+"""Where moto differs from AWS in a way that would hide a fault in DNS, or upset the AWS provider.
+
+Each service is corrected on its first request, as importing moto's EC2 alone takes seconds.
+"""
+
+import base64
+import ipaddress
+import itertools
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+Method = Callable[..., Any]
+
+# From the range kept for benchmarks: never anyone's real host, and never the same one twice.
+_ADDRESSES = itertools.count(int(ipaddress.IPv4Address("198.18.0.10")))
+_ELB_ZONE_ID = "Z35SXDOTRQ7X7K"
+_NLB_ZONE_ID = "Z26RNL4JYFTOTI"
+
+
+def correct(service: str) -> None:
+    if service in ("autoscaling", "ec2", "elasticloadbalancing"):
+        _addresses()
+        _instances()
+    if service == "elasticloadbalancing":
+        _load_balancers()
+
+
+def validate_certificates(cname_of: Callable[[str], str | None]) -> None:
+    """moto issues a certificate after a minute. AWS does when its validation records are in DNS."""
+    from moto import settings
+    from moto.acm.models import acm_backends
+
+    settings.ACM_VALIDATION_WAIT = sys.maxsize
+    for backend in (backend for account in acm_backends.values() for backend in account.values()):
+        for certificate in backend._certificates.values():
+            if certificate.status == "PENDING_VALIDATION":
+                options = certificate.describe()["Certificate"].get("DomainValidationOptions", ())
+                proofs = [option["ResourceRecord"] for option in options]
+                if all(cname_of(proof["Name"]) == proof["Value"] for proof in proofs):
+                    certificate.status = "ISSUED"
+
+
+def _around(owner: Any) -> Callable[[Method], Method]:
+    """Replaces the method or property of the function's name. The function gets the original first."""
+
+    def install(function: Method) -> Method:
+        original = getattr(owner, function.__name__)
+        inner = original.fget if isinstance(original, property) else original
+
+        def method(*arguments: Any, **options: Any) -> Any:
+            return function(inner, *arguments, **options)
+
+        setattr(owner, function.__name__, property(method) if isinstance(original, property) else method)
+        return function
+
+    return install
+
+
+@cache
+def _addresses() -> None:
+    from moto.ec2.models import elastic_ip_addresses, elastic_network_interfaces, instances
+
+    interface_class = elastic_network_interfaces.NetworkInterface
+
+    def elastic(interface: Any) -> list[Any]:
+        return [address for address in interface.ec2_backend.addresses if address.eni is interface]
+
+    @_around(elastic_ip_addresses)
+    def random_ip(_: Method) -> str:
+        return str(ipaddress.IPv4Address(next(_ADDRESSES)))
+
+    @_around(elastic_network_interfaces)
+    def random_public_ip(_: Method) -> str:
+        return str(ipaddress.IPv4Address(next(_ADDRESSES)))
+
+    @_around(interface_class)
+    def stop(original: Method, interface: Any) -> None:
+        if not elastic(interface):
+            original(interface)
+
+    @_around(interface_class)
+    def start(original: Method, interface: Any) -> None:
+        if not interface.public_ip:
+            original(interface)
+
+    @_around(interface_class)
+    def association(original: Method, interface: Any) -> Any:
+        # The provider takes even an empty one to mean that the instance has a public address.
+        return original(interface) or None
+
+    @_around(elastic_ip_addresses.ElasticAddressBackend)
+    def associate_address(original: Method, backend: Any, *arguments: Any, **options: Any) -> Any:
+        before = {address: address.eni for address in backend.addresses}
+        moved = original(backend, *arguments, **options)
+        moved.instance = moved.eni.instance
+        if (left := before[moved]) not in (None, moved.eni):
+            left.public_ip = None
+            if left.instance and left.instance.is_running():
+                left.start()
+        for displaced in elastic(moved.eni):
+            if displaced is not moved:
+                displaced.eni = displaced.instance = displaced.association_id = None
+        return moved
+
+    @_around(instances.Instance)
+    def terminate(original: Method, instance: Any) -> Any:
+        for interface in instance.nics.values():
+            for address in elastic(interface):
+                instance.ec2_backend.disassociate_address(address=address.public_ip)
+        return original(instance)
+
+    @_around(instances.Instance)
+    def public_dns_name(original: Method, instance: Any) -> Any:
+        vpc = instance.ec2_backend.vpcs.get(instance.vpc_id)
+        return original(instance) if vpc and vpc.enable_dns_hostnames else None
+
+
+@cache
+def _instances() -> None:
+    from moto.ec2.models import elastic_network_interfaces
+    from moto.ec2.models import instances as models
+    from moto.ec2.responses import instances as responses
+
+    @_around(responses)
+    def parse_user_data(original: Method, value: Any) -> Any:
+        # ModifyInstanceAttribute's value has been decoded once already.
+        return original(base64.b64encode(value) if isinstance(value, bytes) else value)
+
+    # An instance's security groups are those of its first interface. moto keeps the two apart.
+    @_around(models.Instance)
+    def prep_nics(original: Method, instance: Any, *arguments: Any, **options: Any) -> None:
+        original(instance, *arguments, **options)
+        if 0 in instance.nics:
+            instance.security_groups = list(dict.fromkeys(instance.nics[0]._group_set))
+
+    @_around(elastic_network_interfaces.NetworkInterfaceBackend)
+    def modify_network_interface_attribute(
+        original: Method, backend: Any, eni_id: str, *arguments: Any, **options: Any
+    ) -> None:
+        original(backend, eni_id, *arguments, **options)
+        interface = backend.get_network_interface(eni_id)
+        if interface.instance and interface.device_index == 0:
+            interface.instance.security_groups = list(interface._group_set)
+
+    @_around(models.InstanceBackend)
+    def modify_instance_security_groups(original: Method, *arguments: Any) -> Any:
+        instance = original(*arguments)
+        instance.nics[0]._group_set = list(instance.security_groups)
+        return instance
+
+
+@cache
+def _load_balancers() -> None:
+    from moto.elb import models as classic
+    from moto.elbv2 import models as modern
+
+    @_around(classic.ELBBackend)
+    def create_load_balancer(original: Method, *arguments: Any, **options: Any) -> Any:
+        balancer = original(*arguments, **options)
+        # Without a health check the provider panics.
+        target = f"TCP:{balancer.listeners[0].instance_port}"
+        balancer.health_check = classic.FakeHealthCheck("5", "10", "2", "30", target)
+        balancer.canonical_hosted_zone_name_id = _ELB_ZONE_ID
+        return balancer
+
+    @_around(modern.FakeLoadBalancer)
+    def __init__(original: Method, balancer: Any, *arguments: Any, **options: Any) -> None:
+        original(balancer, *arguments, **options)
+        balancer.canonical_hosted_zone_id = _NLB_ZONE_ID if balancer.type == "network" else _ELB_ZONE_ID
