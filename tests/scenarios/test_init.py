@@ -2,9 +2,12 @@ import datetime
 import ipaddress
 import json
 import os
+import re
 import shutil
 import ssl
 import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pysequoia
@@ -15,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.install.registry import Registry, zipped
 from tests.support import tools
+from tests.support.processes import spawn
 from trueup.install.packages import PLATFORM
 
 HOSTS = ("registry.opentofu.org", "registry.terraform.io", "example.com")
@@ -378,3 +382,21 @@ def test_each_tool_carries_on_from_the_others_folder(
     init()
     assert (registry.requests, (project.dir / LOCK).read_text()) == ([], theirs)
     assert "1 to add" in init(command="plan")
+
+
+def test_a_download_shows_a_bar_on_a_terminal_and_a_line_in_a_log(project, registry, settings, init):
+    registry.add_provider("org/thing", "1.0.0")
+    project.write("main.tf", needs())
+    assert "- Downloading thing 1.0.0 (0.0 MB)" in init()
+
+    shutil.rmtree(project.dir / ".terraform")
+    env = project.environment({"TF_CLI_CONFIG_FILE": settings, "TERM": "xterm", "PYTHONUTF8": "1"})
+    screen, terminal = os.openpty()
+    process = spawn([sys.executable, "-m", "trueup", "init"], project.dir, env, [terminal] * 3)
+    os.close(terminal)
+    shown = b""
+    with open(screen, "rb", buffering=0) as file, suppress(OSError):  # Linux ends a terminal with an error
+        while piece := file.read(4096):
+            shown += piece
+    assert process.wait() == 0
+    assert re.search(r"thing 1\.0\.0 .*━.*(\d+)/\1 bytes", shown.decode())

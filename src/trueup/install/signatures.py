@@ -9,16 +9,15 @@ from trueup.diagnostics import Error
 
 def signer(document: bytes, signature: bytes, keys: list[str], label: str) -> str:
     """The id of the key that signed the document. Raises if none of them did."""
-    import pysequoia
+    from openpgp.composed import DetachedSignature, SignedPublicKey
 
-    certificates = []
-    for key in keys:
-        with suppress(RuntimeError):  # one unreadable key does not spoil the others
-            certificates += pysequoia.Cert.split_bytes(key.encode())
-    with suppress(RuntimeError):
-        detached = pysequoia.Sig.from_bytes(signature)
-        for valid in pysequoia.verify(document, store=lambda _: certificates, signature=detached).valid_sigs:
-            return str(valid.certificate)[-16:].upper()
+    # The registry vouches for a key, so its dates do not count: old releases outlive renewals and expiry.
+    for armor in keys:
+        with suppress(ValueError):  # one unreadable key does not spoil the others
+            for key in SignedPublicKey.from_armor_many(armor)[0]:
+                with suppress(ValueError):
+                    DetachedSignature.from_bytes(signature).verify(key, document)
+                    return str(key.key_id).upper()
     raise Error(
         "Invalid provider signature",
         f"The checksums of {label} have no valid signature from a key that the registry lists. "
