@@ -17,6 +17,7 @@ VARIABLES = {
 FILES = {
     "a.txt": "one\r\ntwo é\n".encode(),
     "latin.txt": b"caf\xe9",
+    "marked.tpl": b"\xef\xbb\xbfa${1}\r\n",
     "dir/b.tpl": b"%{ for x in [a] ~}\n<${x}>\n%{ endfor ~}\n",
     "dir/only.tpl": b"${a}",
     "dir/deep/.c.json": b'{"a": [1, 2.50]}',
@@ -42,6 +43,7 @@ LEAVES = {
     "num": ["0", "1", "2", "3", "-1", "-7", "10", "255", "0.5", "2.675", "-1.25", "0.1", "1e21", "1e-7",
             "123456789012345678901234567890", "1234567.5"],
     "int": ["0", "1", "1", "2", "2", "3", "-1", "5"],
+    "bits": ["0", "1", "2", "3", "8", "40", "1.5"],
     "bool": ["true", "false"],
     "strs": ["[]", '["a"]', '["b", "a", "", "b"]', 'tolist(["x", "y"])', 'toset(["b", "a"])', '["a", 1]'],
     "nums": ["[]", "[1]", "[3, 1, 2, 10]", "tolist([0.5, 2])", "toset([10, 9])"],
@@ -71,7 +73,8 @@ LEAVES = {
     "layout": texts("YYYY-MM-DD'T'hh:mm:ssZ", "EEE, DD MMM YY H:m:s AA ZZZ", "EEEE MMMM D M HH aa ZZZZ ZZZZZ",
                     "h 'o''clock' ''", "YYY", "'open", "x", "é 1"),
     "json": texts('{"a": [1, 2.50, null], "b": {}}', '"\\ud83d\\ude00\\ud800"', "1e2", "null", "[1,]", "",
-                  " true ", '{"a": 1, "a": 2}', "NaN", "1 2", '"e\\u0301"', "01", "[12345678901234567890.123]"),
+                  " true ", '{"a": 1, "a": 2}', "NaN", "1 2", '"e\\u0301"', "01",
+                  "[12345678901234567890.123]"),
     "csv": texts("a,b\n1,2\n", 'a,b\r\n"x,""y""","l\r\nm"\r\n\r\n', "a\n", "", "a,a\n1,2", "a,b\n1", 'a\nx"y',
                  'a\n"x', 'a\n"x"y', " a, b\n 1,\n", "\n\na\n1"),
     "yaml": texts("a: 1\nb: [x, 'y', ~]", "- yes\n- No\n- on\n- y\n- nULL", "a: &x {b: 1}\nc: *x", "# c",
@@ -103,6 +106,7 @@ UNKNOWNS = {
     "map": ["var.m", "var.o", '{a = "x", b = var.s}'],
     "any": [f"var.{name}" for name in VARIABLES],
 }
+# A sign or a quotient gets "+ 1", which does away with Terraform's negative zero.
 RULES = {
     "str": rules("""
         "a${«str»}b${«num»}" ¦ "${«any»}" ¦ "x ${~ «str» ~} y" ¦ "%{ if «bool» }y%{ else }${«str»}%{ endif }"
@@ -120,14 +124,14 @@ RULES = {
         substr(bcrypt(«key», 4), 0, 7) ¦ plantimestamp() ¦ rsadecrypt(«base64», «str»)
         rsadecrypt(file("secret.b64"), file("key.pem")) ¦ timeadd(«time», «duration»)
         formatdate(«layout», «time») ¦ cidrhost(«cidr», «num») ¦ cidrnetmask(«cidr»)
-        cidrsubnet(«cidr», «int», «int») ¦ abspath(«path») ¦ basename(«path») ¦ dirname(«path»)
+        cidrsubnet(«cidr», «bits», «bits») ¦ abspath(«path») ¦ basename(«path») ¦ dirname(«path»)
         pathexpand(«path») ¦ file(«path») ¦ filebase64(«path») ¦ filemd5(«path») ¦ filesha1(«path»)
         filesha256(«path») ¦ filesha512(«path») ¦ filebase64sha256(«path») ¦ filebase64sha512(«path»)
         templatefile("dir/b.tpl", {a = «str»}) ¦ templatestring(local.template, «map»)
         coalesce(«str», «str») ¦ element(«strs», «int») ¦ sensitive(«str»)
     """),
     "num": rules("""
-        («num» + «num») ¦ («num» - «num» * «num») ¦ («num» / «num») ¦ («num» % «num») ¦ (-«num»)
+        («num» + «num») ¦ («num» - «num» * «num») ¦ («num» / «num» + 1) ¦ («num» % «num») ¦ (-«num» + 1)
         abs(«num») ¦ ceil(«num») ¦ floor(«num») ¦ floor(log(«num», 2) * 1000 + 0.5) ¦ pow(«int», «int»)
         max(«num», «num») ¦ min(«nums»...) ¦ parseint(«str», 16) ¦ parseint(«key», «num») ¦ signum(«num»)
         sum(«nums») ¦ length(«any») ¦ length(«str») ¦ index(«strs», «str») ¦ index(«seq», «any»)

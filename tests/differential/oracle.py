@@ -30,6 +30,7 @@ class Result(NamedTuple):
 
 
 ERROR = Result("error", "")
+UNKNOWN = "(known after apply)"
 
 
 def prepare(directory):

@@ -9,26 +9,24 @@ from pathlib import Path
 import pytest
 
 import trueup
-from tests.differential import grammar, oracle
-from tests.differential.oracle import ERROR
+from tests.differential import grammar, known, oracle
+from tests.differential.oracle import ERROR, UNKNOWN
 from tests.support import tools
 from trueup.lang.functions import function_names
 
 pytestmark = pytest.mark.real
 
 SEED = int(os.environ.get("TRUEUP_TEST_SEED", "1"))
-UNKNOWN = "(known after apply)"
+PAGE = Path(__file__).parents[2] / "docs" / "differences.md"
 
-# Each is on the differences page: an example, and what marks a generated expression as possibly another.
-KNOWN = {
-    "-0": r"\(-",
-    'cidrsubnet("10.0.0.0/8", -1, 0)': r"cidrsubnet\(",
-    'cidrsubnets("0.0.0.0/0", 1)': r'cidrsubnets\("0\.0\.0\.0',
-    "merge(null, tonumber(null))": r"merge\(.*null",
-    'true ? {a = ["x", "y"], b = ["x"]} : tomap({})': r"\? .*(tomap\(\{\}\)|tolist\((null|\[\])\))",
-    'length("abc") / length("abcdefg")': r" / ",
-    'startswith("a${var.s}", "a")': r"startswith\(.*var\.",
-}
+# Faults that were found by hand or with other seeds.
+MENDED = [
+    "convert(null, list(list(any)))",
+    "merge(null, tonumber(null))",
+    "merge(null, [])",
+    "merge(tolist(null), null)",
+    'templatefile("marked.tpl", {})',
+]
 
 
 @pytest.fixture
@@ -50,22 +48,15 @@ def agree(theirs, ours):
     return re.fullmatch(pattern.replace("dynamic", ".+") if UNKNOWN in ours.value else pattern, ours.type)
 
 
-def differences(results):
+def differences(results, directory):
     found = [result for result in results if not agree(*result[1:])]
     assert len(found) < len(results) / 100, "the known differences must not hide a common one"
-    return [result for result in found if not is_known_difference(*result)]
-
-
-def is_known_difference(expression, theirs, ours):
-    # One tool can find at plan an error that the other finds at apply.
-    if ERROR in (theirs, ours) and UNKNOWN in theirs.value + ours.value:
-        return True
-    return any(re.search(mark, expression) for mark in KNOWN.values())
+    return [result for result in found if not known.explains(*result, directory)]
 
 
 def test_known_values_and_every_function(compare, tmp_path):
-    results = compare(grammar.expressions(SEED, rounds=45))
-    assert differences(results) == []
+    results = compare(grammar.expressions(SEED, rounds=45) + MENDED)
+    assert differences(results, tmp_path) == []
 
     listing, _ = oracle.run(tools.terraform(), tmp_path, "metadata", "functions", "-json")
     names = {name.removeprefix("core::") for name in json.loads(listing)["function_signatures"]}
@@ -74,12 +65,14 @@ def test_known_values_and_every_function(compare, tmp_path):
     assert names == set(function_names())
 
 
-def test_unknown_values(compare):
-    assert differences(compare(grammar.expressions(SEED, rounds=30, unknowns=0.3))) == []
+def test_unknown_values(compare, tmp_path):
+    assert differences(compare(grammar.expressions(SEED, rounds=30, unknowns=0.3)), tmp_path) == []
 
 
-def test_the_known_differences_are_still_there(compare):
-    assert [result for result in compare(list(KNOWN)) if agree(*result[1:])] == []
+def test_the_known_differences_are_still_there_and_on_their_page(compare):
+    assert [result for result in compare(known.EXAMPLES) if agree(*result[1:])] == []
+    page = PAGE.read_text(encoding="utf-8")
+    assert [example for example in known.EXAMPLES if f"`{example}`" not in page] == []
 
 
 def test_gzip_agrees_to_the_bit(compare, tmp_path):

@@ -18,9 +18,10 @@ from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import unmark
 from trueup.values.model import List, Map, Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import bare, is_null, make_set, origins
-from trueup.values.types import STRING, ListType, MapType, ObjectType, SetType, Type
+from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType, ObjectType, Primitive, SetType, Type
 
 _NO_NAMES: Names = MappingProxyType({})
+_CLASSES: Mapping[Type, type] = {STRING: str, NUMBER: int, BOOL: bool}
 
 
 def decode(body: Body, schema: Schema, scope: Scope, names: Names = _NO_NAMES) -> Object:
@@ -77,8 +78,10 @@ class _Layout:
         self.type = schema.type
         self.empty = {name: _empty(schema.blocks.get(name)) for name in self.type.attributes}
         self.settable = {name: _constraint(f) for name, f in fields.items() if f.required or f.optional}
-        self.strings = {
-            name for name, t in self.settable.items() if t is STRING and not fields[name].write_only
+        self.plain = {  # by name, the class of a value that needs neither conversion nor check
+            name: _CLASSES[t]
+            for name, t in self.settable.items()
+            if isinstance(t, Primitive) and t in _CLASSES and not fields[name].write_only
         }
         self.required = [name for name, field in fields.items() if field.required]
         self.required_blocks = [name for name, nested in schema.blocks.items() if nested.min_items]
@@ -130,10 +133,10 @@ def _decode(body: Body, layout: _Layout, scope: Scope, names: Names, errors: lis
     blocks = body.blocks
     if body.is_json:
         attributes, blocks = content(body, layout.labels)
-    strings = layout.strings
+    plain = layout.plain
     for name, attribute in attributes.items():
         expression = attribute.expression
-        if type(expression) is Literal and type(expression.value) is str and name in strings:
+        if type(expression) is Literal and type(expression.value) is plain.get(name):
             result[name] = expression.value
             continue
         try:
@@ -171,6 +174,8 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
         detail = f'An argument named "{name}" is not expected here.{hint}'
         raise Error("Unsupported argument", detail, attribute.range)
     value = evaluate(expression, scope, names)
+    if type(value) is layout.plain.get(name):
+        return value
     try:
         converted = convert(value, layout.settable.get(name, field.type))
     except ConversionError as error:

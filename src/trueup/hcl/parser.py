@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
+from sys import intern
 
 from trueup.diagnostics import Diagnostic, Error, Range, Source
 from trueup.hcl import templates
@@ -24,7 +25,7 @@ _SIMPLE_LINE = re.compile(
             (?: (?P<string>{_STRING})
               | (?P<number>[0-9]{{1,18}}+)
               | (?P<traversal>(?!(?:true|false|null)\.){_NAME}(?:\.{_NAME})*+)
-              | (?P<strings>\[{_STRING}\])
+              | (?P<strings>\[{_STRING}(?:,[ ]*+{_STRING})*+\])
             )
           | (?P<labels>(?:{_STRING}[ ]*+)*+)\{{
         )
@@ -32,6 +33,7 @@ _SIMPLE_LINE = re.compile(
     )(?=\n)""",
     re.VERBOSE,
 ).match
+_STRINGS = re.compile(_STRING).finditer
 _NEXT_BLOCK = re.compile(rf'^{_NAME}(?: +"[^"\n]*")* *\{{', re.MULTILINE)
 
 # A named tuple's own constructor is a Python function, which costs more than the rest of a node.
@@ -83,6 +85,13 @@ def _check(parser: ExpressionParser) -> None:
         raise Error.of(parser.problems[:MAX_ERRORS])
 
 
+@lru_cache(maxsize=256)
+def _steps(reference: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """All the names, and those after the first. Thousands of blocks often share one reference."""
+    names = tuple(reference.split("."))
+    return names, names[1:]
+
+
 class _BodyParser(ExpressionParser):
     def items(self, body: Body, offset: int) -> None:
         """Fills the body, and stops with a closing brace or the end of the file as the token."""
@@ -102,7 +111,7 @@ class _BodyParser(ExpressionParser):
             if form == "close":
                 self.kind, self.start, self.end = "}", start, offset
                 return
-            name = line["name"]
+            name = intern(line["name"])
             if form == "labels":
                 self.start, self.end = offset, offset + 1
                 labels = line[form].rstrip()
@@ -125,14 +134,13 @@ class _BodyParser(ExpressionParser):
             elif form == "number":
                 value = Literal(range, int(written))
             elif form == "strings":
-                value = TupleLiteral(
-                    range, (Literal(_range((source, start + 1, offset - 1)), written[2:-2]),)
-                )
+                found = _STRINGS(text, start, offset)
+                items = [Literal(_range((source, each.start(), each.end())), each[0][1:-1]) for each in found]
+                value = TupleLiteral(range, tuple(items), constant=tuple([item.value for item in items]))
             elif written in KEYWORDS:
                 value = Literal(range, KEYWORDS[written])
             else:
-                steps = tuple(written.split("."))
-                value = Traversal(range, steps, steps[1:])
+                value = Traversal(range, *_steps(written))
             attribute = Attribute(name, value, _range((source, line.start("name"), offset)))
             if attributes.setdefault(name, attribute) is not attribute:
                 self._redefined(attributes[name], attribute)

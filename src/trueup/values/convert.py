@@ -8,7 +8,16 @@ from decimal import Decimal
 from trueup.values.marks import is_sensitive, plain
 from trueup.values.model import List, Map, Null, Object, Path, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import number_text, parse_number
-from trueup.values.ops import bare, element, has_known_length, make_set, origins, type_of, type_text
+from trueup.values.ops import (
+    bare,
+    element,
+    has_known_length,
+    make_set,
+    only_strings,
+    origins,
+    type_of,
+    type_text,
+)
 from trueup.values.types import (
     BOOL,
     DYNAMIC,
@@ -140,6 +149,8 @@ def _to_sequence(value: tuple[Value, ...], type: ListType | SetType) -> Value:
     kind = List if isinstance(type, ListType) else Set
     if isinstance(value, kind) and value.element == type.element:
         return value
+    if type.element is STRING and only_strings(value):  # as most records are
+        return List(value, STRING) if kind is List else make_set(value, STRING)
     items, common = _elements(value, range(len(value)), type)
     if kind is List:
         if not has_known_length(value):

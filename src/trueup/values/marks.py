@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from trueup.values.model import List, Map, Object, Path, Sensitive, Set, Value
+from trueup.values.model import Path, Sensitive, Set, Value
 from trueup.values.ops import contains, rebuild
+from trueup.values.paths import has, with_items
 
 
 def is_sensitive(value: Value) -> bool:
@@ -46,24 +47,8 @@ def mark(value: Value, paths: Iterable[Path]) -> Value:
     for path in paths:
         if not path or isinstance(inner, Set):
             here = True
-        elif _has(inner, path[0]):
+        elif has(inner, path[0]):
             below.setdefault(path[0], []).append(path[1:])
     if below:
-        inner = _replace(inner, {key: mark(inner[key], rest) for key, rest in below.items()})
+        inner = with_items(inner, {key: mark(inner[key], rest) for key, rest in below.items()})
     return Sensitive(inner) if here else inner
-
-
-def _has(container: Value, key: str | int) -> bool:
-    if isinstance(container, dict):
-        return key in container
-    return isinstance(container, tuple) and isinstance(key, int) and 0 <= key < len(container)
-
-
-def _replace(container: Value, changes: dict[str | int, Value]) -> Value:
-    if isinstance(container, tuple):
-        items = [changes.get(index, item) for index, item in enumerate(container)]
-        return List(items, container.element) if isinstance(container, List) else tuple(items)
-    merged = {key: changes.get(key, item) for key, item in container.items()}
-    if isinstance(container, Object):
-        return Object(merged, container.type)
-    return Map(merged, container.element) if isinstance(container, Map) else merged

@@ -240,9 +240,14 @@ def has_known_length(value: Value) -> bool:
     return not isinstance(value, Set) or len(value) < 2 or is_known(value)
 
 
+def only_strings(items: Iterable[Value]) -> bool:
+    """Whether each is a plain string: not null, unknown, marked or `Missing`."""
+    return {str}.issuperset(map(type, items))
+
+
 def make_set(items: Iterable[Value], element: Type) -> Set:
     found = list(items)
-    if all(type(item) is str for item in found):
+    if only_strings(found):
         return Set(sorted(set(found)), element)
     distinct: dict[tuple[Any, ...], Value] = {}
     for index, item in enumerate(found):

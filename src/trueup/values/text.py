@@ -60,7 +60,8 @@ def _null_text(type: Type) -> str:
     if isinstance(type, Primitive):
         return "null" if type is DYNAMIC else f"to{type.value}(null)"
     if isinstance(type, CollectionType):
-        return f"to{type_text(type).partition(' ')[0]}(null) /* of {type_text(type.element)} */"
+        inside = type_text(type.element).replace("any single type", "dynamic")
+        return f"to{type_text(type).partition(' ')[0]}(null) /* of {inside} */"
     return f"null /* {type_text(type)} */"
 
 

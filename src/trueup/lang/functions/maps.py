@@ -84,12 +84,16 @@ def lookup(mapping: Value, key: str, *default: Value) -> Value:
 
 
 def _merge_type(*mappings: Value) -> Type:
-    types = [_mapping_type(mapping, index) for index, mapping in enumerate(mappings)]
+    types = []
+    for index, mapping in enumerate(mappings):
+        types.append(_mapping_type(mapping, index))
+        if types[-1] is DYNAMIC:
+            return DYNAMIC
     if len(set(types)) == 1:
         return types[0]
     attributes: dict[str, Type] = {}
     for mapping, type in zip(mappings, types, strict=True):
-        if type is DYNAMIC or (isinstance(type, MapType) and isinstance(mapping, Unknown)):
+        if isinstance(type, MapType) and isinstance(mapping, Unknown):
             return DYNAMIC
         if not is_null(mapping):
             attributes |= (
@@ -101,11 +105,12 @@ def _merge_type(*mappings: Value) -> Type:
 @function(rest=Param(DYNAMIC, null=True, marked="inside"), returns=_merge_type, selects=True)
 def merge(*mappings: Value) -> Value:
     merged = {}
+    checking = True
     for index, mapping in enumerate(mappings):
         if isinstance(mapping, dict):
             merged.update({key: element(mapping, key) for key in mapping})
-        else:
-            _mapping_type(mapping, index)
+        elif checking or not (is_null(mapping) or mapping == ()):  # Terraform stops checking at a bare null
+            checking = _mapping_type(mapping, index) is not DYNAMIC
     all_maps = all(isinstance(mapping, Map) or is_null(mapping) for mapping in mappings)
     if all_maps and isinstance(type := _merge_type(*mappings), MapType):
         return Map({key: bare(item) for key, item in merged.items()}, type.element)

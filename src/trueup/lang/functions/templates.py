@@ -8,6 +8,7 @@ from trueup.diagnostics import Error, Range, Source
 from trueup.hcl.parser import parse_template
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
+from trueup.lang.functions.encoding import BOM
 from trueup.lang.functions.files import read_text
 from trueup.lang.functions.function import FunctionError, Param, composed, function
 from trueup.lang.references import references
@@ -44,7 +45,7 @@ def _undefined(reference: Reference) -> Error:
 
 @lru_cache(maxsize=64)
 def _parse(name: str, text: str) -> Expression:
-    return parse_template(Source(name, composed(text)))
+    return parse_template(Source(name, composed(text.removeprefix(BOM))))
 
 
 def _render(scope: Scope, name: str, text: str, variables: Value) -> Value:
