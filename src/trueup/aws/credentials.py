@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from trueup.aws.errors import explain
-from trueup.aws.settings import PROVIDER_SCHEMA, sandbox_url, sandboxed
+from trueup.aws.settings import PROVIDER_SCHEMA, given_region, sandbox_url, sandboxed
 from trueup.diagnostics import Error
 from trueup.values.marks import unmark
 from trueup.values.model import Object
@@ -27,7 +26,6 @@ _PARTITIONS = {
     "us-isof-": "aws-iso-f",
     "eusc-": "aws-eusc",
 }
-_ENDPOINT_ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s3": "s3api"}
 
 
 @contextmanager
@@ -79,12 +77,7 @@ class Account:
 
     @property
     def region(self) -> str:
-        region = (
-            self._settings.get("region")
-            or os.environ.get("AWS_REGION")
-            or os.environ.get("AWS_DEFAULT_REGION")
-            or self._profile().get("region")
-        )
+        region = given_region(self._settings) or self._profile().get("region")
         if not region:
             raise Error(
                 "No AWS region is set", "Set `region` in the block, or AWS_REGION in the environment."
@@ -134,7 +127,7 @@ class Account:
 
         with self._lock, calling("read the shared AWS files"):
             if self._opened is None:
-                self._opened = open_session(self._settings, isolated=bool(self._sandbox))
+                self._opened = open_session(self._settings, self._sandbox)
             return self._opened
 
     def _profile(self) -> Mapping[str, Any]:
@@ -147,7 +140,6 @@ class Account:
         with self._lock, calling("get AWS credentials"):
             if self._credentials is None:
                 credentials = resolve(self._settings, self._session, self._sts)
-                credentials.get_frozen_credentials()  # so that a lapsed login fails here, not in mid-work
                 source = SimpleNamespace(load_credentials=lambda: credentials)
                 self._session.register_component("credential_provider", source)
                 self._credentials = credentials
@@ -163,7 +155,7 @@ class Account:
     def _create(self, service: str, region: str, retries: bool, keys: Any = None, **options: Any) -> Any:
         from botocore.config import Config
 
-        settings, endpoint = self._settings, self._endpoint(service)
+        settings = self._settings
         attempts = 1 + (4 if self.max_retries is None else self.max_retries) if retries else 1
         options |= {
             "retries": {
@@ -174,73 +166,17 @@ class Account:
             "max_pool_connections": 32,
             "user_agent_extra": " ".join(["trueup", *(settings.get("user_agent") or ())]),
         }
-        for name in ("use_fips_endpoint", "use_dualstack_endpoint"):
-            # As in the provider, a custom endpoint wins over these.
-            options[name] = False if endpoint else settings.get(name) or None
         if service == "s3":
             options["s3"] = {"addressing_style": "path" if settings.get("s3_use_path_style") else "auto"}
             if settings.get("skip_s3_checksum"):
                 options["request_checksum_calculation"] = "when_required"
                 options["response_checksum_validation"] = "when_required"
-
-        def create(proxies: Mapping[str, str] | None) -> Any:
+        with calling(f"set up the {service} client"):
             return self._session.create_client(
                 service,
                 region_name=region,
-                endpoint_url=endpoint,
-                verify=self._verify(),
-                config=Config(**options, proxies=proxies),
+                config=Config(**options),
                 aws_access_key_id=keys and keys.access_key,
                 aws_secret_access_key=keys and keys.secret_key,
                 aws_session_token=keys and keys.token,
             )
-
-        try:
-            with calling(f"set up the {service} client"):
-                client = create({} if self._sandbox else None)
-                if any(settings.get(name) is not None for name in ("http_proxy", "https_proxy", "no_proxy")):
-                    client = create(self._proxies(client.meta.endpoint_url))
-                return client
-        except ValueError as exception:
-            raise Error(
-                "Invalid AWS settings", f"Could not set up the {service} client: {exception}"
-            ) from None
-
-    def _endpoint(self, service: str) -> str | None:
-        """None leaves it to botocore, which reads AWS_ENDPOINT_URL and the profile as the provider does."""
-        if self._sandbox:
-            return self._sandbox
-        for endpoints in self._settings.get("endpoints") or ():
-            if url := endpoints.get(service) or endpoints.get(_ENDPOINT_ALIASES.get(service)):
-                return str(url if "://" in url else f"https://{url}")
-        name = service.upper()
-        if service in ("dynamodb", "s3", "sts") and not os.environ.get(f"AWS_ENDPOINT_URL_{name}"):
-            return os.environ.get(f"TF_AWS_{name}_ENDPOINT") or os.environ.get(f"AWS_{name}_ENDPOINT") or None
-        return None
-
-    def _verify(self) -> str | bool | None:
-        if self._settings.get("insecure"):
-            import urllib3
-
-            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-            return False
-        if not (bundle := self._settings.get("custom_ca_bundle")):
-            return None
-        path = os.path.expanduser(os.path.expandvars(str(bundle)))
-        if not os.path.isfile(path):
-            raise Error("Invalid AWS settings", f"There is no file {path}.", path=("custom_ca_bundle",))
-        return path
-
-    def _proxies(self, url: str) -> dict[str, str]:
-        from urllib import parse, request
-
-        settings = self._settings
-        proxies = request.getproxies_environment()
-        if settings.get("http_proxy"):
-            proxies.setdefault("https", settings["http_proxy"])
-        for scheme in ("http", "https", "no"):
-            if settings.get(f"{scheme}_proxy") is not None:
-                proxies[scheme] = settings[f"{scheme}_proxy"]
-        if request.proxy_bypass_environment(parse.urlsplit(url).netloc, proxies):  # type: ignore[attr-defined]
-            return {}
-        return {scheme: proxies[scheme] for scheme in ("http", "https") if proxies.get(scheme)}

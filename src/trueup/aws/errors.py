@@ -73,9 +73,8 @@ def _refusal(exception: Exception, failed: str) -> Error:
         )
     if code in EXPIRED:
         return Error("AWS credentials have expired", f"{failed}: {code}.\nRenew them and run this again.")
-    message = str(vars(exception)["response"].get("Error", {}).get("Message") or "no reason given").rstrip(
-        "."
-    )
+    reason = vars(exception)["response"].get("Error", {}).get("Message") or "no reason given"
+    message = str(reason).rstrip(".")
     if code in _DENIED:
         operation = vars(exception)["operation_name"]
         return Error(

@@ -16,9 +16,10 @@ from typing import Any, TypeAlias
 from botocore.configloader import load_config, raw_config_parse
 from botocore.credentials import Credentials, RefreshableCredentials
 from botocore.exceptions import BotoCoreError, ClientError
-from botocore.session import Session
 
+from trueup.aws.connection import Session
 from trueup.aws.errors import explain, no_credentials
+from trueup.aws.settings import given_region
 from trueup.diagnostics import Error
 from trueup.values.durations import nanoseconds
 
@@ -32,11 +33,12 @@ def environment(*names: str) -> str:
     return next((os.environ[name] for name in names if os.environ.get(name)), "")
 
 
-def open_session(settings: Settings, isolated: bool) -> Any:
-    """A session on the right profile and files. An isolated one reads no profile and no file."""
-    # botocore would rank AWS_DEFAULT_PROFILE above AWS_PROFILE.
-    session = Session(session_vars={"profile": (None, None, None, None)})
-    if isolated:
+def open_session(settings: Settings, sandbox: str) -> Any:
+    """A session on the right profile and files. In the sandbox it reads no profile and no file."""
+    session = Session(settings, sandbox)
+    if region := settings.get("sts_region") or given_region(settings):
+        session.set_config_variable("region", region)  # where botocore assumes a profile's role
+    if sandbox:
         session.set_config_variable("config_file", os.devnull)
         session.set_config_variable("credentials_file", os.devnull)
         return session
@@ -65,12 +67,7 @@ def _shared_files(settings: Settings, profile: str, session: Any) -> dict[str, s
             for path in paths
             if os.path.isfile(path)
         }
-    chain = [profile]
-    for name in chain:
-        for profiles in (profiles for found in files.values() for profiles in found.values()):
-            source = profiles.get(name, {}).get("source_profile")
-            if source and source not in chain:
-                chain.append(source)
+    chain = _sources(profile, [profiles for found in files.values() for profiles in found.values()])
     chosen = {}
     for kind, found in files.items():
         used = [path for path, profiles in found.items() if profiles.keys() & chain]
@@ -85,12 +82,24 @@ def _shared_files(settings: Settings, profile: str, session: Any) -> dict[str, s
     return chosen
 
 
+def _sources(profile: str, files: list[Settings]) -> list[str]:
+    """The profile, its source_profile, and so on."""
+    chain = [profile]
+    for name in chain:
+        for profiles in files:
+            source = profiles.get(name, {}).get("source_profile")
+            if source and source not in chain:
+                chain.append(source)
+    return chain
+
+
 def resolve(settings: Settings, session: Any, sts: Sts) -> Any:
     """The credentials after every role is assumed. Those of roles renew themselves."""
     web = settings.get("assume_role_with_web_identity")
     credentials = _web_identity(web[0], sts) if web else _base(settings, session, sts)
     if credentials is None:
         raise no_credentials()
+    _check(credentials)
     roles = settings.get("assume_role") or ()
     for index, role in enumerate(roles):
         if role.get("role_arn"):
@@ -102,6 +111,16 @@ def resolve(settings: Settings, session: Any, sts: Sts) -> Any:
                 path=("assume_role", index),
             )
     return credentials
+
+
+def _check(credentials: Any) -> None:
+    """Fetches them, so that a lapsed login fails here and not in mid-work."""
+    text = "".join(part or "" for part in credentials.get_frozen_credentials()[:3])
+    if not (text.isascii() and text.isprintable()):  # the HTTP library's own complaint would quote them
+        raise Error(
+            "Invalid AWS settings",
+            "The access key, the secret key or the token holds a line break or another stray character.",
+        )
 
 
 def _base(settings: Settings, session: Any, sts: Sts) -> Any:
@@ -125,12 +144,32 @@ def _base(settings: Settings, session: Any, sts: Sts) -> Any:
     key, secret = profile.get("aws_access_key_id"), profile.get("aws_secret_access_key")
     if key and secret and "role_arn" not in profile:
         return Credentials(key, secret, profile.get("aws_session_token"))
+    return _from_profile(settings, session)
+
+
+def _from_profile(settings: Settings, session: Any) -> Any:
+    """By the profile's role, login or program, or else from the container or the instance."""
+    profiles = session.full_config["profiles"]
+    for name in _sources(session.profile or "default", [profiles]):
+        if {"role_arn", "mfa_serial"} <= profiles.get(name, {}).keys():
+            raise Error(
+                "Unsupported AWS setting",
+                f'The profile "{name}" has mfa_serial. Like Terraform, trueup asks for no MFA code: get '
+                "session keys first, or use credential_process.",
+            )
     chain = session.get_component("credential_provider")
     for method in ("env", "ec2-credentials-file", "boto-config"):
         chain.remove(method)
     if str(settings.get("skip_metadata_api_check")).lower() in ("true", "1"):
         chain.remove("iam-role")
-    return chain.load_credentials()
+    try:
+        return chain.load_credentials()
+    except OSError as failure:
+        raise explain(failure, "run the profile's credential_process") from None
+    except (AttributeError, TypeError, ValueError):  # these would quote what it printed
+        raise Error(
+            "Invalid AWS settings", "The profile's credential_process did not print credentials as JSON."
+        ) from None
 
 
 def _assume(role: Settings, source: Any, sts: Sts) -> Any:

@@ -39,6 +39,10 @@ def _table_lock(bucket: Bucket, key: str) -> _Lock:
     )
 
 
+def _id(info: bytes | str | None) -> str:
+    return read_info(info).get("ID") or "unknown"
+
+
 def _digest(data: bytes | None) -> str:
     return hashlib.md5(data or b"", usedforsecurity=False).hexdigest()
 
@@ -48,12 +52,14 @@ class BucketLog:
 
     def __init__(self, bucket: Bucket, key: str) -> None:
         self._bucket = bucket
+        self._key = key
         self._prefix = f"{key}.journal/"
         self.name = bucket.url(self._prefix)
         self._number: int | None = None
 
     def _keys(self) -> list[str]:
-        keys = self._bucket.keys(self._prefix)
+        # A policy made for Terraform may allow listing with the state's own key as the prefix, and no other.
+        keys = [key for key in self._bucket.keys(self._key) if key.startswith(self._prefix)]
         numbers = (key.removeprefix(self._prefix).partition("-")[0] for key in keys)
         self._number = max((int(number) for number in numbers if number.isdecimal()), default=0)
         return keys
@@ -66,7 +72,15 @@ class BucketLog:
             self._keys()
         self._number = (self._number or 0) + 1
         # The random part keeps two runs that do not lock from overwriting each other's lines.
-        self._bucket.put(f"{self._prefix}{self._number:08}-{os.urandom(4).hex()}", line)
+        try:
+            self._bucket.put(f"{self._prefix}{self._number:08}-{os.urandom(4).hex()}", line)
+        except Error as error:
+            raise Error(
+                "Failed to write the journal",
+                f"{error.diagnostics[0].detail}\nUnlike Terraform, trueup notes each change beside the state "
+                "before making it. That needs s3:GetObject, s3:PutObject and s3:DeleteObject on "
+                f"arn:aws:s3:::{self._bucket.name}/{self._prefix}*",
+            ) from None
 
     def clear(self) -> None:
         self._bucket.delete_many(self._keys())
@@ -92,8 +106,8 @@ class S3Backend(Store):
         raise Error(
             "The state does not match its digest",
             f"{self.name} has the MD5 digest {_digest(data)}, but the table {self._bucket.table} expects "
-            f"{expected}. It was changed or deleted by something that does not use the table.\nIf the state is "
-            f"right as it is, delete the item {self._bucket.name}/{self._digest_key} from the table.",
+            f"{expected}. It was changed or deleted by something that does not use the table.\n"
+            f"If the state is right as it is, delete its item {self._bucket.name}/{self._digest_key}.",
         )
 
     def _save(self, data: bytes) -> None:
@@ -106,15 +120,15 @@ class S3Backend(Store):
                 self._bucket.put_item(self._digest_key, "Digest", _digest(data))
 
     def _acquire(self, info: bytes) -> None:
-        self._id = read_info(info)["ID"]
+        self._id = _id(info)
         tried: list[_Lock] = []
         try:
             for lock in self._locks:
                 tried.append(lock)
                 # After a lost reply, the repeated request finds the lock that the first one made.
-                if not lock.take(info) and read_info(holder := lock.holder()).get("ID") != self._id:
+                if not lock.take(info) and (id := _id(holder := lock.holder())) != self._id:
                     tried.pop()
-                    raise Locked(holder, "If that run is dead, use: trueup force-unlock ID")
+                    raise Locked(holder, f"If that run is dead, use:\n  trueup force-unlock {id}")
         except BaseException:
             with suppress(Error):
                 self._drop(tried, self._id)
@@ -126,7 +140,7 @@ class S3Backend(Store):
         for lock in reversed(locks):
             try:
                 if (holder := lock.holder()) is not None:
-                    held.append(read_info(holder).get("ID", "unknown"))
+                    held.append(_id(holder))
                     if held[-1] == id:
                         lock.drop()
             except Error as error:

@@ -9,6 +9,7 @@ from trueup.aws.credentials import Account, calling
 from trueup.aws.errors import EXPIRED, error_code
 from trueup.aws.s3_settings import account_settings, request_options
 from trueup.diagnostics import Error
+from trueup.state.limits import check_size
 
 T = TypeVar("T")
 
@@ -56,7 +57,9 @@ class Bucket:
 
     def get(self, key: str) -> bytes | None:
         def call(s3: Any) -> bytes:
-            return bytes(s3.get_object(Bucket=self.name, Key=key, **self._reading)["Body"].read())
+            reply = s3.get_object(Bucket=self.name, Key=key, **self._reading)
+            check_size(reply.get("ContentLength", 0), self.url(key))
+            return bytes(reply["Body"].read())
 
         return self._call("s3", f"read {self.url(key)}", call, ["NoSuchKey"])
 

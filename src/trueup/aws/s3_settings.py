@@ -15,10 +15,10 @@ from trueup.values.types import BOOL, NUMBER, STRING, SetType
 BACKEND_SCHEMA = Schema(
     optional(
         STRING,
-        """access_key acl bucket custom_ca_bundle dynamodb_endpoint dynamodb_table ec2_metadata_service_endpoint
-        ec2_metadata_service_endpoint_mode endpoint http_proxy https_proxy iam_endpoint key kms_key_id
-        no_proxy profile region retry_mode secret_key shared_credentials_file sse_customer_key sts_endpoint
-        sts_region token workspace_key_prefix""",
+        """access_key acl bucket custom_ca_bundle dynamodb_endpoint dynamodb_table
+        ec2_metadata_service_endpoint ec2_metadata_service_endpoint_mode endpoint http_proxy https_proxy
+        iam_endpoint key kms_key_id no_proxy profile region retry_mode secret_key shared_credentials_file
+        sse_customer_key sts_endpoint sts_region token workspace_key_prefix""",
     )
     | optional(
         BOOL,
@@ -67,8 +67,6 @@ def validate(settings: Mapping[str, Any]) -> None:
     for service, old in _OLD_ENDPOINTS.items():
         if settings.get(old) and endpoints.get(service):
             raise _invalid(f'Set "{old}" or "endpoints.{service}", not both.')
-    if endpoints.get("sso"):
-        raise _invalid('trueup does not support "endpoints.sso". Set AWS_ENDPOINT_URL_SSO instead.')
     if "assume_role" in settings and not settings["assume_role"].get("role_arn"):
         raise _invalid('"assume_role" needs a role_arn.')
 

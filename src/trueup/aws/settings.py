@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from typing import Any
 
 from trueup.config.schema import Field, Nested, Schema
 from trueup.values.model import List, Object, Set
@@ -87,6 +89,11 @@ PROVIDER_SCHEMA = Schema(
 
 # All else is dropped in the sandbox, so an argument that a newer provider adds cannot lead out of it.
 _HARMLESS = frozenset({"default_tags", "ignore_tags", "max_retries", "region", "retry_mode", "user_agent"})
+
+
+def given_region(settings: Mapping[str, Any]) -> str | None:
+    """botocore ignores AWS_REGION, which the provider reads."""
+    return settings.get("region") or os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
 
 
 def sandbox_url() -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -105,13 +106,24 @@ def open_workspaces(root: Module) -> Workspaces:
 def open_backend(root: Module, state_path: str | None = None, backup_path: str | None = None) -> Store:
     settings = _settings(root)
     if state_path is None:
-        return _workspaces(settings, backup_path).open(current_workspace())
+        return _ready(_workspaces(settings, backup_path).open(current_workspace()))
     if settings.type != "local":
         raise Error(
             "Unsupported option",
             f'-state names a local file, but this configuration keeps its state in "{settings.type}".',
         )
-    return LocalBackend(state_path, backup_path, confine)
+    return open_file(state_path, backup_path)
+
+
+def open_file(path: str, backup_path: str | None = None) -> Store:
+    return _ready(LocalBackend(path, backup_path, confine))
+
+
+def _ready(store: Store) -> Store:
+    store.on_wait = lambda who: terminal.say(f"Waiting for the state lock, held by {who}.", stream=sys.stderr)
+    if isinstance(store, LocalBackend):
+        store.require_whole()
+    return store
 
 
 def init_backend(

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import count
 
-from trueup.cli.backends import open_backend
+from trueup.cli.backends import open_backend, open_file
 from trueup.config.loader import load_module
 from trueup.config.model import Module
 from trueup.diagnostics import Error
@@ -22,15 +24,13 @@ def root_module() -> Module:
 
 
 def open_store(state_path: str | None, backup_path: str | None = None, dated_backup: bool = False) -> Store:
-    """A dated backup is not overwritten by the next edit."""
-    store = open_backend(root_module(), state_path, backup_path)
+    """A named file is edited whatever the backend is. A dated backup is not overwritten by the next edit."""
+    store = (
+        open_file(state_path, backup_path) if state_path else open_backend(root_module(), None, backup_path)
+    )
     if dated_backup and isinstance(store, LocalBackend) and backup_path in (None, "-"):
-        return dated(store)
-    return store
-
-
-def dated(store: LocalBackend) -> LocalBackend:
-    store.back_up_to(f"{store.name}.{int(time.time())}.backup")
+        paths = (f"{store.name}.{second}.backup" for second in count(int(time.time())))
+        store.back_up_to(next(path for path in paths if not os.path.lexists(path)))
     return store
 
 

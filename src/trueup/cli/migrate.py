@@ -38,7 +38,7 @@ class Migration(NamedTuple):
     lock_timeout: float
 
     def run(self, source: Workspaces, destination: Workspaces, retire: bool) -> None:
-        """With `retire`, each local state that was copied is left only as a backup, as Terraform leaves it."""
+        """With `retire`, each local state that was copied is left only as a backup, as in Terraform."""
         pairs = left_behind(source, destination)
         with ExitStack() as locks:
             for store in (store for pair in pairs for store in pair):

@@ -9,16 +9,15 @@ from pathlib import Path
 import click
 
 from trueup.cli import flags, options
-from trueup.cli.backends import confine
-from trueup.cli.editing import REMOTE_ONLY, dated, existing, locked, open_store
+from trueup.cli.editing import REMOTE_ONLY, existing, locked, open_store
 from trueup.cli.terminal import confirm, say, say_exactly
 from trueup.config.parse_address import parse_address, parse_provider_source, parse_target
 from trueup.diagnostics import Error
 from trueup.state.edits import apply_move, instances, plan_move
 from trueup.state.format import Damaged, parse, serialize
-from trueup.state.local import LocalBackend
 from trueup.state.model import State
 from trueup.state.store import Store, same_content
+from trueup.values.text import go_quote
 
 _dry_run = flags.switch("-dry-run", help="Only say what would be done.")
 _LIST_THEM = 'Run "trueup state list" to see what it has.'
@@ -89,8 +88,7 @@ def mv(
     targets = parse_target(source), parse_target(destination)
     store = other = open_store(state_path, backup_path, dated_backup=True)
     if state_out and Path(state_out).resolve() != Path(store.name).resolve():
-        other = LocalBackend(state_out, backup_out, confine)
-        other = other if backup_out else dated(other)
+        other = open_store(state_out, backup_out, dated_backup=True)
     with ExitStack() as locks:
         for each in dict.fromkeys((store, other)):
             locks.enter_context(locked(each, "state-mv", lock, lock_timeout))
@@ -98,7 +96,7 @@ def mv(
         home = origin if other is store else other.read()
         move = plan_move(origin, targets[0], home, targets[1])
         for old, new in move.lines:
-            say(f'{"Would move" if dry_run else "Move"} "{old}" to "{new}"')
+            say(f"{'Would move' if dry_run else 'Move'} {go_quote(old)} to {go_quote(new)}")
         if dry_run:
             return
         apply_move(origin, home, move)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeAlias
+
+Content: TypeAlias = bytes | Iterator[bytes]
 
 
-def overwrite(descriptor: int, data: bytes, offset: int = 0) -> None:
+def overwrite(descriptor: int, data: Content, offset: int = 0) -> None:
     """Makes `data` the end of the file from `offset` on, durably."""
-    view = memoryview(data)
-    while view:
-        written = os.pwrite(descriptor, view, offset)
-        view, offset = view[written:], offset + written
+    for piece in [data] if isinstance(data, bytes) else data:
+        view = memoryview(piece)
+        while view:
+            written = os.pwrite(descriptor, view, offset)
+            view, offset = view[written:], offset + written
     os.ftruncate(descriptor, offset)
     os.fsync(descriptor)
 
@@ -30,7 +35,7 @@ def scratch_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
 
 
-def write_scratch(path: Path, data: bytes) -> tuple[int, Path]:
+def write_scratch(path: Path, data: Content) -> tuple[int, Path]:
     """A new private file beside `path`, still open."""
     scratch = scratch_path(path)
     descriptor = os.open(scratch, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
@@ -43,11 +48,11 @@ def write_scratch(path: Path, data: bytes) -> tuple[int, Path]:
     return descriptor, scratch
 
 
-def write_private(path: Path, data: bytes) -> None:
+def write_private(path: Path, data: Content) -> None:
     """Replaces a file in one step, with mode 0600."""
     path = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():  # such as /dev/null, which must not be replaced
-        path.write_bytes(data)
+        path.write_bytes(data if isinstance(data, bytes) else b"".join(data))
         return
     descriptor, scratch = write_scratch(path, data)
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -15,7 +15,9 @@ from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, key_order, module_text
 from trueup.config.parse_address import parse_module, parse_provider_address
 from trueup.diagnostics import Error
+from trueup.state.limits import MAX_DEPTH, check_size, too_deep
 from trueup.state.model import NOTHING, State, Stored, StoredOutput
+from trueup.values.convert import ConversionError
 from trueup.values.json import dumps, from_json, loads, to_json, type_from_json, type_to_json
 from trueup.values.model import Path
 from trueup.values.numbers import number_text
@@ -51,9 +53,20 @@ class _Fault(ValueError):
     """Says what is wrong without quoting a value, which may be a secret."""
 
 
-def parse(data: bytes, name: str) -> State:
+def parse(data: bytes | None, name: str) -> State:
+    """Only None, which says that nothing was ever stored, is taken for the empty state."""
+    if data is None:
+        return State()
+    check_size(len(data), name)
     try:
-        return _state(_document(data, name))
+        # Each form of a large state is let go as soon as the next exists. A third of the first is
+        # indentation, which is safe to take out because no string can hold a line break.
+        data = data.replace(b"\n" + b" " * 10, b"\n")
+        text = _text(data)
+        del data
+        document = _document(text, name)
+        del text
+        return _state(document)
     except _Fault as damage:
         cause = str(damage)
     except RecursionError:
@@ -64,12 +77,19 @@ def parse(data: bytes, name: str) -> State:
     )
 
 
-def _document(data: bytes, name: str) -> dict[str, Any]:
+def _text(data: bytes) -> str:
+    if too_deep(data):
+        raise _Fault(f"it is nested more than {MAX_DEPTH} levels deep")
     try:
-        document = loads(data.decode("utf-8-sig"))
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
         raise _Fault("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
+
+
+def _document(text: str, name: str) -> dict[str, Any]:
+    try:
+        document = loads(text)
     except (ValueError, ArithmeticError, Error) as exception:
         line = getattr(exception, "lineno", None)
         raise _Fault("it is not valid JSON" + (f" (line {line})" if line else "")) from None
@@ -104,6 +124,12 @@ def _rest(data: Mapping[str, Any], known: frozenset[str]) -> Mapping[str, Any]:
     return {name: value for name, value in data.items() if name not in known}
 
 
+def _drained(items: list[Any]) -> Iterator[Any]:
+    items.reverse()
+    while items:
+        yield items.pop()
+
+
 def _state(document: dict[str, Any]) -> State:
     state = State(
         lineage=_field(document, "lineage", str, ""),
@@ -117,12 +143,11 @@ def _state(document: dict[str, Any]) -> State:
         r"(v?\d+(\.\d+)*([-+~]?[0-9A-Za-z][-+.~0-9A-Za-z]*)?)?", state.terraform_version[:200]
     ):
         raise _Fault('"terraform_version" is not a version')
-    if not state.lineage and "resources" not in document:
-        raise _Fault('it has neither "lineage" nor "resources"')
     for name, output in _field(document, "outputs", dict, {}).items():
         state.outputs[name] = _output(name, output)
     resource_extra: dict[Address, Mapping[str, Any]] = {}
-    for index, resource in enumerate(_field(document, "resources", list, ())):
+    # Terraform takes a missing list for an empty one, but always writes it. So its absence is damage.
+    for index, resource in enumerate(_drained(_field(document, "resources", list))):
         try:
             _read_resource(resource, state.objects, resource_extra)
         except _Fault as damage:
@@ -134,7 +159,7 @@ def _state(document: dict[str, Any]) -> State:
 def _output(name: str, data: Any) -> StoredOutput:
     try:
         value = from_json(data["value"], type_from_json(data["type"]))
-    except (ArithmeticError, AttributeError, Error, LookupError, TypeError, ValueError):
+    except (AttributeError, ConversionError, LookupError, TypeError, ValueError):
         raise _Fault(f'the output "{name}" has no value that fits its type') from None
     return StoredOutput(value, _field(data, "sensitive", bool, False), _rest(data, _OUTPUT_FIELDS))
 
@@ -165,7 +190,7 @@ def _read_resource(
         raise _Fault('"mode" is neither "managed" nor "data"')
     module = _module(_field(data, "module", str, ""))
     type_, name = _field(data, "type", str), _field(data, "name", str)
-    instances = _field(data, "instances", list, ())
+    instances = _field(data, "instances", list)
     if "provider" not in data and any(type(item) is dict and "provider" in item for item in instances):
         raise Error(
             "Providers with for_each are not supported",
@@ -175,7 +200,7 @@ def _read_resource(
     provider = _provider(_field(data, "provider", str))
     if extra := _rest(data, _RESOURCE_FIELDS):
         extras[Address(module, mode, type_, name)] = extra
-    for item in instances:
+    for item in _drained(instances):
         stored = _object(item, provider)
         key, deposed = item.get("index_key"), item.get("deposed") or ""
         if not (key is None or type(key) is str or (type(key) is int and key >= 0)):
@@ -219,7 +244,7 @@ def _object(data: Any, provider: ProviderAddress) -> Stored:
         _field(data, "schema_version", int, 0),
         bool(status),
         tuple(sensitive),
-        _private(data) if "private" in data else b"",
+        _private(_field(data, "private", str, "")) if "private" in data else b"",
         tuple(dependencies),
         "create_before_destroy" in data and _field(data, "create_before_destroy", bool, False),
         identity,
@@ -228,8 +253,8 @@ def _object(data: Any, provider: ProviderAddress) -> Stored:
     )
 
 
-def _private(data: Mapping[str, Any]) -> bytes:
-    text = _field(data, "private", str, "")
+@lru_cache(maxsize=64)  # most objects of a type have the same
+def _private(text: str) -> bytes:
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:
@@ -320,7 +345,8 @@ def serialize(state: State) -> bytes:
     }
     data = encode(document, indent=True)
     for character, escape in _GO_ESCAPES:
-        data = data.replace(character, escape)
+        if character[:1] in data:  # a search for one byte is far quicker
+            data = data.replace(character, escape)
     return data
 
 

@@ -15,11 +15,12 @@ from typing import TypeAlias
 
 from trueup.diagnostics import Error
 from trueup.state.files import overwrite, scratch_path, sync_directory, write_private, write_scratch
+from trueup.state.format import Damaged
+from trueup.state.limits import check_size
 from trueup.state.locks import Locked
 from trueup.state.store import DEFAULT_WORKSPACE, Store
 
 STATE_FILE = "terraform.tfstate"
-MAX_BYTES = 2 << 30
 
 Guard: TypeAlias = Callable[[Path], None]  # raises for a path that must not be touched
 
@@ -56,6 +57,13 @@ def _is_at(descriptor: int, path: Path) -> bool:
         return os.path.samestat(os.fstat(descriptor), path.stat())
     except FileNotFoundError:
         return False
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return None
 
 
 class FileLog:
@@ -99,6 +107,8 @@ class LocalBackend(Store):
         self._guard = guard
         for used in (self._path, Path(f"{self._path}.journal"), self._info):
             guard(used)
+        if os.path.exists(path) and not self._path.is_file():  # a write would replace a device or a pipe
+            raise Error("Failed to read the state", f"{path} is not a regular file.")
         self.back_up_to(backup_path or f"{path}.backup")
         self._backed_up = False
         self._held: int | None = None
@@ -108,6 +118,20 @@ class LocalBackend(Store):
         self._backup = None if path == "-" else Path(path)
         if self._backup:
             self._guard(self._backup)
+
+    def require_whole(self) -> None:
+        """Terraform empties the file before it writes, so a crash or a full disk can leave it empty."""
+        backup = Path(f"{self.name}.backup")
+        if _size(self._path) == 0 and _size(backup) and not self._is_locked():
+            raise Damaged(
+                "The state is damaged",
+                f"{self.name} is empty, but {backup} is not.\nCopy the backup over it, or delete the empty "
+                "file to start from nothing.",
+            )
+
+    def _is_locked(self) -> bool:
+        with _reporting("Failed to read the state", f"open {self.name}"), open(self._path, "r+b") as file:
+            return not _take(file.fileno())
 
     def load(self) -> bytes | None:
         with _reporting("Failed to read the state", f"read {self.name}"):
@@ -129,8 +153,7 @@ class LocalBackend(Store):
 
     def _read(self, descriptor: int) -> bytes | None:
         size = os.fstat(descriptor).st_size
-        if size > MAX_BYTES:
-            raise Error("The state is too large", f"{self.name} is over the limit of 2 GiB.")
+        check_size(size, self.name)
         with open(descriptor, "rb", closefd=False) as file:
             file.seek(0)
             return file.read(size) or None  # both tools make an empty file to have something to lock
@@ -144,10 +167,17 @@ class LocalBackend(Store):
             else:
                 self._swap(self._held, data)
 
+    def _pieces(self) -> Iterator[bytes]:
+        # Where the lock is a plain POSIX one, closing a second descriptor would release it.
+        with open(self._path if self._held is None else self._held, "rb", closefd=self._held is None) as file:
+            file.seek(0)
+            while piece := file.read(1 << 20):
+                yield piece
+
     def _back_up(self) -> None:
-        if self._backup and not self._backed_up and (old := self.load()):
+        if self._backup and not self._backed_up and _size(self._path):
             with _reporting("Failed to save the state", f"write the backup {self._backup}"):
-                write_private(self._backup, old)
+                write_private(self._backup, self._pieces())
         self._backed_up = True
 
     def retire(self) -> None:

@@ -18,6 +18,7 @@ class Locked(Error):
         holder = read_info(info)
         names = ("ID", "Path", "Operation", "Who", "Version", "Created", "Info")
         lines = "".join(f"  {name + ':':<11}{holder[name]}\n" for name in names if holder.get(name))
+        self.who = holder.get("Who") or "another run"
         super().__init__(
             "Error acquiring the state lock",
             "The state is locked by another run.\n"

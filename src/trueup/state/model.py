@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -31,10 +32,13 @@ class Stored(NamedTuple):
 
     @property
     def sensitive_paths(self) -> tuple[Path, ...]:
-        return tuple(
-            tuple(s["value"] if s["type"] == "get_attr" else s["value"]["value"] for s in steps)
-            for steps in self.sensitive_attributes
-        )
+        return tuple(map(_path, self.sensitive_attributes))
+
+
+def _path(steps: list[Any]) -> Path:
+    """A step into a set has the element itself for its key, so the path ends at the set."""
+    keys = (s["value"] if s["type"] == "get_attr" else s["value"]["value"] for s in steps)
+    return tuple(takewhile(lambda key: type(key) in (str, int), keys))
 
 
 class StoredOutput(NamedTuple):

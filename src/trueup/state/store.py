@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -32,7 +32,7 @@ def same_content(a: State, b: State) -> bool:
     # Outputs are compared as text, because Python takes `true` for 1 and a list for a set.
     return (
         a.objects == b.objects
-        and a.extra == b.extra
+        and {"check_results": None, **a.extra} == {"check_results": None, **b.extra}
         and a.resource_extra == b.resource_extra
         and encode(outputs_to_json(a)) == encode(outputs_to_json(b))
     )
@@ -44,6 +44,7 @@ class Store(ABC):
     def __init__(self, name: str, log: Log) -> None:
         self.name = name
         self.journal = StampedJournal(log, self._stored)
+        self.on_wait: Callable[[str], None] | None = None  # told once who has the lock
         self._last: State | None = None
         self._rescue: Path | None = None
 
@@ -70,16 +71,7 @@ class Store(ABC):
 
     @contextmanager
     def lock(self, operation: str, timeout: float = 0) -> Iterator[None]:
-        deadline, pause = time.monotonic() + timeout, 0.25
-        while True:
-            try:
-                self._acquire(new_info(operation, self.name))
-                break
-            except Locked:
-                if (left := deadline - time.monotonic()) <= 0:
-                    raise
-            time.sleep(min(pause, left))
-            pause = min(pause * 2, 8)
+        self._wait_for_lock(operation, time.monotonic() + timeout)
         self._last = None
         try:
             yield
@@ -94,9 +86,20 @@ class Store(ABC):
             raise
         self._release()
 
+    def _wait_for_lock(self, operation: str, deadline: float) -> None:
+        for attempt in count():
+            try:
+                self._acquire(new_info(operation, self.name))
+                return
+            except Locked as locked:
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise
+                if self.on_wait and attempt == 0:
+                    self.on_wait(locked.who)
+            time.sleep(min(0.25 * 2 ** min(attempt, 5), left))
+
     def read(self) -> State:
-        data = self.load()
-        self._last = State() if data is None else parse(data, self.name)
+        self._last = parse(self.load(), self.name)
         return self._last.copy()
 
     def _stored(self) -> State:

@@ -1,0 +1,31 @@
+"""How large and how deeply nested a state may be."""
+
+from __future__ import annotations
+
+import re
+
+from trueup.diagnostics import Error
+
+MAX_BYTES = 1 << 30
+MAX_DEPTH = 500
+
+_ONE_KIND = bytes.maketrans(b"{}", b"[]")
+_OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise Error(
+            "The state is too large", f"{name} is over the limit of 1 GiB. Split it into several states."
+        )
+
+
+def too_deep(json: bytes) -> bool:
+    """Works on the text, which is many times quicker than a walk over what it holds."""
+    marks = re.sub(rb"\\.", b"", json).translate(_ONE_KIND, _OTHER_BYTES)
+    brackets = re.sub(rb'"[^"]*"', b"", marks.replace(b'""', b""))
+    if b"[" * (MAX_DEPTH + 1) in brackets:
+        return True
+    for _ in range(MAX_DEPTH):
+        brackets = brackets.replace(b"[]", b"")  # the innermost level
+    return b"[]" in brackets
