@@ -33,6 +33,7 @@ def _isolation(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(FOREIGN) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each new process compiles trueup again.
         for name, value in {
             **proxies,
             "AWS_ACCESS_KEY_ID": "testing",

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from trueup.sandbox import moto_corrections
-from trueup.sandbox.wire import Reply, Request
+from trueup.sandbox.wire import AwsError, Reply, Request
 
 # moto is not safe across threads, and a conditional write must be atomic to serve as a lock.
 _lock = threading.RLock()
@@ -53,7 +53,11 @@ def handle(request: Request, cname_of: Callable[[str], str | None]) -> Reply:
         moto_corrections.correct(request.service)
         if request.service == "acm":
             moto_corrections.validate_certificates(cname_of)
-        chunks, status, headers = run_wsgi_app(_application(), {**environ, **streams}, buffered=True)
+        try:
+            chunks, status, headers = run_wsgi_app(_application(), {**environ, **streams}, buffered=True)
+        except Exception as error:  # A dropped connection or a 500 would be retried for many minutes.
+            message = f"The sandbox cannot serve {request.service}:{request.operation}: {error!r}"
+            raise AwsError("InvalidAction", message) from None
     kept = [(name, value) for name, value in headers if name.lower() not in ("date", "server")]
     return Reply(int(status.split()[0]), b"".join(chunks), kept)
 

@@ -6,6 +6,7 @@ Each service is corrected on its first request, as importing moto's EC2 alone ta
 import base64
 import ipaddress
 import itertools
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -119,9 +120,15 @@ def _addresses() -> None:
 
 @cache
 def _instances() -> None:
-    from moto.ec2.models import elastic_network_interfaces
+    from moto.ec2.models import amis, elastic_network_interfaces
     from moto.ec2.models import instances as models
     from moto.ec2.responses import instances as responses
+
+    @_around(amis)
+    def load_resource(original: Method, path: str) -> Any:
+        # Listing over a thousand dated builds takes seconds on every plan. The last of each line will do.
+        images = sorted(original(path), key=lambda image: image["name"])
+        return list({re.sub(r"[0-9.]{8,}", "", image["name"]): image for image in images}.values())
 
     @_around(responses)
     def parse_user_data(original: Method, value: Any) -> Any:

@@ -58,6 +58,7 @@ _STATUS = {
     "SlowDown": 503,
     "VPCAssociationNotFound": 404,
 }
+_INTEGER = re.compile(r"-?[0-9]{1,20}")
 _CREDENTIAL = re.compile(r"Credential=([^/]*)/[^/]*/[^/]*/([^/]*)/")
 
 
@@ -148,8 +149,12 @@ def _element(tag: str, value: Any) -> str:
     elif isinstance(value, bool):
         inner = str(value).lower()
     else:
-        inner = str(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        inner = escape(str(value))
     return f"<{tag}>{inner}</{tag}>"
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def xml_reply(root: str, document: Document, status: int = 200, namespace: str = ROUTE53_NAMESPACE) -> Reply:
@@ -175,7 +180,7 @@ def error_reply(request: Request, error: AwsError) -> Reply:
 
 
 def integer(text: str, what: str, low: int, high: int) -> int:
-    if not re.fullmatch(r"-?[0-9]{1,20}", text) or not low <= int(text) <= high:
+    if not _INTEGER.fullmatch(text) or not low <= int(text) <= high:
         raise AwsError("InvalidInput", f"Value '{text}' at '{what}' must be a number from {low} to {high}")
     return int(text)
 

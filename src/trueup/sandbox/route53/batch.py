@@ -152,7 +152,7 @@ def _check_size(changes: list[Change]) -> None:
 def _delete(node: Node, record: RecordSet) -> None:
     if record.key not in node:
         raise ValueError(f"Tried to delete resource record set {record} but it was not found")
-    if node[record.key].comparable() != record.comparable():
+    if not node[record.key].matches(record):
         raise ValueError(
             f"Tried to delete resource record set {record}"
             " but the values provided do not match the current values"
@@ -192,6 +192,5 @@ def _group_errors(group: list[RecordSet]) -> list[str]:
 def _without_respellings(old: Node, new: Node) -> Node:
     # Route 53 accepts a change that only adds a final dot, then drops it.
     return {
-        key: old[key] if key in old and old[key].comparable() == record.comparable() else record
-        for key, record in new.items()
+        key: old[key] if key in old and old[key].matches(record) else record for key, record in new.items()
     }

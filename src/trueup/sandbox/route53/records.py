@@ -1,13 +1,11 @@
 """A record set, and the rules that it must meet on its own."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from trueup.sandbox.route53 import names, values
-from trueup.sandbox.wire import AwsError, Document, Xml, integer, sized, to_xml
+from trueup.sandbox.wire import AwsError, Document, escape, integer, sized, to_xml
 
 CLOUDFRONT_ZONE_ID = "Z2FDTNDATAQYW2"
 _POLICIES = (
@@ -28,8 +26,7 @@ class Alias(NamedTuple):
     evaluate_target_health: bool
 
 
-@dataclass(frozen=True)
-class RecordSet:
+class RecordSet(NamedTuple):
     name: str
     type: str
     ttl: int | None = None
@@ -49,22 +46,29 @@ class RecordSet:
         set_id = f", set-identifier='{self.set_id}'" if self.set_id else ""
         return f"[name='{self.name}', type='{self.type}'{set_id}]"
 
+    def matches(self, other: "RecordSet") -> bool:
+        return self == other or self.comparable() == other.comparable()
+
     def comparable(self) -> "RecordSet":
         """Without what Route 53 ignores: the order of values, and a final dot on a name in one."""
         dot = "." if self.type in values.ENDS_IN_A_NAME else ""
-        return replace(self, values=tuple(sorted(value.removesuffix(dot) for value in self.values)))
+        return self._replace(values=tuple(sorted(value.removesuffix(dot) for value in self.values)))
 
-    @cached_property
-    def xml(self) -> Xml:
-        fields: Document = {"Name": self.name, "Type": self.type}
+    @property
+    def xml(self) -> str:
+        """Written by hand where it is hot. A stored name holds nothing to escape."""
+        text = f"<Name>{self.name}</Name><Type>{self.type}</Type>"
         if self.policy:
-            fields |= {"SetIdentifier": self.set_id, self.policy: self.routing}
+            text += to_xml({"SetIdentifier": self.set_id, self.policy: self.routing})
         if self.alias:
             keys = ("HostedZoneId", "DNSName", "EvaluateTargetHealth")
-            fields["AliasTarget"] = dict(zip(keys, self.alias, strict=True))
+            text += to_xml({"AliasTarget": dict(zip(keys, self.alias, strict=True))})
         else:
-            fields |= {"TTL": self.ttl, "ResourceRecords": [{"Value": value} for value in self.values]}
-        return to_xml({"ResourceRecordSet": fields | {"HealthCheckId": self.health_check_id}})
+            items = [f"<ResourceRecord><Value>{escape(v)}</Value></ResourceRecord>" for v in self.values]
+            text += f"<TTL>{self.ttl}</TTL><ResourceRecords>{''.join(items)}</ResourceRecords>"
+        if self.health_check_id is not None:
+            text += to_xml({"HealthCheckId": self.health_check_id})
+        return f"<ResourceRecordSet>{text}</ResourceRecordSet>"
 
 
 def from_document(fields: Document) -> RecordSet:
@@ -100,7 +104,7 @@ def checked(record: RecordSet) -> RecordSet:
     name, alias = _name(record.name), record.alias
     if alias:
         alias = alias._replace(name=_name(alias.name))
-    record = replace(record, name=name, alias=alias, values=tuple(_value(record, v) for v in record.values))
+    record = record._replace(name=name, alias=alias, values=tuple(_value(record, v) for v in record.values))
     if len(record.values) > 1:
         _check_values(record)
     if name.startswith(names.WILDCARD + ".") and record.type == "NS":

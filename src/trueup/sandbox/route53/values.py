@@ -21,6 +21,7 @@ _FIELDS = {
     "SOA": [_NAME, _NAME, _LONG, _LONG, _LONG, _LONG, _LONG],
     "SRV": [_SHORT, _SHORT, _SHORT, _NAME],
 }
+_IPV4 = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
 _STRING = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[^0-9])*)"')
 _STRINGS = re.compile(rf"(?: *{_STRING.pattern})+ *")
 _UNPRINTABLE = re.compile(r"[^ -~]")
@@ -34,9 +35,10 @@ _QUOTED = {
 def from_text(type_: str, text: str) -> str:
     """The stored form of a value. Raises ValueError with Route 53's word for the fault."""
     if type_ == "A":
-        _check_address(ipaddress.IPv4Address, text, "ARRDATAIllegalIPv4Address", "IPv4")
+        if not _IPV4.fullmatch(text):
+            raise ValueError("ARRDATAIllegalIPv4Address (Value is not a valid IPv4 address)")
     elif type_ == "AAAA":
-        _check_address(ipaddress.IPv6Address, text, "AAAARRDATAIllegalIPv6Address", "IPv6")
+        _check_ipv6(text)
     elif type_ in ("TXT", "SPF"):
         text = _UNPRINTABLE.sub(lambda m: "".join(f"\\{byte:03o}" for byte in m[0].encode()), text)
         _check_strings(text)
@@ -54,11 +56,11 @@ def to_zone_file(type_: str, text: str) -> str:
     return _OCTAL.sub(lambda m: f"\\{int(m[1], 8):03d}" if len(m[1]) == 3 else m[0], text)
 
 
-def _check_address(kind: type, text: str, code: str, family: str) -> None:
+def _check_ipv6(text: str) -> None:
     try:
-        kind(text.replace("%", "!"))  # Python takes a scope after `%`; DNS has none.
+        ipaddress.IPv6Address(text.replace("%", "!"))  # Python takes a scope after `%`; DNS has none.
     except ValueError:
-        raise ValueError(f"{code} (Value is not a valid {family} address)") from None
+        raise ValueError("AAAARRDATAIllegalIPv6Address (Value is not a valid IPv6 address)") from None
 
 
 def _check_strings(text: str) -> None:
