@@ -16,7 +16,7 @@ quick: .venv/dev
 lint: .venv/dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.venv/bin/mypy
+	.venv/bin/mypy src scripts
 	.venv/bin/lint-imports
 
 demo: .venv/base

@@ -125,7 +125,7 @@ class Site:
         return live["PublicIpAddress"]
 
 
-@pytest.mark.parametrize("plugins", [tools.plugins, tools.old_plugins], ids=["aws-6.46", "aws-5.61"])
+@pytest.mark.parametrize("plugins", [tools.plugins, tools.old_plugins], ids=["aws-6.46", "aws-5.58"])
 def test_records_follow_an_update_that_restarts_the_instance(project, aws, plugins):
     project.write(
         "host/main.tf",
