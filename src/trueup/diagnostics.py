@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 
 class Source:
@@ -86,10 +86,10 @@ class Error(Exception):
         self.diagnostics = [Diagnostic(title, detail, range, path=path)]
 
     @classmethod
-    def of(cls, diagnostics: Iterable[Diagnostic]) -> Error:
+    def of(cls, diagnostics: Iterable[Diagnostic]) -> Self:
         found = list(diagnostics)
         first = next((d for d in found if d.is_error), found[0])
-        error = Error(first.title, first.detail)
+        error = cls(first.title, first.detail)
         error.diagnostics = found
         return error
 

@@ -128,16 +128,14 @@ class Graph:
             block.after.append(provider[0])
 
     def _connect_import(self, declared: Import) -> None:
-        block = self.blocks.get(declared.resource)
-        if block is None:
-            detail = f"{declared.resource} is not in the configuration. Add a resource block for it."
-            self._errors.append(Diagnostic("Import target does not exist", detail, declared.range))
-            return
+        block = self.blocks[declared.resource]
         self.imports.setdefault(declared.resource, []).append(declared)
         _, parts = as_traversal(declared.to) or ("", [])
         keys = [part for part in parts if isinstance(part, Expression)]
         self._refer(block, self.root, _in(declared.for_each))
-        self._refer(block, self.root, _in(declared.id, declared.identity, *keys), _bound(None, declared.for_each))
+        self._refer(
+            block, self.root, _in(declared.id, declared.identity, *keys), _bound(None, declared.for_each)
+        )
 
     def _sorted(self) -> list[Node]:
         """Every node after its sources."""

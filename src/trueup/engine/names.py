@@ -73,7 +73,9 @@ class Names:
         length = 3 if root in ("data", "resource") else 2
         words = [step for step in steps[:length] if isinstance(step, str)]
         if len(words) < length:
-            detail = f'"{root}" must be followed by a name, as in {root}.example. If it is text, put it in quotes.'
+            detail = (
+                f'"{root}" must be followed by a name, as in {root}.example. If it is text, put it in quotes.'
+            )
             raise Error("Invalid reference", detail, range)
         name = words[-1]
         if root in _FIXED:

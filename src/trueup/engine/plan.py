@@ -42,6 +42,7 @@ class Link(NamedTuple):
 class Deferred(NamedTuple):
     resource: ResourceAddress
     reason: str
+    planned: bool = False  # only its deletes are put off
 
 
 @dataclass
@@ -59,6 +60,11 @@ class Plan:
     delete_last: list[Address] = field(default_factory=list)
     deferred: list[Deferred] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)  # not saved
+
+    @property
+    def unexpanded(self) -> list[ResourceAddress]:
+        """The blocks of which nothing is known yet."""
+        return [deferred.resource for deferred in self.deferred if not deferred.planned]
 
     @property
     def errored(self) -> bool:

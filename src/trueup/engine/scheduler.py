@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -34,6 +34,10 @@ class Pending(Generic[T]):
         self.done = False
         self.result: Any = None
         self.waiters: list[_Task] = []
+
+    @property
+    def succeeded(self) -> bool:
+        return self.done and not isinstance(self.result, Exception)
 
     def __await__(self) -> Generator[Pending[T], None, T]:
         if not self.done:
@@ -136,9 +140,19 @@ class Scheduler:
             failure = Error("A provider gave no answer", "Run the command again.")
         if not isinstance(failure, Error):
             raise failure
-        shared = CallFailed(str(failure))
-        shared.diagnostics = failure.diagnostics
-        self._fail(results, shared)
+        self._fail(results, CallFailed.of(failure.diagnostics))
 
     def _fail(self, results: list[Pending[Any]], failure: Exception) -> None:
         self._deliver([(pending, failure) for pending in results if not pending.done])
+
+
+async def finish(pendings: Iterable[Pending[Any]]) -> None:
+    """Waits for all of them, even after one has failed."""
+    blocked = False
+    for pending in pendings:
+        try:
+            await pending
+        except Blocked:
+            blocked = True
+    if blocked:
+        raise Blocked

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from trueup.config.addresses import Address, Key, ModuleInstance, ModulePath, ResourceAddress
 from trueup.config.model import Module, ModuleCall
+from trueup.config.schema import Schema
 from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Range
 from trueup.engine.conditions import require
+from trueup.engine.context import Context
 from trueup.engine.nodes import Block, Node
 from trueup.engine.objects import stored_value
 from trueup.engine.plan import Link
@@ -18,37 +20,49 @@ from trueup.engine.repetition import MAX_INSTANCES, SINGLE, Instances, assemble,
 from trueup.engine.scheduler import Blocked
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Host, Reference
+from trueup.lang.type_constraints import conform
 from trueup.state.model import State
-from trueup.values.convert import ConversionError, convert
+from trueup.values.convert import ConversionError
 from trueup.values.marks import is_sensitive, mark
 from trueup.values.model import Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import origins
 from trueup.values.types import DYNAMIC
 
-if TYPE_CHECKING:
-    from trueup.engine.context import Context
-
 # The writers whose effects a reader does not see, because it is one of them or they depend on it.
 View: TypeAlias = frozenset[ResourceAddress]
 EVERYTHING: View = frozenset()
-_FAILED = object()
 
 
 class World:
-    def __init__(self, context: Context, state: State, host: Host, diagnostics: list[Diagnostic]) -> None:
+    def __init__(self, context: Context, state: State, host: Host) -> None:
         self.context = context
         self.graph = context.graph
         self.host = host
-        self._state = state  # answers for the objects that were not `set`
-        self._diagnostics = diagnostics
+        self._state = state  # answers for the objects that were not `put`
+        self._deferred: set[Block] = set()
         self._objects: dict[Address, tuple[Object, Sequence[Path]]] = {}
         self._overlays: dict[Address, list[Link]] = {}
         self._affected: set[Node] = set()  # the only nodes whose value depends on the view
         self._cache: dict[Node, dict[tuple[ModuleInstance, View], Any]] = {}
 
-    def set(self, block: Block, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
+    def put(self, block: Block, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
         self._objects[address] = value, sensitive
         self._expire(block)
+
+    def reset(self, block: Block, *, deferred: bool = False) -> None:
+        """Before a block is planned again. Of a deferred one, nothing can be known."""
+        (self._deferred.add if deferred else self._deferred.discard)(block)
+        self._expire(block)
+
+    def failures(self) -> list[Diagnostic]:
+        """Of the values as they now stand: one that failed on a value since replaced is forgotten."""
+        return [
+            diagnostic._replace(range=diagnostic.range or node.range)
+            for node, cache in self._cache.items()
+            for value in cache.values()
+            if isinstance(value, Error)
+            for diagnostic in value.diagnostics
+        ]
 
     def overlay(self, links: Iterable[Link]) -> None:
         """Replaces the effects that readers see."""
@@ -61,7 +75,7 @@ class World:
             self._expire(block)
 
     def _expire(self, block: Block) -> None:
-        # A watcher is cached only after the block is, so with no entry there is nothing to do.
+        # With no entry for the block, no cached watcher has read it.
         if self._cache.pop(block, None) is not None:
             for node in block.watchers:
                 if node.kind != "resource":
@@ -88,18 +102,17 @@ class World:
         return self.value(block.repetition, instance, view) if block.repetition else SINGLE
 
     def value(self, node: Node, instance: ModuleInstance, view: View = EVERYTHING) -> Value:
-        """For a call or a module, `instance` is the parent's. A failure is reported once, then Blocked."""
+        """For a call or a module, `instance` is the parent's. A failure is kept for `failures`."""
         key = instance, view if node in self._affected else EVERYTHING
         cache = self._cache.get(node)
         if cache is None or key not in cache:
             try:
                 value = self._evaluate(node, *key)
             except Error as error:
-                self._diagnostics += (d._replace(range=d.range or node.range) for d in error.diagnostics)
-                value = _FAILED
+                value = error
             cache = self._cache.setdefault(node, {})
             cache[key] = value
-        if cache[key] is _FAILED:
+        if isinstance(cache[key], Error):
             raise Blocked
         return cache[key]
 
@@ -130,26 +143,30 @@ class World:
         return parent, parent.calls[module.path[-1]]
 
     def _resource(self, block: Block, instance: ModuleInstance, view: View) -> Value:
-        keys = self.instances(block, instance, view)
+        keys = Unknown() if block in self._deferred else self.instances(block, instance, view)
         if isinstance(keys, Unknown):
             return Unknown(DYNAMIC, keys.origins)
         _, mode, type, name = block.address
         values = {key: self.object(block, Address(instance, mode, type, name, key), view) for key in keys}
         return assemble(block.resource.count_, block.resource.for_each, values)
 
+    def peek(self, address: Address, schema: Schema) -> tuple[Object, Sequence[Path]] | None:
+        """An object with no effect on it, and its sensitive paths."""
+        if found := self._objects.get(address):
+            return found
+        stored = self._state.objects.get(address)
+        return stored and stored_value(address, stored, schema)
+
     def object(self, block: Block, address: Address, view: View = EVERYTHING) -> Value:
         service = self.context.pool.of(block)
-        found = self._objects.get(address)
+        found = self.peek(address, service.schema)
         if found is None:
-            stored = self._state.objects.get(address)
-            if stored is None:
-                return Unknown(service.schema.type)
-            found = stored_value(address, stored, service.schema)
+            return Unknown(service.schema.type)
         value, sensitive = found
         for link in self._overlays.get(address, ()):
             if link.writer.resource not in view:
                 value = value.replace(link.attributes)
-        value = service.provider.present(address, value)
+        value = service.station.provider.present(address, value)
         return mark(value, sensitive) if sensitive else value
 
     def _variable(self, node: Node, instance: ModuleInstance, view: View) -> Value:
@@ -184,7 +201,7 @@ class World:
         value = evaluate(output.value, scope)
         if output.type is not None:
             try:
-                value = convert(value, output.type)
+                value = conform(value, output.type, output.optional_defaults)
             except ConversionError as error:
                 detail = f"The value does not fit the output's type: {error}."
                 raise Error("Invalid output value", detail, output.value.range) from None
@@ -215,7 +232,9 @@ def each_value(instances: Instances, key: Key) -> Value:
     if isinstance(instances, Unknown):
         return Unknown(DYNAMIC, origins(instances))
     if key not in instances:
-        raise Error("The instances changed since the plan", "count or for_each gives other keys now. Plan again.")
+        raise Error(
+            "The instances changed since the plan", "count or for_each gives other keys now. Plan again."
+        )
     return instances[key]
 
 
@@ -247,7 +266,7 @@ class ModuleScope:
             case "root":
                 return self._world.graph.root.directory
             case "cwd":
-                return os.getcwd()
+                return os.environ.get("TRUEUP_ORIGINAL_CWD") or os.getcwd()
             case _:
                 return self._world.context.workspace
 

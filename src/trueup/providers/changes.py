@@ -43,6 +43,7 @@ class Change:
     import_id: str | None = None
     held: str = ""  # why the object is left as it is, or with DELETE why it is withdrawn
     follows: tuple[str, ...] = ()  # the reasons of the effects that its configuration reads
+    keep_old: bool = False  # a replacement that leaves the old remote object to whoever still wants it
     note: Any = None  # the provider's own, as JSON: set in review, handed back at apply
 
     @property

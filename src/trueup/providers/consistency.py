@@ -72,7 +72,7 @@ def _set_resolves(planned: Set, actual: Set) -> bool:
 def unfaithful(schema: Schema, prior: Value, config: Value, planned: Value, path: Path = ()) -> list[Path]:
     """Where a plan has neither the configured nor the prior value, and the provider had no say."""
     if not (isinstance(config, dict) and isinstance(planned, dict)):
-        return [] if _same(config, planned) else [path]
+        return [] if alike(config, planned) else [path]
     found: list[Path] = []
     for name in schema.type.attributes:
         before = prior[name] if isinstance(prior, dict) else None
@@ -87,7 +87,7 @@ def unfaithful(schema: Schema, prior: Value, config: Value, planned: Value, path
 def _unfaithful_field(field: Field, prior: Value, config: Value, planned: Value, path: Path) -> list[Path]:
     if is_null(config):
         return [] if field.computed or is_null(planned) else [path]
-    if _same(config, planned) or (not is_null(prior) and equal(prior, planned)):
+    if alike(config, planned) or (not is_null(prior) and equal(prior, planned)):
         return []
     return _unfaithful_nested(field.nested, prior, config, planned, path) if field.nested else [path]
 
@@ -96,7 +96,7 @@ def _unfaithful_nested(nested: Nested, prior: Value, config: Value, planned: Val
     if nested.nesting in ("single", "group"):
         return unfaithful(nested.schema, prior, config, planned, path)
     if not (isinstance(config, tuple | dict) and isinstance(planned, tuple | dict)):
-        return [] if _same(config, planned) else [path]
+        return [] if alike(config, planned) else [path]
     if nested.nesting == "set":
         # Elements have no identity to pair them by, and unknown ones may merge.
         return [path] if is_known(config) and len(planned) != len(config) else []
@@ -116,16 +116,16 @@ def _keyed(value: Value) -> dict[str | int, Value]:
     return dict(value) if isinstance(value, dict) else {}
 
 
-def _same(a: Value, b: Value) -> bool:
+def alike(a: Value, b: Value) -> bool:
     """Equal, with unknowns in the same places."""
     if isinstance(a, Unknown) or isinstance(b, Unknown):
         return isinstance(a, Unknown) and isinstance(b, Unknown)
     if isinstance(a, Set) and isinstance(b, Set):
-        return all(any(_same(x, y) for y in b) for x in a) and all(any(_same(x, y) for x in a) for y in b)
+        return all(any(alike(x, y) for y in b) for x in a) and all(any(alike(x, y) for x in a) for y in b)
     if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
+        return a.keys() == b.keys() and all(alike(a[key], b[key]) for key in a)
     if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(alike, a, b))
     return equal(a, b)
 
 

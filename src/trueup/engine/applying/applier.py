@@ -1,0 +1,137 @@
+"""Applies a plan, stage by stage, and saves the state whatever happens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from trueup.config.addresses import ResourceAddress
+from trueup.diagnostics import Diagnostic, Error, has_errors
+from trueup.engine.applying.ledger import by_station, replay
+from trueup.engine.applying.looking import Looks
+from trueup.engine.applying.order import Order
+from trueup.engine.applying.steps import Step
+from trueup.engine.applying.writing import WriteWalk
+from trueup.engine.context import Context
+from trueup.engine.named import evaluate_named
+from trueup.engine.nodes import Node
+from trueup.engine.plan import Plan
+from trueup.engine.scheduler import Blocked, Pending
+from trueup.engine.selection import Selection
+from trueup.providers.changes import Action
+from trueup.state.backend import Backend
+from trueup.state.model import State, StoredOutput
+from trueup.values.marks import plain
+from trueup.values.ops import is_known, is_null
+
+
+class Outcome(NamedTuple):
+    state: State
+    diagnostics: list[Diagnostic]
+    unsettled: set[ResourceAddress]  # what a further round has to plan
+    added: int = 0
+    changed: int = 0
+    destroyed: int = 0
+    imported: int = 0
+    forgotten: int = 0
+
+    @property
+    def errored(self) -> bool:
+        return has_errors(self.diagnostics)
+
+
+def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
+    order, walk = Order(context.graph, plan), WriteWalk(context, plan, backend)
+    _show_planned_values(walk)
+    looks = Looks(walk, order)
+    if order.steps:
+        walk.save()  # the journal is stamped with a lineage, and a state that cannot be saved stops us here
+    try:
+        results = _run(walk, order, looks)
+        failed = has_errors(walk.reported()) or walk.scheduler.interrupted
+        if order.steps and plan.options.mode == "normal" and not failed:
+            looks.conclude()
+        _finish_values(
+            walk, lambda node: all(results[order.done[b]].succeeded for b in node.needs if b in order.done)
+        )
+        is_accounted_for = not failed or _account_for_failures(walk)
+    finally:
+        try:
+            walk.save()
+        except Error as error:
+            error.diagnostics[:0] = walk.reported()
+            raise
+    if order.steps and is_accounted_for:
+        backend.journal.clear()
+
+    undone = [
+        c for step, result in results.items() if not result.succeeded for c in (*step.writes, *step.deletes)
+    ]
+    if walk.scheduler.interrupted and (undone or walk.written):
+        walk.diagnostics.append(
+            Diagnostic("Interrupted", "What was done is in the state. Apply again to do the rest.")
+        )
+    unsettled = looks.unsettled | {c.address.resource for c in undone} | {d.resource for d in plan.deferred}
+    walk.counts["imported"] = sum(change.import_id is not None for change in plan.changes)
+    return Outcome(walk.state, walk.reported(), unsettled, **walk.counts)
+
+
+def _show_planned_values(walk: WriteWalk) -> None:
+    blocks = walk.graph.blocks
+    for change in walk.plan.changes:
+        block = blocks.get(change.address.resource)
+        if block and change.after and not change.address.deposed:
+            walk.world.put(block, change.address, change.after, change.sensitive_after)
+    for resource in walk.plan.unexpanded:
+        walk.world.reset(blocks[resource], deferred=True)
+
+
+def _run(walk: WriteWalk, order: Order, looks: Looks) -> dict[Step, Pending[None]]:
+    async def take(step: Step) -> None:
+        for other in step.waits:
+            await results[other]
+        if step.postponed:
+            raise Blocked
+        if step.link:
+            await looks.follow(step.link)
+        elif step.writes or step.deletes:
+            await walk.carry_out(step)
+
+    results = {step: walk.scheduler.spawn(take(step)) for step in order.steps}
+    walk.run()
+    return results
+
+
+def _finish_values(walk: WriteWalk, is_done: Callable[[Node], bool]) -> None:
+    """Stores the outputs, and checks the conditions that the plan could not."""
+    plan, outputs = walk.plan, walk.state.outputs
+    if plan.options.mode == "normal" and any(change.action is not Action.NO_OP for change in plan.changes):
+        selection = Selection(walk.graph, plan.prior, plan.options)
+        walk.diagnostics += evaluate_named(
+            walk.world,
+            lambda node: is_done(node) and all(selection.covers(block.address) for block in node.needs),
+        )
+    for name, *_ in plan.outputs:
+        node = walk.graph.names.named.get(("output", (), name))
+        if node is None or plan.options.mode == "destroy":
+            outputs.pop(name, None)
+        elif is_done(node):
+            with suppress(Blocked):
+                value, old = plain(walk.world.value(node, ())), outputs.get(name, StoredOutput(None))
+                if is_null(value):
+                    outputs.pop(name, None)
+                elif is_known(value):
+                    outputs[name] = old._replace(
+                        value=value, sensitive=walk.graph.root.outputs[name].sensitive
+                    )
+
+
+def _account_for_failures(walk: WriteWalk) -> bool:
+    """A call that failed may still have happened. If that cannot be told now, the journal stays."""
+    try:
+        lists = by_station(walk.pool, walk.backend.journal.entries())
+        walk.diagnostics += replay(walk.state, lists, lambda station: station.provider)
+    except Error:
+        return False
+    return True

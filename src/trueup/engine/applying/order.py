@@ -1,0 +1,217 @@
+"""The order of an apply. It follows from the plan alone, so a saved plan has the same one.
+
+Steps wait for each other through one join for each resource, so N instances and M instances cost N + M.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from trueup.config.addresses import Address
+from trueup.engine.applying.steps import Step, Wish, grant_wishes
+from trueup.engine.graph import Graph
+from trueup.engine.links import Views, by_reader
+from trueup.engine.nodes import Block
+from trueup.engine.plan import Link, Plan
+from trueup.engine.world import View
+from trueup.providers.changes import Action, Change
+from trueup.values.ops import is_known
+
+
+class Order:
+    def __init__(self, graph: Graph, plan: Plan) -> None:
+        self._graph, self._plan = graph, plan
+        self._writes: dict[Address, Step] = {}
+        self._deletes: dict[Address, Step] = {}
+        self._in_block: dict[Block, list[tuple[Change, Step]]] = defaultdict(list)
+        self._fused: set[Step] = set()
+        self._looks: dict[tuple[Address, Address], Step] = {}
+        self._gates: dict[tuple[Block, View], Step] = {}
+        self._start: dict[Block, Step] = {}
+        self.done: dict[Block, Step] = {}
+        self.steps: list[Step] = []
+        if not self._make_steps():
+            return
+        self._by_configuration()
+        self._by_state()
+        self._by_effects()
+        for first, second in plan.after:
+            for step in self._of(first):
+                step.wait(self._of(second), Wish.ASKED)
+        self.steps = grant_wishes(
+            [*self._writes.values(), *self._deletes.values(), *self._looks.values(), *self.done.values()]
+        )
+
+    def waited_for(self, block: Block, link: Link) -> bool:
+        """Whether each instance of a reader was evaluated after the second look at the link's target."""
+        look, views = self._looks.get((link.writer, link.target)), self._views
+        gates = (
+            self._gates.get((block, views.of(block, c.address))) for c, _ in self._in_block.get(block, ())
+        )
+        return block in self._in_block and all(gate and look in gate.waits for gate in gates)
+
+    def _of(self, address: Address) -> list[Step]:
+        return [step for steps in (self._writes, self._deletes) if (step := steps.get(address))]
+
+    def _make_steps(self) -> bool:
+        changes = {
+            change.address: change for change in self._plan.changes if change.action is not Action.NO_OP
+        }
+        if not changes:
+            return False
+        for group in self._plan.together:
+            members = [changes.pop(address) for address in group]
+            self._fused.add(
+                self._add(sorted(filter(_is_write, members), key=self._depth), filter(_is_end, members))
+            )
+        for change in changes.values():
+            write = self._add([change], ()) if _is_write(change) else None
+            delete = self._add((), [change]) if _is_end(change) else None
+            if write and delete:
+                first, second = (write, delete) if change.create_before_destroy else (delete, write)
+                second.wait([first])
+        for change in self._plan.changes if self._plan.options.mode == "normal" else ():
+            if change.action is Action.NO_OP and change.config is not None and self._needs_evaluating(change):
+                self._add([change], ())
+        return True
+
+    def _needs_evaluating(self, change: Change) -> bool:
+        lifecycle = self._graph.blocks[change.address.resource].resource.lifecycle
+        return bool(
+            lifecycle.preconditions
+            or lifecycle.postconditions
+            or (change.held and not is_known(change.after))
+        )
+
+    def _depth(self, change: Change) -> int:
+        return len(self._graph.ancestors(self._graph.blocks[change.address.resource].needs))
+
+    def _add(self, writes: Iterable[Change], deletes: Iterable[Change]) -> Step:
+        step = Step(list(writes), list(deletes))
+        for change in step.writes:
+            self._writes[change.address] = step
+            self._in_block[self._graph.blocks[change.address.resource]].append((change, step))
+        for change in step.deletes:
+            self._deletes[change.address] = step
+        return step
+
+    def _by_configuration(self) -> None:
+        blocks = self._graph.with_dependents(self._in_block)
+        self._start, self.done = {block: Step() for block in blocks}, {block: Step() for block in blocks}
+        for block in blocks:
+            self._start[block].wait(self._done(block.needs))
+            self._start[block].wait(self._done(block.loosely), Wish.LOOSELY)
+            self.done[block].wait([self._start[block], *(step for _, step in self._in_block.get(block, ()))])
+        for step in set(self._writes.values()):
+            own = {self._graph.blocks[change.address.resource] for change in step.writes}
+            if len(own) > 1 and any(not own.isdisjoint(self._graph.ancestors(block.needs)) for block in own):
+                self._wait_around(step, own)
+            else:
+                step.wait(self._start[block] for block in own)
+
+    def _done(self, blocks: Iterable[Block]) -> list[Step]:
+        return [self.done[block] for block in blocks if block in self.done]
+
+    def _wait_around(self, step: Step, own: set[Block]) -> None:
+        """A group whose members depend on each other cannot wait for their blocks to finish."""
+        behind = self._graph.ancestors(frozenset(need for block in own for need in block.needs))
+        inside = own | (behind & self._graph.with_dependents(own))
+        step.wait(self._done({need for block in inside for need in block.needs} - inside))
+        step.wait(
+            (other for block in inside & behind for _, other in self._in_block.get(block, ())), Wish.FOLLOW
+        )
+
+    def _by_state(self) -> None:
+        """Deletes go by the dependencies that the state has, as their blocks may be gone."""
+        if not self._deletes:
+            return
+        objects, asked = self._plan.prior.objects, set(self._plan.delete_last)
+        # For each resource: its dependents are deleted; those that go before its writes are;
+        # it is written; its deletes that go first are done; its dependents are written.
+        freed, cleared, written, gone, released = (defaultdict[str, Step](Step) for _ in range(5))
+        deferred = set(self._plan.unexpanded)
+        in_use = {
+            name for a, s in objects.items() if deferred and a.resource in deferred for name in s.dependencies
+        }
+        for address, step in self._deletes.items():
+            [change] = (change for change in step.deletes if change.address == address)
+            name, dependencies = str(address.resource), objects[address].dependencies
+            if change.action is Action.FORGET or change.keep_old:
+                continue
+            if step in self._fused and step.writes:
+                for other in dependencies:
+                    freed[other].wait([step], Wish.OUTLIVE)
+                continue
+            yields = address in asked or step in self._fused
+            step.wait([freed[name]], Wish.ASKED if step in self._fused else None)
+            for other in dependencies:
+                freed[other].wait([step], Wish.OUTLIVE if yields else None)
+                if change.create_before_destroy:
+                    step.wait([written[other]], Wish.LOOSELY if yields else None)
+                else:
+                    cleared[other].wait([step], Wish.LOOSELY if yields else None)
+            if change.create_before_destroy:
+                step.wait([released[name]], Wish.RELEASE if yields else None)
+                step.postponed = name in in_use  # its deferred users have yet to let go of it
+            else:
+                gone[name].wait([step], Wish.LOOSELY if yields else None)
+            self._after_provider(change, step)
+        for block, members in self._in_block.items():
+            configured = self._graph.dependencies(block.needs, block.loosely)
+            for change, step in members:
+                if not change.writes:
+                    continue
+                wish = Wish.LOOSELY if step in self._fused else None
+                stored = objects[change.address].dependencies if change.address in objects else ()
+                step.wait([cleared[block.name]] if block.name in cleared else (), wish)
+                step.wait((gone[other] for other in stored if other in gone), wish)
+                if block.name in written:
+                    written[block.name].wait([step])
+                for other in released.keys() & {*stored, *configured}:
+                    released[other].wait([step], None if other in stored else Wish.RELEASE)
+
+    def _after_provider(self, change: Change, step: Step) -> None:
+        if provider := self._graph.providers.get(change.provider.identity):
+            step.wait(self._done(provider[0].needs), Wish.LOOSELY)
+
+    def _by_effects(self) -> None:
+        self._views = Views(self._graph, self._plan.links)
+        links = []
+        for link in self._plan.links:
+            if before := [*self._of(link.writer), *filter(None, [self._writes.get(link.target)])]:
+                look = self._looks[link.writer, link.target] = Step(link=link)
+                look.wait(before)
+                links.append(link)
+        for block, read in by_reader(self._graph, links).items():
+            members = self._in_block.get(block, ())
+            wish = Wish.FOLLOW if any(change.follows for change, _ in members) else Wish.SEE
+            for change, step in members:
+                view = self._views.of(block, change.address)
+                if (block, view) not in self._gates:
+                    seen = (self._looks[k.writer, k.target] for k in read if k.writer.resource not in view)
+                    self._gates.setdefault((block, view), Step()).wait(seen, wish)
+                step.wait([self._gates[block, view]])
+            if members:
+                self._outlive_readers(block, read)
+
+    def _outlive_readers(self, reader: Block, links: list[Link]) -> None:
+        """Until its readers have let go of a withdrawn value, what that value named must stay."""
+        objects = self._plan.prior.objects
+        named = {
+            name
+            for k in links
+            if k.writer in objects and not k.attributes
+            for name in objects[k.writer].dependencies
+        }
+        for address, step in self._deletes.items() if named else ():
+            if str(address.resource) in named:
+                step.wait([self.done[reader]], Wish.RELEASE)
+
+
+def _is_write(change: Change) -> bool:
+    return change.writes or change.action is Action.READ
+
+
+def _is_end(change: Change) -> bool:
+    return change.deletes or change.action is Action.FORGET

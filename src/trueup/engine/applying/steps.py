@@ -1,0 +1,87 @@
+"""The steps of an apply, and the waits between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from itertools import chain
+
+from trueup.diagnostics import Error
+from trueup.engine.cycles import components
+from trueup.engine.plan import Link
+from trueup.providers.changes import Change
+
+
+class Wish(IntEnum):
+    """Why one step should wait for another though it need not. In a cycle the later ones yield first."""
+
+    FOLLOW = 1  # its configuration reads an effect
+    SEE = 2  # it may read an effect
+    ASKED = 3  # a provider's review
+    LOOSELY = 4  # Terraform would wait
+    RELEASE = 5  # an object should outlive its users
+    OUTLIVE = 6  # what an object depended on should outlive it
+
+
+class Step:
+    """One call to a provider, or a second look at an effect's target. With neither, it only joins others."""
+
+    __slots__ = ("deletes", "link", "postponed", "waits", "wishes", "writes")
+
+    def __init__(
+        self, writes: Sequence[Change] = (), deletes: Sequence[Change] = (), link: Link | None = None
+    ) -> None:
+        self.writes = writes  # data reads too, and no-ops that have something to evaluate
+        self.deletes = deletes
+        self.link = link
+        self.postponed = False
+        self.waits: list[Step] = []
+        self.wishes: list[tuple[Wish, Step]] = []
+
+    def wait(self, others: Iterable[Step], wish: Wish | None = None) -> None:
+        for other in others:
+            if other is not self:
+                self.wishes.append((wish, other)) if wish else self.waits.append(other)
+
+    def wanted(self) -> list[Step]:
+        return [*self.waits, *(step for _, step in self.wishes)] if self.wishes else self.waits
+
+
+def grant_wishes(starts: Iterable[Step]) -> list[Step]:
+    """Turns every wish that closes no cycle into a wait. Gives all steps, each after what it waits for."""
+    groups = list(components(starts, Step.wanted))
+    for group in groups:
+        members = set(group)
+        contested: list[tuple[Wish, Step, Step]] = []
+        for step in group:
+            for wish, other in step.wishes:
+                contested.append((wish, step, other)) if other in members else step.waits.append(other)
+            step.wishes = []
+        for _, step, other in sorted(contested, key=lambda each: each[0]):
+            if not _leads_to(other, step, members):
+                step.waits.append(other)
+    ordered = []
+    for group in components(chain.from_iterable(groups), lambda step: step.waits):
+        if len(group) > 1:
+            names = sorted(
+                {str(change.address) for step in group for change in (*step.writes, *step.deletes)}
+            )
+            detail = (
+                f"Each of these changes has to wait for another: {', '.join(names)}. "
+                "Apply some of them first with -target, or set create_before_destroy."
+            )
+            raise Error("Cycle", detail)
+        ordered += group
+    return ordered
+
+
+def _leads_to(start: Step, end: Step, within: set[Step]) -> bool:
+    seen, stack = {start}, [start]
+    while stack:
+        for other in stack.pop().waits:
+            if other is end:
+                return True
+            if other in within and other not in seen:
+                seen.add(other)
+                stack.append(other)
+    return False

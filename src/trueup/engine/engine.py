@@ -1,0 +1,160 @@
+"""The engine, as the commands see it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Self
+
+from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target
+from trueup.config.model import Config
+from trueup.config.schema import Schema
+from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.engine.applying.applier import Outcome, apply_plan
+from trueup.engine.applying.ledger import by_station, replay
+from trueup.engine.applying.order import Order
+from trueup.engine.context import Context
+from trueup.engine.events import Observer
+from trueup.engine.graph import Graph
+from trueup.engine.links import station_of
+from trueup.engine.plan import Options, Plan
+from trueup.engine.planning.planner import make_plan
+from trueup.engine.pool import Pool
+from trueup.engine.resting import Resting
+from trueup.engine.validation import Validation
+from trueup.lang.scope import Scope
+from trueup.providers.changes import Action
+from trueup.providers.protocol import Catalog
+from trueup.state.backend import Backend
+from trueup.state.model import State
+from trueup.values.model import Value
+
+__all__ = ["Engine", "Outcome"]
+
+
+class Engine:
+    """Use it in a `with`, which ends its providers."""
+
+    def __init__(
+        self,
+        config: Config,
+        variables: Mapping[str, Value],
+        catalog: Catalog,
+        *,
+        workspace: str,
+        observer: Observer,
+        provisioners: bool,
+    ) -> None:
+        self._pool = Pool(catalog)
+        self.context = Context(Graph(config), self._pool, variables, workspace, observer, provisioners)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for provider in self._pool.opened:
+            provider.close()
+
+    def interrupt(self) -> None:
+        """Starts nothing new from now on. Safe from a signal handler."""
+        self.context.scheduler.interrupted = True
+        for provider in self._pool.opened:
+            provider.stop()
+
+    def validate(self) -> list[Diagnostic]:
+        return Validation(self.context).everything()
+
+    def recover(self, backend: Backend, *, persist: bool) -> tuple[State, list[Diagnostic]]:
+        """The stored state, with what the journal shows that an interrupted run did besides."""
+        state = backend.read()
+        entries = backend.journal.entries()
+        if not entries:
+            return state, []
+        before = state.copy()
+        found = replay(state, by_station(self._pool, entries), Resting(self.context, before).configured)
+        if count := sum(
+            state.objects.get(a) != before.objects.get(a) for a in {*state.objects, *before.objects}
+        ):
+            detail = f"Its journal was checked against AWS, and brought {count:,} of the objects up to date."
+            found.append(warning("Recovered from an interrupted run", detail))
+        if persist:
+            backend.write(state)
+            backend.journal.clear()
+        return state, found
+
+    def plan(self, state: State, options: Options, only: set[ResourceAddress] | None = None) -> Plan:
+        """With `only`, just those resources are planned, and what follows from their changes."""
+        plan = make_plan(self.context, state, options, only)
+        if not plan.errored:
+            try:
+                Order(self.context.graph, plan)
+            except Error as error:
+                plan.diagnostics += error.diagnostics
+        return plan
+
+    def apply(self, plan: Plan, backend: Backend) -> Outcome:
+        return apply_plan(self.context, plan, backend)
+
+    def settle(self, plan: Plan, outcome: Outcome) -> Plan | None:
+        """What more follows from an apply, if anything does."""
+        if plan.options.mode != "normal" or not outcome.unsettled:
+            return None
+        self.expire()
+        further = self.plan(
+            outcome.state, Options(refresh=False, targets=plan.options.targets), set(outcome.unsettled)
+        )
+        return None if further.is_empty and not further.errored else further
+
+    def may_settle(self, further: Plan, after: Plan) -> bool:
+        """Whether a round changes only DNS records, outputs, and what the plan before it put off."""
+        deferred = {deferred.resource for deferred in after.deferred}
+        replaced = {change.address for change in after.changes if change.deletes}
+        return all(
+            change.action is Action.READ
+            or change.address.resource in deferred
+            or (change.action is Action.DELETE and change.address._replace(deposed="") in replaced)
+            or change.address.type in station_of(self._pool, change).provider.settling_types
+            for change in further.pending
+        )
+
+    def expire(self) -> None:
+        """Has the providers forget what they have read."""
+        for provider in self._pool.opened:
+            provider.expire()
+
+    def import_object(self, state: State, address: Address, id: str) -> State:
+        graph = self.context.graph
+        block = graph.blocks.get(address.resource)
+        if block is None:
+            raise Error(
+                "Resource not in the configuration", f"Write a resource block for {address.resource} first."
+            )
+        if address in state.objects:
+            raise Error(
+                "Resource already managed",
+                f'The state has {address}. Remove it with "trueup state rm" first.',
+            )
+        known = state
+        if (provider := graph.providers.get(block.resource.provider.identity)) and provider[0].needs:
+            targets = (
+                Target(tuple((n, None) for n in b.module.path), b.address[1:]) for b in provider[0].needs
+            )
+            known = self.plan(state, Options("refresh-only", targets=tuple(targets))).prior
+        result = state.copy()
+        result.objects[address] = Resting(self.context, known).adopt(block, address, id)
+        return result
+
+    def scope(self, state: State) -> Scope:
+        """The root module, as the stored state has it."""
+        return Resting(self.context, state).scope()
+
+    def schema(self, address: Address, provider: ProviderAddress) -> Schema:
+        return self._pool.service(provider, address.mode, address.type).schema
+
+    def graph(self) -> dict[ResourceAddress, set[ResourceAddress]]:
+        """What each resource depends on, but not through another."""
+        graph = self.context.graph
+        found = {}
+        for address, block in graph.blocks.items():
+            indirect = graph.ancestors(frozenset(other for need in block.needs for other in need.needs))
+            found[address] = {need.address for need in block.needs - indirect}
+        return found

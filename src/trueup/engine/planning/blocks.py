@@ -1,0 +1,220 @@
+"""Plans blocks in the order of their dependencies. A block can be planned again, when an effect is found."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Coroutine, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
+from trueup.diagnostics import Diagnostic, Error
+from trueup.engine.context import Context
+from trueup.engine.ignoring import check_ignored
+from trueup.engine.nodes import Block, Node
+from trueup.engine.plan import Options
+from trueup.engine.planning.data import plan_data
+from trueup.engine.planning.imports import Wanted, wanted_imports
+from trueup.engine.planning.managed import plan_managed
+from trueup.engine.planning.orphans import plan_stored, why_gone
+from trueup.engine.planning.priors import Priors
+from trueup.engine.planning.triggers import is_triggered
+from trueup.engine.reporting import as_warnings, placed
+from trueup.engine.scheduler import Blocked, Pending, finish
+from trueup.engine.selection import Selection
+from trueup.engine.walk import Walk
+from trueup.lang.scope import Host
+from trueup.providers.changes import Action, Change
+from trueup.state.model import State
+from trueup.values.model import Unknown
+
+
+@dataclass(slots=True)
+class Result:
+    """Of one resource."""
+
+    changes: dict[Address, Change] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    deferred: str = ""  # why
+    dormant: bool = False  # in a further round, nothing that it depends on has moved
+    busy: set[ModuleInstance] = field(default_factory=set)  # the modules in which it has something to do
+
+
+class BlockWalk(Walk):
+    def __init__(
+        self, context: Context, state: State, origins: Mapping[Address, Address], options: Options, time: str
+    ) -> None:
+        super().__init__(context, state, Host(plan_time=time))
+        self.options = options
+        self.selection = Selection(self.graph, state, options)
+        self.priors = Priors(self, state, origins, options.refresh)
+        self.results: dict[ResourceAddress, Result] = {}
+        self.done: dict[ResourceAddress, Pending[None]] = {}
+        self.awake: set[ResourceAddress] | None = None  # in a further round, what is planned in any case
+        self.stored: dict[ResourceAddress, list[Address]] = {}
+        for address in state.objects:
+            if self.selection.includes(address):
+                self.stored.setdefault(address.resource, []).append(address)
+
+    def plan_resources(self, resources: Iterable[ResourceAddress]) -> None:
+        for resource in resources:
+            self.results[resource] = Result()
+            self.done[resource] = self.scheduler.spawn(self._resource(resource))
+        self.run()
+
+    def changes(self) -> list[Change]:
+        return [change for result in self.results.values() for change in result.changes.values()]
+
+    def changes_of(self, resource: ResourceAddress) -> Mapping[Address, Change]:
+        return self.results[resource].changes if resource in self.results else {}
+
+    def expansion(self, block: Block) -> tuple[list[Address], list[ModuleInstance]] | Unknown:
+        """Every instance, and every instance of the block's module."""
+        view, (_, mode, type, name) = self.views.of(block), block.address
+        modules = self.world.module_instances(block.module.path, view)
+        if isinstance(modules, Unknown):
+            return modules
+        addresses = []
+        for module in modules:
+            keys = self.world.instances(block, module, view)
+            if isinstance(keys, Unknown):
+                return keys
+            addresses += [Address(module, mode, type, name, key) for key in keys]
+        return addresses, modules
+
+    async def before_provider(self, node: Node) -> None:
+        for block in node.needs:
+            if block.address in self.done:
+                await self.done[block.address]
+
+    async def _resource(self, resource: ResourceAddress) -> None:
+        block, result = self.graph.blocks.get(resource), self.results[resource]
+        needs = [other.address for other in block.needs if other.address in self.done] if block else []
+        for other in needs:
+            await self.done[other]
+        if self.awake is not None and resource not in self.awake and not any(map(self._has_moved, needs)):
+            result.dormant = True
+            return
+        if block:
+            self.world.reset(block)
+        if block and (self.options.mode == "normal" or resource.mode == "data"):
+            try:
+                work = self._block(block, needs, result)
+            except Error as error:
+                result.diagnostics += placed(error, block)
+                raise Blocked from None
+        else:
+            work = self._stored(self.stored.get(resource, ()), ())
+        try:
+            if len(work) == 1:
+                await self._attempt(block, *work[0], result)
+            else:
+                await finish([self.scheduler.spawn(self._attempt(block, *each, result)) for each in work])
+        finally:
+            if block and block.resource.check:
+                result.diagnostics[:] = as_warnings(result.diagnostics)
+
+    def _has_moved(self, resource: ResourceAddress) -> bool:
+        result = self.results[resource]
+        # Not only a write: a data source was read again, and a deferred block had no value.
+        was_due = self.awake is not None and resource in self.awake
+        return (
+            bool(result.busy or result.deferred)
+            or (not result.dormant and resource.mode == "data")
+            or was_due
+        )
+
+    async def _attempt(
+        self, block: Block | None, address: Address, work: Coroutine[Any, Any, Change | None], result: Result
+    ) -> None:
+        try:
+            change = await work
+        except Error as error:
+            result.diagnostics += placed(error, block, address)
+            raise Blocked from None
+        if change:
+            result.changes[address] = change
+            if change.action is not Action.NO_OP:
+                result.busy.add(address.module)
+
+    def _block(self, block: Block, needs: list[ResourceAddress], result: Result) -> _Work:
+        waited = [other for other in needs if self.results[other].deferred]
+        expansion = Unknown() if waited else self.expansion(block)
+        if isinstance(expansion, Unknown):
+            result.deferred = (
+                f"it depends on {min(waited)}" if waited else self._why_unknown(block, expansion)
+            )
+            self.world.reset(block, deferred=True)
+            return []
+        addresses, modules = expansion
+        imports = {}
+        if declared := self.graph.imports.get(block.address):
+            imports = wanted_imports(declared, self.world.scope(self.graph.root, (), self.views.of(block)))
+        wanted = set(addresses)
+        for address in imports.keys() - wanted:
+            detail = f"The configuration has no instance {address}. Check its count or for_each."
+            raise Error("Configuration for import target does not exist", detail, imports[address].range)
+        if addresses and block.resource.lifecycle.ignore_changes:
+            check_ignored(block.resource.lifecycle, self.pool.of(block).schema)
+        work = self._stored([a for a in self.stored.get(block.address, ()) if a not in wanted], set(modules))
+        everything = self.options.mode == "destroy"  # these are data sources that a provider needs
+        return work + [
+            (address, self._instance(block, address, result, imports.get(address)))
+            for address in addresses
+            if everything or self.selection.includes(address)
+        ]
+
+    def _why_unknown(self, block: Block, keys: Unknown) -> str:
+        word = "count" if block.resource.count_ else "for_each"
+        subject = f"its {word}" if block.repetition else "the count or for_each of its module"
+        if keys.origins:
+            origin = min(keys.origins)
+            return f"{subject} waits for {origin.address}.{origin.attribute}"
+        pending = any(
+            self.results.get(other.address, Result()).busy for other in self.graph.ancestors(block.needs)
+        )
+        if pending or self.options.mode != "normal":
+            return f"{subject} is known only after apply"
+        detail = (
+            f"{subject.capitalize()} depends on a value that no plan can know, such as timestamp() or uuid()."
+        )
+        raise Error(f"Invalid {word} argument", detail)
+
+    def _stored(self, addresses: Iterable[Address], modules: Collection[ModuleInstance]) -> _Work:
+        """The objects that the configuration does not ask for, or in the other modes all of them."""
+        work: _Work = []
+        for address in addresses:
+            reason = None if self.options.mode == "refresh-only" else ""
+            if self.options.mode == "normal":
+                reason = why_gone(self.graph, address, modules, moved=address in self.priors.origins)
+            if address.mode == "data":
+                self.priors.state.objects.pop(address, None)
+            else:
+                work.append((address, plan_stored(self, self.priors, address, reason)))
+        return work
+
+    async def _instance(
+        self, block: Block, address: Address, result: Result, wanted: Wanted | None
+    ) -> Change | None:
+        instance = self.instance(block, address, result.diagnostics)
+        if address.mode == "data":
+            must_wait = self.options.mode == "normal" and self._must_wait(block, address)
+            change = await plan_data(self, self.priors.state, instance, must_wait=must_wait)
+            return change if self.options.mode == "normal" or change.action is Action.NO_OP else None
+        forced = ""
+        if address in self.options.replace:
+            forced = "replace_by_request"
+        elif block.resource.lifecycle.replace_triggered_by and is_triggered(instance, self.changes_of):
+            forced = "replace_by_triggers"
+        return await plan_managed(self, self.priors, instance, forced, wanted)
+
+    def _must_wait(self, block: Block, address: Address) -> bool:
+        """Whether something that a data source depends on will change. Sibling modules do not count."""
+        for other in block.awaited:
+            if result := self.results.get(other.address):
+                siblings = other.module is block.module
+                if address.module in result.busy if siblings else result.busy:
+                    return True
+        return False
+
+
+_Work = list[tuple[Address, Coroutine[Any, Any, Change | None]]]

@@ -1,0 +1,126 @@
+"""Plans one instance of a resource."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Error
+from trueup.engine.ignoring import ignored_marks
+from trueup.engine.objects import hidden_paths, with_live, with_marks
+from trueup.engine.planning.imports import Wanted
+from trueup.engine.planning.priors import Priors
+from trueup.engine.provisioners import check_provisioners
+from trueup.engine.scheduler import CallFailed
+from trueup.engine.walk import Instance, Walk
+from trueup.providers.changes import Action, Change
+from trueup.providers.protocol import Live, Planned
+from trueup.values.marks import mark
+from trueup.values.model import Object, Origin, Path, Unknown
+from trueup.values.ops import equal, is_known, unknowns_to_null
+from trueup.values.paths import at
+
+
+async def plan_managed(
+    walk: Walk, priors: Priors, instance: Instance, forced: str, wanted: Wanted | None
+) -> Change:
+    """`forced` is the reason to replace it, whatever the provider says."""
+    block, address, (station, schema), *_ = instance
+    written, marks = walk.configuration(instance)
+    prior = await priors.get(address, instance.service)
+    if prior is None and wanted:
+        prior = await _adopt(priors, instance, wanted)
+    stored = priors.state.objects.get(address)
+    change = Change(address, station.address, schema, Action.CREATE, prior and prior.value, None)
+    if stored:
+        change.sensitive_before = hidden_paths(schema, change.before, stored.sensitive_paths)
+        change.moved_from, change.import_id = priors.origins.get(address), priors.imported.get(address)
+        forced = "replace_because_tainted" if stored.tainted else forced
+
+    kept = None if stored and stored.tainted else prior
+    planned, change.config = await walk.propose(instance, kept, written)
+    if prior and not planned.held:
+        change.replace_paths = differing(planned.replace_paths, prior.value, planned.value)
+        change.reason = forced or ("replace_because_cannot_update" if change.replace_paths else "")
+        if kept and change.reason:
+            kept = None
+            planned, change.config = await walk.propose(instance, None, written)
+    if kept and change.config is not written:
+        marks = ignored_marks(block.resource.lifecycle, change.sensitive_before, marks)
+    change.sensitive_after = hidden_paths(schema, planned.value, marks)
+    _decide(change, planned, kept)
+    change.create_before_destroy = block.create_first
+
+    if prior and stored:
+        _update_record(walk, priors, instance, change, prior)
+    assert change.after is not None
+    if block.resource.provisioners and change.action in (Action.CREATE, Action.REPLACE):
+        names = {**instance.names, "self": mark(change.after, change.sensitive_after)}
+        due = [p for p in block.resource.provisioners if p.when == "create" or prior]
+        check_provisioners(walk.context, due, instance.scope, names)
+    walk.publish(instance, change.after, change.sensitive_after)
+    return change
+
+
+def differing(paths: Iterable[Path], before: Object, after: Object | None) -> tuple[Path, ...]:
+    """Providers also name paths that would force a replacement, but do not change."""
+    return tuple(path for path in paths if not equal(at(before, path), at(after, path)))
+
+
+def stamped(address: Address, value: Object, config: Object) -> Object:
+    """Each unknown attribute remembers where it came from. Providers hand them back blank."""
+    changes = {}
+    for name, item in value.items():
+        if type(item) is Unknown:
+            given = config[name]
+            origins = given.origins if isinstance(given, Unknown) else None
+            changes[name] = Unknown(
+                item.type, origins or frozenset([Origin(str(address), name)]), item.not_null
+            )
+    return value.replace(changes) if changes else value
+
+
+async def _adopt(priors: Priors, instance: Instance, wanted: Wanted) -> Live:
+    try:
+        return await priors.adopt(wanted.request, instance.service)
+    except CallFailed:
+        raise
+    except Error as error:
+        raise Error.of(d._replace(range=wanted.range) for d in error.diagnostics) from None
+
+
+def _decide(change: Change, planned: Planned, kept: Live | None) -> None:
+    assert planned.value is not None and change.config is not None
+    if planned.held:
+        change.held, change.reason, change.replace_paths = planned.held, "", ()
+        change.action = Action.DELETE if planned.withdraw and change.before else Action.NO_OP
+        value = change.before if change.before and not kept else planned.value
+        # What will not be made has no id to wait for.
+        change.after = unknowns_to_null(value) if is_known(change.config) else value
+    elif kept and (planned.equivalent or planned.value is kept.value or equal(kept.value, planned.value)):
+        marked_alike = _same_paths(change.sensitive_before, change.sensitive_after)
+        change.action = Action.NO_OP if marked_alike else Action.UPDATE
+        change.after = planned.value if planned.equivalent else kept.value
+    else:
+        change.action = Action.UPDATE if kept else Action.REPLACE if change.before else Action.CREATE
+        change.after = stamped(change.address, planned.value, change.config)
+
+
+def _same_paths(before: Sequence[Path], after: Sequence[Path]) -> bool:
+    return before == after or set(before) == set(after)
+
+
+def _update_record(walk: Walk, priors: Priors, instance: Instance, change: Change, prior: Live) -> None:
+    """What the state learns even if nothing is written: the order of deletes, and a new spelling."""
+    block, stored = instance.block, priors.state.objects[change.address]
+    dependencies = walk.graph.dependencies(block.needs, block.loosely)
+    if change.action is not Action.NO_OP or change.held:
+        dependencies = tuple(sorted({*dependencies, *stored.dependencies}))
+    elif change.after is not None:
+        if change.after is not prior.value:
+            stored = with_live(stored, prior._replace(value=change.after), change.schema)
+            change.before = change.after
+        stored = with_marks(stored, change.after, change.sensitive_after)
+    if (dependencies, block.create_first) != (stored.dependencies, stored.create_before_destroy):
+        stored = stored._replace(dependencies=dependencies, create_before_destroy=block.create_first)
+    priors.state.objects[change.address] = stored

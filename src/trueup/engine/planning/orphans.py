@@ -1,0 +1,94 @@
+"""Plans the end of a stored object."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from trueup.config.addresses import Address, ModuleInstance, ResourceAddress, module_path
+from trueup.config.model import Module, Provisioner, Removed
+from trueup.engine.graph import Graph
+from trueup.engine.objects import hidden_paths
+from trueup.engine.planning.priors import Priors
+from trueup.engine.provisioners import check_provisioners
+from trueup.engine.repetition import symbols
+from trueup.engine.reporting import placed
+from trueup.engine.walk import Walk
+from trueup.providers.changes import Action, Change
+from trueup.providers.protocol import Propose
+from trueup.values.marks import mark
+
+
+async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str | None) -> Change | None:
+    """With a reason, even an empty one, the object is deleted or forgotten. Without, it is only refreshed."""
+    if address not in priors.state.objects:
+        return None
+    service = walk.service(address, priors.state.objects[address].provider)
+    prior = await priors.get(address, service)
+    if prior is None:
+        return None
+    stored, block = priors.state.objects[address], walk.graph.blocks.get(address.resource)
+    paths = hidden_paths(service.schema, prior.value, stored.sensitive_paths)
+    change = Change(
+        address, service.station.address, service.schema, Action.NO_OP, prior.value, None, None, paths
+    )
+    change.moved_from = priors.origins.get(address)
+    if reason is None:
+        change.after, change.sensitive_after = prior.value, paths
+        return change
+    _, removed = removal(walk.graph, address.resource)
+    if not removed.destroy if removed else stored.extra.get("skip_destroy"):
+        change.action = Action.FORGET
+        return change
+    change.action, change.reason = Action.DELETE, reason
+    change.create_before_destroy = bool(
+        address.deposed or stored.create_before_destroy or (block and block.create_first)
+    )
+    module, provisioners = destroy_provisioners(walk.graph, address)
+    if provisioners and not stored.tainted:
+        names = {**symbols(address.key, None), "self": mark(prior.value, paths)}
+        check_provisioners(walk.context, provisioners, walk.world.scope(module, address.module), names)
+    provider = await walk.ready(service.station)
+    planned = await walk.scheduler.request(
+        provider.plan, Propose(address, prior, None, meta=walk.meta(block))
+    )
+    walk.diagnostics += placed(planned.diagnostics, block, address)
+    return change
+
+
+def why_gone(graph: Graph, address: Address, modules: Container[ModuleInstance], *, moved: bool) -> str:
+    """Terraform's action_reason. `modules` are the instances of the block's module."""
+    block = graph.blocks.get(address.resource)
+    if address.deposed:
+        return ""
+    if block is None:
+        return "delete_because_no_move_target" if moved else "delete_because_no_resource_config"
+    if address.module not in modules:
+        return "delete_because_no_module"
+    if block.resource.count_ and isinstance(address.key, int):
+        return "delete_because_count_index"
+    if block.resource.for_each and isinstance(address.key, str):
+        return "delete_because_each_key"
+    return "delete_because_wrong_repetition"
+
+
+def removal(graph: Graph, resource: ResourceAddress) -> tuple[Module, Removed | None]:
+    """The `removed` block that covers a resource, and the module that holds it."""
+    for depth in range(len(resource.module) + 1):
+        module = graph.names.modules.get(resource.module[:depth])
+        for removed in module.removed if module else ():
+            path, named = (
+                resource.module[:depth] + module_path(removed.target.module),
+                removed.target.resource,
+            )
+            if module and ((path, *named) == resource if named else resource.module[: len(path)] == path):
+                return module, removed
+    return graph.root, None
+
+
+def destroy_provisioners(graph: Graph, address: Address) -> tuple[Module, list[Provisioner]]:
+    if block := graph.blocks.get(address.resource):
+        module, provisioners = block.module, block.resource.provisioners
+    else:
+        module, removed = removal(graph, address.resource)
+        provisioners = removed.provisioners if removed else ()
+    return module, [p for p in provisioners if p.when == "destroy" and not address.deposed]

@@ -1,0 +1,155 @@
+"""Makes a plan, stage by stage."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+
+from trueup.config.addresses import ResourceAddress
+from trueup.diagnostics import Diagnostic, Error, has_errors, warning
+from trueup.engine.context import Context
+from trueup.engine.named import evaluate_named
+from trueup.engine.nodes import Node
+from trueup.engine.plan import Deferred, Options, Plan
+from trueup.engine.planning.blocks import BlockWalk
+from trueup.engine.planning.following import follow_effects
+from trueup.engine.planning.moves import Moves
+from trueup.engine.planning.orphans import plan_stored
+from trueup.engine.planning.outputs import plan_outputs
+from trueup.engine.planning.reviewing import review
+from trueup.engine.reporting import placed
+from trueup.engine.validation import Validation
+from trueup.providers.changes import Action
+from trueup.state.model import State
+
+
+def make_plan(
+    context: Context, stored: State, options: Options, awake: set[ResourceAddress] | None = None
+) -> Plan:
+    """With `awake`, only those resources are planned, and what follows from their changes."""
+    plan = Plan(options, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), stored, stored.copy())
+    moves = Moves(context.graph)
+    unmoved = moves.apply(plan.prior) if awake is None else []
+    walk = BlockWalk(context, plan.prior, moves.origins, options, plan.time)
+    walk.awake = awake
+    for address in moves.declared:
+        if not walk.selection.includes(address):
+            detail = (
+                f"{moves.origins[address]} moves to {address}. Add -target='{address}', or plan everything."
+            )
+            raise Error("Moved resource instances excluded by targeting", detail)
+
+    if awake is None:
+        walk.priors.start(a for addresses in walk.stored.values() for a in addresses if a.mode == "managed")
+    walk.plan_resources(_resources(walk))
+    plan.links = follow_effects(walk)
+    _refresh_deferred(walk)
+
+    plan.changes = sorted(walk.changes(), key=lambda change: change.address.order)
+    plan.drift = sorted(walk.priors.drift, key=lambda change: change.address.order)
+    if options.mode == "normal":
+        plan.deferred = sorted(
+            Deferred(r, found.deferred) for r, found in walk.results.items() if found.deferred
+        )
+    if options.mode != "refresh-only":
+        review(walk, plan)
+
+    def is_ready(node: Node) -> bool:
+        return all(block.address in walk.done and walk.done[block.address].succeeded for block in node.needs)
+
+    checks = evaluate_named(
+        walk.world, lambda node: is_ready(node) and (options.mode != "destroy" or _is_input(node))
+    )
+    plan.outputs = list(plan_outputs(walk, is_ready))
+    _drop_data(walk, plan)
+    declared = (change.address for change in plan.changes if change.config is not None)
+    plan.diagnostics = walk.reported(
+        *(result.diagnostics for result in walk.results.values()),
+        unmoved,
+        checks,
+        moves.still_declared(declared),
+        _objections(walk, plan),
+        _unplanned(walk),
+    )
+    return plan
+
+
+def _is_input(node: Node) -> bool:
+    return node.kind == "var" and not node.module.path
+
+
+def _resources(walk: BlockWalk) -> list[ResourceAddress]:
+    graph = walk.graph
+    resources = [resource for resource in {**graph.blocks, **walk.stored} if walk.selection.covers(resource)]
+    if walk.options.mode != "destroy":
+        return resources
+    # A data source that can no longer be read must not stand in the way, unless a provider needs it.
+    needed = graph.ancestors(frozenset(block for node, _ in graph.providers.values() for block in node.needs))
+    return [r for r in resources if r.mode == "managed"] + [
+        b.address for b in needed if b.address.mode == "data"
+    ]
+
+
+def _refresh_deferred(walk: BlockWalk) -> None:
+    """Their objects were asked for with the rest, and the state is to show what was found."""
+
+    async def refresh(resource: ResourceAddress) -> None:
+        for address in walk.stored.get(resource, ()):
+            try:
+                await plan_stored(walk, walk.priors, address, None)
+            except Error as error:
+                walk.diagnostics += placed(error, walk.graph.blocks[resource], address)
+
+    for resource, result in walk.results.items():
+        if result.deferred and resource.mode == "managed" and walk.awake is None:
+            walk.scheduler.spawn(refresh(resource))
+    walk.run()
+
+
+def _drop_data(walk: BlockWalk, plan: Plan) -> None:
+    """Last run's result must not stand in for one that is still to be read."""
+    gone = [change.address for change in plan.changes if change.action is Action.READ]
+    if plan.options.mode == "destroy":
+        gone = [a for a in plan.prior.objects if a.mode == "data" and walk.selection.includes(a)]
+    for address in gone:
+        plan.prior.objects.pop(address, None)
+
+
+def _objections(walk: BlockWalk, plan: Plan) -> Iterator[Diagnostic]:
+    for change in plan.changes:
+        if change.deletes and not change.address.deposed:
+            block = walk.graph.blocks.get(change.address.resource)
+            if block and block.resource.lifecycle.prevent_destroy:
+                detail = (
+                    f"The plan would delete {change.address}, which has lifecycle.prevent_destroy set. "
+                    "Turn that off, or leave the resource out with -target."
+                )
+                yield from placed([Diagnostic("Instance cannot be destroyed", detail)], block)
+    if plan.options.replace:
+        wanted = {change.address for change in plan.changes if change.config is not None}
+        for address in plan.options.replace:
+            if address not in wanted:
+                detail = f"This plan has no instance {address}. With count or for_each, give the key as well."
+                yield warning("Nothing to replace", detail)
+    if plan.options.targets and walk.awake is None:
+        yield warning(
+            "Resource targeting is in effect",
+            "The plan may leave out changes that the configuration asks for.",
+        )
+    if walk.scheduler.interrupted:
+        yield Diagnostic("Interrupted", "The plan was not finished, and nothing was changed.")
+
+
+def _unplanned(walk: BlockWalk) -> Iterable[Diagnostic]:
+    """A mistake in a deferred or blocked block is found now, not in a later round or run."""
+    if walk.options.mode != "normal" or walk.scheduler.interrupted:
+        return []
+    blocks = [
+        walk.graph.blocks[resource]
+        for resource, result in walk.results.items()
+        if resource in walk.graph.blocks
+        and not has_errors(result.diagnostics)
+        and (result.deferred or not walk.done[resource].succeeded)
+        and not (result.changes or walk.graph.blocks[resource].resource.check)
+    ]
+    return [diagnostic for diagnostic in Validation(walk.context).blocks(blocks) if diagnostic.is_error]

@@ -1,0 +1,79 @@
+"""The configuration on the stored state alone, with nothing planned."""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Diagnostic, Error
+from trueup.engine.context import Context
+from trueup.engine.links import Views, at_rest, find_links
+from trueup.engine.nodes import Block
+from trueup.engine.planning.priors import Priors
+from trueup.engine.pool import Station
+from trueup.engine.reporting import placed
+from trueup.engine.scheduler import Blocked, Pending
+from trueup.engine.walk import Walk
+from trueup.engine.world import EVERYTHING, ModuleScope
+from trueup.lang.scope import Host, Reference, Scope
+from trueup.providers.protocol import Adopt, Provider
+from trueup.state.model import State, Stored
+from trueup.values.model import Value
+
+T = TypeVar("T")
+
+
+class Resting(Walk):
+    def __init__(self, context: Context, state: State) -> None:
+        super().__init__(context, state, Host(applying=True))
+        self._state = state
+
+    def configured(self, station: Station) -> Provider:
+        if (
+            station.address.module or station.address.alias
+        ) and station.address.identity not in self.graph.providers:
+            detail = f"An interrupted run wrote through {station.address}. Put that provider block back."
+            raise Error("Provider configuration not present", detail)
+        return self._result(self.ready(station))
+
+    def adopt(self, block: Block, address: Address, id: str) -> Stored:
+        priors = Priors(self, State(), {}, refresh=True)
+        self._complete(priors.adopt(Adopt(address, id), self.pool.of(block)), block, address)
+        return priors.state.objects[address]
+
+    def scope(self) -> Scope:
+        links = [
+            link
+            for link, _ in find_links(self.graph, self.pool, at_rest(self.world, self._state, lambda _: True))
+        ]
+        self.views = Views(self.graph, links)
+        self.world.overlay(links)
+        return _Console(self.world, self.graph.root, (), EVERYTHING)
+
+    def _complete(self, work: Coroutine[Any, Any, T], block: Block, address: Address) -> T:
+        async def attempt() -> T:
+            try:
+                return await work
+            except Error as error:
+                self.diagnostics += placed(error, block, address)
+                raise Blocked from None
+
+        return self._result(self.scheduler.spawn(attempt()))
+
+    def _result(self, pending: Pending[T]) -> T:
+        self.run()
+        if not pending.succeeded:
+            raise Error.of(self.reported() or [Diagnostic("Interrupted", "Nothing was changed.")])
+        result: T = pending.result
+        return result
+
+
+class _Console(ModuleScope):
+    """No walk follows to report a failed local or variable, so the expression does."""
+
+    def lookup(self, reference: Reference) -> tuple[Value, int]:
+        try:
+            return super().lookup(reference)
+        except Blocked:
+            raise Error.of(self._world.failures()) from None
