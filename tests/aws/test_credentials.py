@@ -87,30 +87,45 @@ def signer(aws):
     return aws.sts.sessions[key].split("/")[1] if key in aws.sts.sessions else key
 
 
-@pytest.mark.parametrize(
-    ("settings", "variables", "expected"),
-    [
-        (KEYS | {"profile": "team"}, {}, "block"),
-        ({"profile": "team"}, {"AWS_PROFILE": "default"}, "team-key"),
-        ({"profile": "team"}, NO_KEYS | WEB, "team-key"),
-        ({"profile": "", "access_key": "", "secret_key": ""}, {}, "testing"),
-        ({}, {"AWS_PROFILE": "team"}, "testing"),
-        ({}, WEB, "testing"),
-        ({}, NO_KEYS | WEB | {"AWS_PROFILE": "team"}, "dns"),
-        ({}, NO_KEYS | {"AWS_PROFILE": "team", "AWS_DEFAULT_PROFILE": "default"}, "team-key"),
-        ({}, NO_KEYS | {"AWS_DEFAULT_PROFILE": "team"}, "team-key"),
-        ({}, NO_KEYS, "default-key"),
-        ({}, NO_KEYS | {"AWS_SHARED_CREDENTIALS_FILE": "other"}, "default-other"),
-        ({"profile": "team", "shared_credentials_files": ["absent", "~/other"]}, {}, "team-other"),
-        ({"profile": "role"}, {}, "dns"),
-        ({"profile": "program"}, {}, "printed"),
-        ({"assume_role": [{"role_arn": None}]}, {}, "testing"),
-        ({"assume_role_with_web_identity": [{"role_arn": ROLE, "web_identity_token": "given"}]}, {}, "dns"),
-    ],
-)
+RANKING = [
+    (KEYS | {"profile": "team"}, {}, "block"),
+    ({"profile": "team"}, {"AWS_PROFILE": "default"}, "team-key"),
+    ({"profile": "team"}, NO_KEYS | WEB, "team-key"),
+    ({"profile": "", "access_key": "", "secret_key": ""}, {}, "testing"),
+    ({}, {"AWS_PROFILE": "team"}, "testing"),
+    ({}, WEB, "testing"),
+    ({}, NO_KEYS | WEB | {"AWS_PROFILE": "team"}, "dns"),
+    ({}, NO_KEYS | {"AWS_PROFILE": "team", "AWS_DEFAULT_PROFILE": "default"}, "team-key"),
+    ({}, NO_KEYS | {"AWS_DEFAULT_PROFILE": "team"}, "team-key"),
+    ({}, NO_KEYS, "default-key"),
+    ({}, NO_KEYS | {"AWS_SHARED_CREDENTIALS_FILE": "other"}, "default-other"),
+    ({"profile": "team", "shared_credentials_files": ["absent", "~/other"]}, {}, "team-other"),
+    ({"profile": "role"}, {}, "dns"),
+    ({"profile": "program"}, {}, "printed"),
+    ({"assume_role": [{"role_arn": None}]}, {}, "testing"),
+    ({"assume_role_with_web_identity": [{"role_arn": ROLE, "web_identity_token": "given"}]}, {}, "dns"),
+]
+
+
+@pytest.mark.parametrize(("settings", "variables", "expected"), RANKING)
 def test_sources_rank_as_in_the_provider(aws, environment, settings, variables, expected):
     environment(variables)
     use(**settings)
+    assert signer(aws) == expected
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(("settings", "variables", "expected"), RANKING[:-2])
+def test_terraform_ranks_them_so(aws, terraform, environment, settings, variables, expected):
+    """Its S3 backend finds credentials as the provider does, and starts far sooner."""
+    environment(variables)
+    # For the role of a profile or a web identity, Terraform ignores AWS_ENDPOINT_URL.
+    endpoints = dict.fromkeys(("iam", "s3", "sts"), aws.url)
+    block = {"bucket": "states", "key": "k", "use_path_style": True, "endpoints": endpoints, **settings}
+    here = terraform.at("..")
+    here.write("main.tf.json", json.dumps({"terraform": {"backend": {"s3": block}}}))
+    aws.deny("GetCallerIdentity")
+    assert "GetCallerIdentity" in here.run("init").text
     assert signer(aws) == expected
 
 

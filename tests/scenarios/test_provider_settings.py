@@ -37,7 +37,8 @@ def test_each_configuration_uses_its_own_credentials(project, aws):
 
 def test_the_endpoints_block_is_honoured(project, aws):
     project.env = {"AWS_ENDPOINT_URL": f"{aws.url}/wrong", "AWS_REGION": None}
-    project.write("main.tf", provider(f'region = "eu-west-1"\nendpoints {{ route53 = "{aws.url}" }}') + ZONE)
+    endpoints = f'endpoints {{\nroute53 = "{aws.url}"\nopsworks = "{aws.url}"\n}}'
+    project.write("main.tf", provider(f'region = "eu-west-1"\n{endpoints}') + ZONE)
     project.apply()
     assert aws.zones() == ["example.com"]
 

@@ -74,19 +74,34 @@ def test_the_tools_take_turns_and_keep_each_other_out(project, other, remote, bl
 
 
 @pytest.mark.real
-def test_the_tools_carry_on_from_each_others_data_folder(project, other, remote):
-    """Only the data folder knows the key and the workspace."""
+@pytest.mark.parametrize(
+    ("first", "second", "key"),
+    [
+        ("terraform", "project", ""),
+        ("tofu", "project", ""),
+        ("project", "terraform", ""),
+        # OpenTofu trusts a partial block only by its own checksum, so it needs its own init for one.
+        ("project", "tofu", 'key = "dns"'),
+    ],
+)
+def test_the_tools_carry_on_from_each_others_data_folder(request, remote, first, second, key):
+    first, second = map(request.getfixturevalue, (first, second))
     role = 'assume_role = { role_arn = "arn:aws:iam::123456789012:role/state" }'
-    block = backend("s3", f'bucket = "states"\nuse_path_style = true\n{role}\nmax_retries = 2')
-    for name, first, second in [("ours", project, other), ("theirs", other, project)]:
-        first, second = first.at(name), second.at(name)
-        first.write("main.tf", block + DATA)
-        ok(first, "init", f"-backend-config=key={name}")
-        ok(first, "workspace", "new", "blue")
-        second.apply(check=False)
-        assert first.plan().is_empty
-        ok(second, "init", "-input=false")
-    assert remote.keys() == ["env:/blue/ours", "env:/blue/theirs"]
+    block = backend("s3", f'bucket = "states"\nuse_path_style = true\n{role}\nmax_retries = 2\n{key}')
+    first.write("main.tf", block + DATA)
+    ok(first, "init", "-backend-config=key=dns")
+    ok(first, "workspace", "new", "blue")
+    second.apply(check=False)
+    ok(second, "init", "-input=false")
+    assert first.plan().is_empty
+    assert remote.keys() == ["env:/blue/dns"]
+
+
+@pytest.mark.real
+def test_opentofu_initializes_a_partial_block_again_with_no_migration(project, tofu, remote):
+    project.write("main.tf", backend("s3", 'bucket = "states"\nuse_path_style = true'))
+    for tool in (project, tofu):
+        ok(tool, "init", "-input=false", "-backend-config=key=dns")
 
 
 @pytest.mark.real

@@ -9,7 +9,8 @@ import pytest
 from tests.state.samples import FULL, resource, state_text
 from trueup.config.parse_address import parse_address
 from trueup.diagnostics import Error
-from trueup.state.format import encode_paths, parse, serialize
+from trueup.state.format import parse, serialize
+from trueup.state.instances import encode_paths
 from trueup.state.limits import MAX_DEPTH, too_deep
 from trueup.values.types import STRING, ListType, MapType, ObjectType
 

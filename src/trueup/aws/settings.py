@@ -48,6 +48,7 @@ sts swf synthetics taxsettings timestreaminfluxdb timestreamquery timestreamwrit
 transcribeservice transfer uxc verifiedpermissions vpclattice waf wafregional wafv2 wellarchitected workmail
 workspaces workspacesweb xray
 """
+_SERVICES_UNTIL_5 = "iotanalytics iotevents lookoutmetrics opsworks sdb simpledb worklink"
 
 
 def optional(type: Type, names: str) -> dict[str, Field]:
@@ -82,7 +83,7 @@ PROVIDER_SCHEMA = Schema(
         "assume_role": Nested(ASSUME_ROLE, "list"),
         "assume_role_with_web_identity": Nested(WEB_IDENTITY, "list", max_items=1),
         "default_tags": Nested(Schema(optional(MapType(STRING), "tags")), "list", max_items=1),
-        "endpoints": Nested(Schema(optional(STRING, _SERVICES)), "set"),
+        "endpoints": Nested(Schema(optional(STRING, _SERVICES + _SERVICES_UNTIL_5)), "set"),
         "ignore_tags": Nested(Schema(optional(SetType(STRING), "key_prefixes keys")), "list", max_items=1),
     },
 )

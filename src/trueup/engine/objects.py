@@ -9,7 +9,7 @@ from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
 from trueup.providers.protocol import Live
-from trueup.state.format import encode_paths
+from trueup.state.instances import encode_paths
 from trueup.state.model import Stored
 from trueup.values.convert import ConversionError
 from trueup.values.json import from_json, to_json

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import base64
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -15,42 +14,23 @@ from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, key_order, module_text
 from trueup.config.parse_address import parse_module, parse_provider_address
 from trueup.diagnostics import Error
+from trueup.state.fields import Fault, field, rest
+from trueup.state.instances import object_from_json, object_to_json
 from trueup.state.limits import MAX_DEPTH, check_size, too_deep
 from trueup.state.model import NOTHING, State, Stored, StoredOutput
 from trueup.values.convert import ConversionError
 from trueup.values.json import dumps, from_json, loads, to_json, type_from_json, type_to_json
-from trueup.values.model import Path
 from trueup.values.numbers import number_text
 from trueup.values.ops import type_of
-from trueup.values.types import DYNAMIC, ListType, MapType, ObjectType, SetType, TupleType, Type
 
 _FILE_FIELDS = frozenset({"version", "terraform_version", "serial", "lineage", "outputs", "resources"})
 _OUTPUT_FIELDS = frozenset({"value", "type", "sensitive"})
 _RESOURCE_FIELDS = frozenset({"module", "mode", "type", "name", "each", "provider", "instances"})
-_OBJECT_FIELDS = frozenset(
-    {
-        "index_key",
-        "status",
-        "deposed",
-        "schema_version",
-        "attributes",
-        "sensitive_attributes",
-        "identity_schema_version",
-        "identity",
-        "private",
-        "dependencies",
-        "create_before_destroy",
-    }
-)
 _GO_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "<>&\u2028\u2029"]
 
 
 class Damaged(Error):
     """The bytes are no state of any version."""
-
-
-class _Fault(ValueError):
-    """Says what is wrong without quoting a value, which may be a secret."""
 
 
 def parse(data: bytes | None, name: str) -> State:
@@ -67,8 +47,8 @@ def parse(data: bytes | None, name: str) -> State:
         document = _document(text, name)
         del text
         return _state(document)
-    except _Fault as damage:
-        cause = str(damage)
+    except Fault as damage:
+        cause = damage.cause
     except RecursionError:
         cause = "it is nested too deeply"
     raise Damaged(
@@ -79,12 +59,12 @@ def parse(data: bytes | None, name: str) -> State:
 
 def _text(data: bytes) -> str:
     if too_deep(data):
-        raise _Fault(f"it is nested more than {MAX_DEPTH} levels deep")
+        raise Fault(f"it is nested more than {MAX_DEPTH} levels deep")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        raise _Fault("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
+        raise Fault("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
 
 
 def _document(text: str, name: str) -> dict[str, Any]:
@@ -92,9 +72,9 @@ def _document(text: str, name: str) -> dict[str, Any]:
         document = loads(text)
     except (ValueError, ArithmeticError, Error) as exception:
         line = getattr(exception, "lineno", None)
-        raise _Fault("it is not valid JSON" + (f" (line {line})" if line else "")) from None
+        raise Fault("it is not valid JSON" + (f" (line {line})" if line else "")) from None
     if not isinstance(document, dict):
-        raise _Fault("it is not a JSON object")
+        raise Fault("it is not a JSON object")
     if "encrypted_data" in document or "encryption_version" in document:
         raise Error(
             "Encrypted state is not supported",
@@ -102,26 +82,11 @@ def _document(text: str, name: str) -> dict[str, Any]:
         )
     version = document.get("version")
     if type(version) is not int:
-        raise _Fault("it has no format version")
+        raise Fault("it has no format version")
     if version != 4:
         way_out = "Apply once with Terraform 0.13 to upgrade it." if version < 4 else "Upgrade trueup."
         raise Error("Unsupported state version", f"{name} has format {version}; trueup reads 4. {way_out}")
     return document
-
-
-def _field(data: Mapping[str, Any], name: str, kind: type, default: Any = None) -> Any:
-    value = data.get(name)
-    if type(value) is kind:
-        return value
-    if value is None and default is not None:
-        return default
-    raise _Fault(f'"{name}" is missing or has the wrong type')
-
-
-def _rest(data: Mapping[str, Any], known: frozenset[str]) -> Mapping[str, Any]:
-    if known.issuperset(data):
-        return NOTHING
-    return {name: value for name, value in data.items() if name not in known}
 
 
 def _drained(items: list[Any]) -> Iterator[Any]:
@@ -132,26 +97,26 @@ def _drained(items: list[Any]) -> Iterator[Any]:
 
 def _state(document: dict[str, Any]) -> State:
     state = State(
-        lineage=_field(document, "lineage", str, ""),
-        serial=_field(document, "serial", int, 0),
-        terraform_version=_field(document, "terraform_version", str, ""),
-        extra=dict(_rest(document, _FILE_FIELDS)),
+        lineage=field(document, "lineage", str, ""),
+        serial=field(document, "serial", int, 0),
+        terraform_version=field(document, "terraform_version", str, ""),
+        extra=dict(rest(document, _FILE_FIELDS)),
     )
     if not 0 <= state.serial < 2**64:
-        raise _Fault("its serial is out of range")
+        raise Fault("its serial is out of range")
     if not re.fullmatch(
         r"(v?\d+(\.\d+)*([-+~]?[0-9A-Za-z][-+.~0-9A-Za-z]*)?)?", state.terraform_version[:200]
     ):
-        raise _Fault('"terraform_version" is not a version')
-    for name, output in _field(document, "outputs", dict, {}).items():
+        raise Fault('"terraform_version" is not a version')
+    for name, output in field(document, "outputs", dict, {}).items():
         state.outputs[name] = _output(name, output)
     resource_extra: dict[Address, Mapping[str, Any]] = {}
     # Terraform takes a missing list for an empty one, but always writes it. So its absence is damage.
-    for index, resource in enumerate(_drained(_field(document, "resources", list))):
+    for index, resource in enumerate(_drained(field(document, "resources", list))):
         try:
             _read_resource(resource, state.objects, resource_extra)
-        except _Fault as damage:
-            raise _Fault(f"in resources[{index}], {damage}") from None
+        except Fault as damage:
+            raise Fault(f"in resources[{index}], {damage.cause}") from None
     state.resource_extra = resource_extra
     return state
 
@@ -160,8 +125,8 @@ def _output(name: str, data: Any) -> StoredOutput:
     try:
         value = from_json(data["value"], type_from_json(data["type"]))
     except (AttributeError, ConversionError, LookupError, TypeError, ValueError):
-        raise _Fault(f'the output "{name}" has no value that fits its type') from None
-    return StoredOutput(value, _field(data, "sensitive", bool, False), _rest(data, _OUTPUT_FIELDS))
+        raise Fault(f'the output "{name}" has no value that fits its type') from None
+    return StoredOutput(value, field(data, "sensitive", bool, False), rest(data, _OUTPUT_FIELDS))
 
 
 @lru_cache(maxsize=4096)
@@ -169,7 +134,7 @@ def _module(text: str) -> ModuleInstance:
     try:
         return parse_module(text) if text else ()
     except Error:
-        raise _Fault('"module" is not a module address') from None
+        raise Fault('"module" is not a module address') from None
 
 
 @lru_cache(maxsize=256)
@@ -177,150 +142,39 @@ def _provider(text: str) -> ProviderAddress:
     try:
         return parse_provider_address(text)
     except Error:
-        raise _Fault('"provider" is not a provider address') from None
+        raise Fault('"provider" is not a provider address') from None
 
 
 def _read_resource(
     data: Any, objects: dict[Address, Stored], extras: dict[Address, Mapping[str, Any]]
 ) -> None:
     if type(data) is not dict:
-        raise _Fault("the entry is not an object")
+        raise Fault("the entry is not an object")
     mode = data.get("mode")
     if mode not in ("managed", "data"):
-        raise _Fault('"mode" is neither "managed" nor "data"')
-    module = _module(_field(data, "module", str, ""))
-    type_, name = _field(data, "type", str), _field(data, "name", str)
-    instances = _field(data, "instances", list)
+        raise Fault('"mode" is neither "managed" nor "data"')
+    module = _module(field(data, "module", str, ""))
+    type_, name = field(data, "type", str), field(data, "name", str)
+    instances = field(data, "instances", list)
     if "provider" not in data and any(type(item) is dict and "provider" in item for item in instances):
         raise Error(
             "Providers with for_each are not supported",
             f"In the state, each instance of {type_}.{name} has a provider instance of its own, which only "
             "OpenTofu can use. Give these resources provider configurations with plain aliases first.",
         )
-    provider = _provider(_field(data, "provider", str))
-    if extra := _rest(data, _RESOURCE_FIELDS):
+    provider = _provider(field(data, "provider", str))
+    if extra := rest(data, _RESOURCE_FIELDS):
         extras[Address(module, mode, type_, name)] = extra
     for item in _drained(instances):
-        stored = _object(item, provider)
+        stored = object_from_json(item, provider)
         key, deposed = item.get("index_key"), item.get("deposed") or ""
         if not (key is None or type(key) is str or (type(key) is int and key >= 0)):
-            raise _Fault('"index_key" is neither a string nor a whole number')
+            raise Fault('"index_key" is neither a string nor a whole number')
         if deposed and (type(deposed) is not str or len(deposed) != 8):
-            raise _Fault('"deposed" is not a key of eight characters')
+            raise Fault('"deposed" is not a key of eight characters')
         address = Address(module, mode, type_, name, key, deposed)
         if objects.setdefault(address, stored) is not stored:
-            raise _Fault(f"{address} appears twice")
-
-
-def object_from_json(data: Any, provider: ProviderAddress) -> Stored:
-    try:
-        return _object(data, provider)
-    except _Fault as damage:
-        raise Error("A stored object is damaged", f"It cannot be read: {damage}.") from None
-
-
-def _object(data: Any, provider: ProviderAddress) -> Stored:
-    if type(data) is not dict:
-        raise _Fault("an instance is not an object")
-    get = data.get
-    attributes, status, identity = get("attributes"), get("status"), get("identity")
-    if type(attributes) is not dict and (attributes is not None or type(get("attributes_flat")) is not dict):
-        raise _Fault('an instance has no "attributes"')
-    if status not in (None, "", "tainted"):
-        raise _Fault('"status" is not "tainted"')
-    if identity is not None and type(identity) is not dict:
-        raise _Fault('"identity" is not an object')
-    dependencies, sensitive = (
-        _field(data, "dependencies", list, ()),
-        _field(data, "sensitive_attributes", list, ()),
-    )
-    if dependencies and set(map(type, dependencies)) != {str}:
-        raise _Fault('"dependencies" is not a list of addresses')
-    if sensitive and not all(type(steps) is list and all(map(_is_step, steps)) for steps in sensitive):
-        raise _Fault('"sensitive_attributes" is not a list of paths')
-    return Stored(
-        provider,
-        attributes,
-        _field(data, "schema_version", int, 0),
-        bool(status),
-        tuple(sensitive),
-        _private(_field(data, "private", str, "")) if "private" in data else b"",
-        tuple(dependencies),
-        "create_before_destroy" in data and _field(data, "create_before_destroy", bool, False),
-        identity,
-        _field(data, "identity_schema_version", int, 0),
-        _rest(data, _OBJECT_FIELDS),
-    )
-
-
-@lru_cache(maxsize=64)  # most objects of a type have the same
-def _private(text: str) -> bytes:
-    try:
-        return base64.b64decode(text, validate=True)
-    except ValueError:
-        raise _Fault('"private" is not base64') from None
-
-
-def _is_step(step: Any) -> bool:
-    match step:
-        case {"type": "get_attr", "value": str()} | {"type": "index", "value": {"value": _}}:
-            return True
-    return False
-
-
-def encode_paths(paths: Iterable[Path], type: Type) -> tuple[Any, ...]:
-    """Paths into a value of this type, as `sensitive_attributes` has them.
-
-    Below a dynamic attribute only the value can tell a map from an object, so pass the value's own type
-    where there is one: otherwise a name is taken for an attribute.
-    """
-    return tuple(_steps(path, type) for path in sorted(set(paths), key=lambda p: [key_order(s) for s in p]))
-
-
-def _steps(path: Path, type: Type) -> list[Any]:
-    steps: list[Any] = []
-    for step in path:
-        if isinstance(step, str) and not isinstance(type, MapType):
-            steps.append({"type": "get_attr", "value": step})
-            type = type.attributes.get(step, DYNAMIC) if isinstance(type, ObjectType) else DYNAMIC
-            continue
-        steps.append(
-            {
-                "type": "index",
-                "value": {"value": step, "type": "string" if isinstance(step, str) else "number"},
-            }
-        )
-        if isinstance(type, TupleType) and isinstance(step, int) and step < len(type.elements):
-            type = type.elements[step]
-        else:
-            type = type.element if isinstance(type, ListType | MapType | SetType) else DYNAMIC
-    return steps
-
-
-def object_to_json(stored: Stored, key: str | int | None = None, deposed: str = "") -> dict[str, Any]:
-    data: dict[str, Any] = {} if key is None else {"index_key": key}
-    if stored.tainted:
-        data["status"] = "tainted"
-    if deposed:
-        data["deposed"] = deposed
-    data["schema_version"] = stored.schema_version
-    if stored.attributes is not None:
-        data["attributes"] = stored.attributes
-    data["sensitive_attributes"] = list(stored.sensitive_attributes)
-    data["identity_schema_version"] = stored.identity_schema_version
-    if stored.identity is not None:
-        data["identity"] = stored.identity
-    if stored.private:
-        data["private"] = base64.b64encode(stored.private).decode()
-    if stored.dependencies:
-        data["dependencies"] = list(stored.dependencies)
-    if stored.create_before_destroy:
-        data["create_before_destroy"] = True
-    if stored.extra:
-        data.update(stored.extra)
-        if stored.attributes is not None:
-            data.pop("attributes_flat", None)
-    return data
+            raise Fault(f"{address} appears twice")
 
 
 def outputs_to_json(state: State) -> dict[str, Any]:

@@ -42,9 +42,6 @@ class StampedJournal:
             )
 
     def entries(self) -> list[Mapping[str, Any]]:
-        return [entry for _, entry in self.stamped()]
-
-    def stamped(self) -> list[tuple[int, Mapping[str, Any]]]:
         with self._lock:
             return [self._read(number, line) for number, line in enumerate(self._log.lines(), 1)]
 
@@ -52,7 +49,7 @@ class StampedJournal:
         with self._lock:
             self._log.clear()
 
-    def _read(self, number: int, line: bytes) -> tuple[int, Mapping[str, Any]]:
+    def _read(self, number: int, line: bytes) -> Mapping[str, Any]:
         try:
             record = loads(line.decode())
         except (ArithmeticError, Error, RecursionError, ValueError):
@@ -65,9 +62,9 @@ class StampedJournal:
                     "Unsupported journal version",
                     f"{name} was left by a newer trueup (format {version}). Use that version to finish.",
                 )
-            case {"version": 1, "lineage": str(lineage), "serial": int(serial), "entry": dict(entry)}:
+            case {"version": 1, "lineage": str(lineage), "serial": int(), "entry": dict(entry)}:
                 if lineage in ("", self._stored().lineage):
-                    return serial, entry
+                    return entry
                 raise Error(
                     "The journal belongs to another state",
                     f"{name} records an unfinished run on the state with lineage {lineage}, which is not the "

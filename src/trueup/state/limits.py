@@ -27,5 +27,7 @@ def too_deep(json: bytes) -> bool:
     if b"[" * (MAX_DEPTH + 1) in brackets:
         return True
     for _ in range(MAX_DEPTH):
+        if b"[]" not in brackets:
+            return False
         brackets = brackets.replace(b"[]", b"")  # the innermost level
     return b"[]" in brackets

@@ -13,7 +13,7 @@ from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.engine.objects import with_live
 from trueup.engine.pool import Pool, Station
 from trueup.providers.protocol import Live, Provider
-from trueup.state.format import object_from_json, object_to_json
+from trueup.state.instances import object_from_json, object_to_json
 from trueup.state.model import State, Stored
 from trueup.values.json import dumps
 
