@@ -1,17 +1,16 @@
 from tests.render.samples import ADDRESS
 from trueup.render.progress import Progress
-from trueup.values.model import Sensitive
 
 
 def test_a_log_gets_few_writes_and_a_reminder_every_ten_seconds():
     writes, now = [], [100]
     progress = Progress(writes.append, live=False, clock=lambda: now[0])
     for key in range(1000):
-        progress.started(ADDRESS._replace(key=key), "create", None)
+        progress.started(ADDRESS._replace(key=key), "create", "")
     for now[0] in range(100, 126):
         progress.waiting()
-    progress.finished(ADDRESS._replace(key=0), "create", {"id": "one"})
-    progress.finished(ADDRESS._replace(key=1), "create", {"id": Sensitive("two")})
+    progress.finished(ADDRESS._replace(key=0), "create", "one")
+    progress.finished(ADDRESS._replace(key=1), "create", "")
     progress.pause()
     started, first, second, finished = (write.splitlines() for write in writes)
     assert len(started) == 1000

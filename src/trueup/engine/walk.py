@@ -11,6 +11,7 @@ from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, Range, Source, has_errors
 from trueup.engine.conditions import require
 from trueup.engine.context import Context
+from trueup.engine.events import shown_id
 from trueup.engine.ignoring import ignored, ignored_config
 from trueup.engine.links import Views
 from trueup.engine.nodes import Block, Node
@@ -26,7 +27,7 @@ from trueup.providers.consistency import alike
 from trueup.providers.protocol import Live, Meta, Planned, Propose, Provider, Query
 from trueup.state.model import State
 from trueup.values.marks import mark, unmark
-from trueup.values.model import Object, Path, Sensitive, Value
+from trueup.values.model import Object, Path, Value
 from trueup.values.ops import find, is_known
 from trueup.values.paths import at
 
@@ -71,13 +72,6 @@ class Walk:
         """Keeps the texts at these paths out of every error."""
         for path in paths:
             self._secrets.update(find(at(value, path), str))
-
-    def shown(self, value: Object | None, paths: Sequence[Path]) -> Object | None:
-        """The value as the observer gets it."""
-        if not (value and paths):
-            return value
-        names = value if () in paths else {str(path[0]) for path in paths}
-        return value.replace({name: Sensitive(value[name]) for name in names if name in value})
 
     def service(self, address: Address, stored_with: ProviderAddress) -> Service:
         """Of a stored object. One whose block is gone goes through the provider that the state names."""
@@ -202,7 +196,7 @@ class Walk:
         """Reads a data source."""
         provider = await self.ready(instance.service.station)
         address = instance.address
-        self.observer.started(address, "read", None)
+        self.observer.started(address, "read", "")
         try:
             answer = await self.scheduler.request(
                 provider.query, Query(address, config, self.meta(instance.block))
@@ -212,5 +206,5 @@ class Walk:
             raise
         instance.report(answer.diagnostics)
         paths = hidden_paths(instance.service.schema, answer.value, marks)
-        self.observer.finished(address, "read", self.shown(answer.value, paths))
+        self.observer.finished(address, "read", shown_id(answer.value, paths))
         return answer.value, paths

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, module_text
+from trueup.engine.objects import stored_value
 from trueup.render.secrets import marked
-from trueup.render.state import Schemas, stored_value
+from trueup.render.state import Schemas
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.json import plain_json, type_to_json
 from trueup.values.model import Sensitive, Unknown, Value
@@ -36,11 +37,11 @@ def output_json(value: Value, sensitive: bool) -> Document:
 
 def _resource(address: Address, stored: Stored, schemas: Schemas) -> Document:
     schema = schemas(address, stored.provider)
-    value = stored_value(address, stored, schema)
+    value, paths = stored_value(address, stored, schema)
     document = naming(address, stored.provider) | {
         "schema_version": stored.schema_version,
         "values": plain_json(value),
-        "sensitive_values": sensitive_json(marked(value, schema, stored.sensitive_paths)),
+        "sensitive_values": sensitive_json(marked(value, schema, paths)),
     }
     if stored.identity is not None:
         document |= {"identity_schema_version": stored.identity_schema_version, "identity": stored.identity}

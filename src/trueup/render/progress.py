@@ -12,7 +12,6 @@ from trueup.config.addresses import Address
 from trueup.engine.events import Observer, Operation
 from trueup.render.state import label
 from trueup.render.style import printable
-from trueup.values.model import Object
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -46,18 +45,18 @@ class Progress(Observer):
         self._began = self._reminded = self._drawn = 0.0
         self._status: Status | None = None
 
-    def started(self, address: Address, operation: Operation, value: Object | None) -> None:
+    def started(self, address: Address, operation: Operation, id: str) -> None:
         now = self._clock()
         if not self._running and not self._done:
             self._began = now
         self._running[address, operation] = now
         if not self._live:
-            self._lines.append(f"{label(address)}: {_WORDS[operation][0]}...{_id(value)}")
+            self._lines.append(f"{label(address)}: {_WORDS[operation][0]}...{_id(id)}")
 
-    def finished(self, address: Address, operation: Operation, value: Object | None) -> None:
+    def finished(self, address: Address, operation: Operation, id: str) -> None:
         began = self._end(address, operation)
         if noun := _WORDS[operation][1]:
-            self._lines.append(f"{label(address)}: {noun} complete after {self._since(began)}{_id(value)}")
+            self._lines.append(f"{label(address)}: {noun} complete after {self._since(began)}{_id(id)}")
 
     def failed(self, address: Address, operation: Operation) -> None:
         self._end(address, operation)
@@ -127,6 +126,5 @@ class Progress(Observer):
                 self._write(text)
 
 
-def _id(value: Object | None) -> str:
-    id = value.get("id") if value else None
-    return f" [id={printable(id)}]" if isinstance(id, str) and id else ""
+def _id(id: str) -> str:
+    return f" [id={printable(id)}]" if id else ""

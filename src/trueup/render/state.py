@@ -7,29 +7,14 @@ from typing import TypeAlias
 
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.config.schema import Schema
-from trueup.diagnostics import Error
+from trueup.engine.objects import stored_value
 from trueup.render.secrets import concealed
 from trueup.render.style import printable
 from trueup.render.values import KEEP, whole_body
 from trueup.state.model import State, Stored, StoredOutput
-from trueup.values.convert import ConversionError
-from trueup.values.json import from_json
-from trueup.values.model import Value
 from trueup.values.text import value_text
 
 Schemas: TypeAlias = Callable[[Address, ProviderAddress], Schema]
-
-
-def stored_value(address: Address, stored: Stored, schema: Schema) -> Value:
-    try:
-        if stored.attributes is not None:
-            return from_json(stored.attributes, schema.type)
-    except ConversionError:
-        pass
-    raise Error(
-        "Object stored by another provider version",
-        f'{address} does not fit its provider\'s schema. Run "trueup apply -refresh-only" to upgrade it.',
-    )
 
 
 def block_head(address: Address) -> str:
@@ -41,7 +26,8 @@ def label(address: Address) -> str:
 
 
 def object_text(address: Address, stored: Stored, schema: Schema) -> str:
-    [value] = concealed([stored_value(address, stored, schema)], schema, stored.sensitive_paths)
+    value, paths = stored_value(address, stored, schema)
+    [value] = concealed([value], schema, paths)
     rows = [line.rstrip() for line in whole_body(value, KEEP, schema)]
     title = f"# {label(address)}:{' (tainted)' if stored.tainted else ''}"
     return "\n".join([title, block_head(address) + " {", *rows, "}"])

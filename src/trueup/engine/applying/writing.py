@@ -14,7 +14,7 @@ from trueup.diagnostics import Diagnostic, Error, has_errors
 from trueup.engine.applying.ledger import Slip, journal_entry
 from trueup.engine.applying.steps import Step
 from trueup.engine.context import Context
-from trueup.engine.events import Operation
+from trueup.engine.events import Operation, shown_id
 from trueup.engine.ignoring import ignored_marks
 from trueup.engine.links import Views, station_of
 from trueup.engine.objects import hidden_paths, live_of, with_marks
@@ -188,7 +188,7 @@ class WriteWalk(Walk):
         for job in jobs:
             before = job.request.prior and job.request.prior.value
             self.observer.started(
-                self._label(job), job.operation, self.shown(before, job.change.sensitive_before)
+                self._label(job), job.operation, shown_id(before, job.change.sensitive_before)
             )
             replies.append(self.scheduler.request(self._senders[provider], job.request))
         succeeded = [
@@ -228,7 +228,7 @@ class WriteWalk(Walk):
             return False
         self.counts[_COUNTED[job.operation]] += 1
         value = applied.object.value if job.instance and applied.object else None
-        self.observer.finished(self._label(job), job.operation, self.shown(value, job.paths))
+        self.observer.finished(self._label(job), job.operation, shown_id(value, job.paths))
         return True
 
     def _enter(self, job: Job, applied: Applied) -> None:

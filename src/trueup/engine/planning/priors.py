@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
+from trueup.engine.events import shown_id, stored_id
 from trueup.engine.objects import hidden_paths, with_live, with_marks
 from trueup.engine.pool import Service, Station
 from trueup.engine.reporting import placed
@@ -57,14 +58,14 @@ class Priors:
     async def adopt(self, request: Adopt, service: Service) -> Live:
         walk, address = self._walk, request.address
         provider = await walk.ready(service.station)
-        walk.observer.started(address, "import", None)
+        walk.observer.started(address, "import", "")
         try:
             live = await walk.scheduler.request(provider.adopt, request)
         except (Error, Blocked):
             walk.observer.failed(address, "import")
             raise
         paths = hidden_paths(service.schema, live.value, ())
-        walk.observer.finished(address, "import", walk.shown(live.value, paths))
+        walk.observer.finished(address, "import", shown_id(live.value, paths))
         stored = with_live(Stored(service.station.address, None), live, service.schema)
         self.state.objects[address] = with_marks(stored, live.value, paths)
         self._live[address], self.imported[address] = live, request.id or ""
@@ -81,7 +82,7 @@ class Priors:
         meta = walk.meta(walk.graph.blocks.get(address.resource))
         request = Read(address, self.state.objects[address], self._refresh, old_type, meta)
         if self._refresh:
-            walk.observer.started(address, "refresh", None)
+            walk.observer.started(address, "refresh", stored_id(request.stored))
         pending = self._reads[address] = walk.scheduler.request(provider.read, request)
         return pending
 
@@ -93,7 +94,7 @@ class Priors:
         if found.diagnostics:
             walk.diagnostics += placed(found.diagnostics, walk.graph.blocks.get(address.resource), address)
         if self._refresh:
-            walk.observer.finished(address, "refresh", walk.shown(before, paths))
+            walk.observer.finished(address, "refresh", "")
         self._live[address] = live
         if live is not found.upgraded and not address.deposed and not (live and equal(before, live.value)):
             action, after = (Action.UPDATE, live.value) if live else (Action.DELETE, None)
