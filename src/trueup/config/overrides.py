@@ -22,6 +22,9 @@ _FIXED = ("depends_on", "validation", "precondition", "postcondition")
 
 def override(report: Report, blocks: list[Block], overrides: list[Block]) -> list[Block]:
     result = list(blocks)
+    places: dict[tuple[str, ...], list[int]] = {}  # blocks keep their places, as new ones go at the end
+    for index, block in enumerate(blocks):
+        places.setdefault((block.type, *block.labels), []).append(index)
     for block in overrides:
         with report.catching():
             if block.type == "terraform":
@@ -29,21 +32,22 @@ def override(report: Report, blocks: list[Block], overrides: list[Block]) -> lis
             elif block.type == "locals":
                 result = [*_without_locals(result, block), block]
             elif block.labels and block.type != "check":
-                _merge_into(result, block)
+                _merge_into(result, places.setdefault((block.type, *block.labels), []), block)
             else:
                 detail = f'A "{block.type}" block can appear only in an ordinary file.'
                 raise Error("Block cannot be overridden", detail, block.range)
     return result
 
 
-def _merge_into(blocks: list[Block], block: Block) -> None:
-    for index, base in enumerate(blocks):
-        if (base.type, base.labels) == (block.type, block.labels) and _alias(base) == _alias(block):
-            blocks[index] = _merge(base, block)
+def _merge_into(blocks: list[Block], namesakes: list[int], block: Block) -> None:
+    for index in namesakes:
+        if _alias(blocks[index]) == _alias(block):
+            blocks[index] = _merge(blocks[index], block)
             return
     if block.type != "provider" or _alias(block):
         detail = f'No ordinary file declares {block.type} "{".".join(block.labels)}".'
         raise Error("Missing block to override", detail, block.range)
+    namesakes.append(len(blocks))
     blocks.append(block)  # a default provider configuration exists even when it is not written
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from trueup.diagnostics import Error, Range
 
 _VERSION = r"v?([0-9]{1,18}(?:\.[0-9]{1,18}){0,2})(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
-_CONSTRAINT = re.compile(rf"\s*(~>|[<>!]=|[<>=]|)\s*{_VERSION}\s*")
+_CONSTRAINT = re.compile(rf"\s*+(~>|[<>!]=|[<>=]|)\s*+{_VERSION}\s*")
 _COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,

@@ -28,7 +28,10 @@ def parse_number(text: str) -> Number:
     if not _SYNTAX.fullmatch(text):
         raise ValueError("a number is required")
     number = normalize(Decimal(text))
-    return _shortest(_binary(number)) if len(text) > 150 else number
+    if len(text) <= 150:
+        return number
+    # Far fewer digits decide the float, and a fraction of millions of them would take minutes.
+    return _shortest(_binary(Context(prec=_MAX_EXPONENT).create_decimal(number)))
 
 
 def normalize(number: Decimal | float) -> Number:
