@@ -1,0 +1,89 @@
+"""Our own copy of Route 53's token buckets, so that a request waits here instead of being refused."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+from functools import cache
+
+from trueup.diagnostics import Error
+
+# Each is a burst and a refill a second.
+_REQUESTS = 50, 10
+_CHANGES = 1500, 100
+_ACTIONS = {
+    "create_hosted_zone": (40, 2),
+    "create_reusable_delegation_set": (40, 2),
+    "delete_hosted_zone": (40, 5),
+    "delete_reusable_delegation_set": (40, 5),
+    "associate_vpc_with_hosted_zone": (20, 5),
+    "disassociate_vpc_from_hosted_zone": (10, 5),
+}
+# AWS counts a request when it arrives, so its buckets run a little behind ours.
+_LAG = 0.25
+
+
+class Bucket:
+    def __init__(self, burst: float, rate: float, scale: float) -> None:
+        self._burst, self._rate = burst * scale, rate * scale
+        self._tokens, self._time = self._burst, time.monotonic()
+        self._lock = threading.Lock()
+
+    def take(self, count: float) -> float:
+        """Gives the seconds to wait. Tokens can be owed, so callers go in the order that they came."""
+        with self._lock:
+            self._refill()
+            self._tokens -= count
+            return max(0, _LAG - self._tokens / self._rate) if count > 0 else 0
+
+    def drain(self) -> None:
+        with self._lock:
+            self._refill()
+            self._tokens = min(self._tokens, 0)
+
+    def _refill(self) -> None:
+        now = time.monotonic()
+        self._tokens = min(self._burst, self._tokens + (now - self._time) * self._rate)
+        self._time = now
+
+
+class Pacer:
+    def __init__(self, request_rate: float, change_rate: float) -> None:
+        scale = request_rate / _REQUESTS[1]
+        self.requests = Bucket(*_REQUESTS, scale)
+        self.changes = Bucket(*_CHANGES, change_rate / _CHANGES[1])
+        self._actions = {action: Bucket(*limits, scale) for action, limits in _ACTIONS.items()}
+
+    def request(self, action: str) -> float:
+        own = self._actions.get(action)
+        return max(self.requests.take(1), own.take(1) if own else 0)
+
+
+def pacer(account: str) -> Pacer:
+    """The same one for every provider configuration that names the account alike."""
+    rates = (
+        _rate("TRUEUP_ROUTE53_REQUEST_RATE", _REQUESTS[1]),
+        _rate("TRUEUP_ROUTE53_CHANGE_RATE", _CHANGES[1]),
+    )
+    with _LOCK:
+        return _shared(account, *rates)
+
+
+_LOCK = threading.Lock()
+
+
+@cache
+def _shared(account: str, request_rate: float, change_rate: float) -> Pacer:
+    return Pacer(request_rate, change_rate)
+
+
+def _rate(variable: str, default: float) -> float:
+    try:
+        rate = float(os.environ.get(variable) or default)
+    except ValueError:
+        rate = 0
+    if not 0 < rate < math.inf:
+        raise Error("Invalid rate", f"{variable} must be a number above 0, such as {default} (a second).")
+    return rate

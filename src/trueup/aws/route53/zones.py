@@ -1,0 +1,157 @@
+"""`aws_route53_zone`: its values, rules and plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from trueup.aws.route53 import names, record_rules
+from trueup.aws.route53.live import LiveZone
+from trueup.aws.route53.schemas import ZONE_SCHEMA
+from trueup.aws.route53.tags import Tagging
+from trueup.diagnostics import Diagnostic, Error
+from trueup.providers.protocol import Live, Planned, Propose
+from trueup.values.json import from_json
+from trueup.values.model import Object, Path, Set, Unknown, Value
+from trueup.values.ops import equal, make_set
+
+_COMMENT = "Managed by Terraform"
+_COMPUTED = ("arn", "id", "name_servers", "primary_name_server", "zone_id")
+MAX_TAGS = 50
+
+
+def check(config: Object) -> Iterator[Diagnostic]:
+    def invalid(argument: str, detail: str) -> Diagnostic:
+        return Diagnostic("Invalid hosted zone", detail, path=(argument,))
+
+    if isinstance(config["name"], str):
+        name = names.canonical(config["name"])
+        fault = "is empty" if not config["name"] else names.fault(name)
+        if fault or name.startswith(names.WILDCARD):
+            yield invalid("name", f"The name {fault or 'cannot begin with a wildcard'}.")
+    if isinstance(config["comment"], str) and len(config["comment"]) > 256:
+        yield invalid("comment", "A comment holds at most 256 characters.")
+    private = isinstance(config["vpc"], tuple) and bool(config["vpc"])
+    if private and isinstance(config["delegation_set_id"], str) and config["delegation_set_id"]:
+        yield invalid("delegation_set_id", "A private zone cannot use a delegation set. Remove it, or `vpc`.")
+    if private and config["enable_accelerated_recovery"] is True:
+        yield invalid("enable_accelerated_recovery", "Only a public zone can have accelerated recovery.")
+    if isinstance(tags := config["tags"], dict):
+        long = any(not 0 < len(k) <= 128 or (isinstance(v, str) and len(v) > 256) for k, v in tags.items())
+        if long or len(tags) > MAX_TAGS:
+            yield invalid(
+                "tags", f"A zone takes {MAX_TAGS} tags, with keys of 1 to 128 characters and values to 256."
+            )
+    yield from record_rules.timeouts(config)
+
+
+def servers(zone: LiveZone) -> list[str]:
+    """In AWS's order. A private zone has no delegation set, so the provider gives its apex NS record."""
+    if not zone.private:
+        return zone.assigned
+    apex = zone.get((zone.name, "NS", ""))
+    return list(apex.values) if apex else []
+
+
+def common(zone: LiveZone, partition: str) -> dict[str, Any]:
+    """The attributes that the resource and the data source share, as JSON."""
+    hosted, found = zone.description["HostedZone"], servers(zone)
+    return {
+        "arn": f"arn:{partition}:route53:::hostedzone/{zone.id}",
+        "comment": hosted.get("Config", {}).get("Comment", ""),
+        "enable_accelerated_recovery": hosted.get("Features", {}).get("AcceleratedRecoveryStatus")
+        == "ENABLED",
+        "id": zone.id,
+        "name": names.stored_domain(zone.name),
+        "name_servers": found,
+        "primary_name_server": found[0] if found else "",
+        "zone_id": zone.id,
+    }
+
+
+def vpcs(zone: LiveZone) -> list[dict[str, str]]:
+    return [{"vpc_id": v["VPCId"], "vpc_region": v["VPCRegion"]} for v in zone.description.get("VPCs", ())]
+
+
+def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition: str) -> Object:
+    data = common(zone, partition)
+    data |= {
+        "delegation_set_id": names.bare_id(zone.description.get("DelegationSet", {}).get("Id", "")),
+        "name_servers": sorted(data["name_servers"]),
+        "vpc": vpcs(zone),
+    }
+    value: Object = from_json(data, ZONE_SCHEMA.type)
+    kept = {name: stored[name] for name in ("force_destroy", "timeouts")} if stored else {}
+    if stored and names.bare_id(stored["delegation_set_id"] or "") == value["delegation_set_id"]:
+        kept["delegation_set_id"] = stored["delegation_set_id"]
+    tags = {"tags": tagging.own(zone.tags, stored and stored["tags"]), "tags_all": tagging.visible(zone.tags)}
+    return value.replace(kept | tags)
+
+
+def live(value: Object, account_id: str) -> Live:
+    return Live(
+        value, identity={"account_id": account_id, "zone_id": value["zone_id"]} if account_id else None
+    )
+
+
+def plan(request: Propose, tagging: Tagging, region: str) -> Planned:
+    config, prior = request.config, request.prior and request.prior.value
+    assert config is not None
+    if faults := list(check(request.written or config)):
+        raise Error.of(faults)
+    name, tags_all = config["name"], tagging.merged(config["tags"])
+    changes: dict[str, Value] = {
+        "name": names.stored_domain(name) if isinstance(name, str) else name,
+        "comment": _COMMENT if config["comment"] is None else config["comment"],
+        "delegation_set_id": config["delegation_set_id"] or "",
+        "force_destroy": config["force_destroy"] or False,
+        "enable_accelerated_recovery": config["enable_accelerated_recovery"] or False,
+        "tags_all": tags_all,
+        "vpc": _with_regions(config["vpc"], prior, region),
+    }
+    if not prior:
+        unknowns = {name: Unknown(ZONE_SCHEMA.fields[name].type, not_null=True) for name in _COMPUTED}
+        return Planned(config.replace(changes | unknowns))
+
+    value = config.replace(changes | {name: prior[name] for name in _COMPUTED})
+    value.update(
+        {name: prior[name] for name in changes.keys() | {"tags"} if not value[name] and not prior[name]}
+    )
+    if config["enable_accelerated_recovery"] is None:
+        value["enable_accelerated_recovery"] = prior["enable_accelerated_recovery"]
+    respelled = [name for name in ("name", "delegation_set_id") if _respells(name, prior[name], value[name])]
+    paths: list[Path] = [
+        (name,)
+        for name in ("name", "delegation_set_id")
+        if name not in respelled and value[name] != prior[name]
+    ]
+    if not isinstance(value["vpc"], Unknown) and bool(value["vpc"]) != bool(prior["vpc"]):
+        paths.append(("vpc",))  # no zone can go between public and private
+    equivalent = bool(respelled) and all(equal(value[n], prior[n]) for n in value if n not in respelled)
+    assert request.prior is not None
+    return Planned(value, replace_paths=paths, identity=request.prior.identity, equivalent=equivalent)
+
+
+def _respells(argument: str, old: Value, new: Value) -> bool:
+    plain = names.canonical if argument == "name" else names.bare_id
+    return isinstance(old, str) and isinstance(new, str) and old != new and plain(old) == plain(new)
+
+
+def _with_regions(blocks: Value, prior: Object | None, region: str) -> Value:
+    if not isinstance(blocks, Set):
+        return blocks
+    had = {block["vpc_id"]: block["vpc_region"] for block in (prior and prior["vpc"]) or ()}
+
+    def complete(block: Value) -> Value:
+        if not isinstance(block, Object) or block["vpc_region"]:
+            return block
+        id = block["vpc_id"]
+        return block.replace(
+            {
+                "vpc_region": Unknown(block.type.attributes["vpc_id"])
+                if had and isinstance(id, Unknown)
+                else had.get(id, region)
+            }
+        )
+
+    return make_set(map(complete, blocks), blocks.element)
