@@ -83,6 +83,7 @@ def test_no_way_leads_to_the_real_state(project, inside):
     assert "1 added" in inside("test ! -e link; trueup apply -auto-approve", env=env).stdout
     for script in (
         f"trueup destroy -auto-approve -state='{state}'",
+        f"trueup plan -out='{state}'",
         f"trueup -chdir='{project.dir}' destroy -auto-approve",
         f"ln -s '{state}' terraform.tfstate; trueup destroy -auto-approve",
     ):

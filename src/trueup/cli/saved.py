@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
 
+from trueup.cli.backends import confine
 from trueup.cli.session import Session
 from trueup.config.addresses import Address, Mode, ProviderAddress
 from trueup.config.inputs import root_values
@@ -25,6 +26,7 @@ def schema_key(address: Address, provider: ProviderAddress) -> tuple[str, Mode, 
 
 
 def save(session: Session, engine: Engine, plan: Plan, path: str) -> None:
+    confine(path)
     schemas = {schema_key(change.address, change.provider): change.schema for change in plan.changes}
     for address, stored in plan.prior.objects.items():
         if (key := schema_key(address, stored.provider)) not in schemas:
