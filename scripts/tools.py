@@ -27,7 +27,7 @@ SETS = {
 
 def root() -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("TRUEUP_TOOLS") or cache / "trueup-tools")
+    return Path(os.environ.get("TRUEUP_TOOLS") or cache / "trueup-tools").absolute()
 
 
 def is_installed(name: str) -> bool:
