@@ -36,10 +36,12 @@ async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str 
         change.after, change.sensitive_after = prior.value, paths
         return change
     _, removed = removal(walk.graph, address.resource)
-    if not removed.destroy if removed else stored.extra.get("skip_destroy"):
+    change.reason = reason
+    is_kept = not removed.destroy if removed else stored.extra.get("skip_destroy")
+    if is_kept:
         change.action = Action.FORGET
         return change
-    change.action, change.reason = Action.DELETE, reason
+    change.action = Action.DELETE
     change.create_before_destroy = bool(
         address.deposed or stored.create_before_destroy or (block and block.create_first)
     )

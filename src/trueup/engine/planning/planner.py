@@ -29,7 +29,7 @@ def make_plan(
     """With `awake`, only those resources are planned, and what follows from their changes."""
     plan = Plan(options, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), stored, stored.copy())
     moves = Moves(context.graph)
-    unmoved = moves.apply(plan.prior) if awake is None else []
+    unmoved = moves.apply(plan.prior) if awake is None and options.exactly is None else []
     walk = BlockWalk(context, plan.prior, moves.origins, options, plan.time)
     walk.awake = awake
     for address in moves.declared:
@@ -51,7 +51,9 @@ def make_plan(
         plan.deferred = sorted(
             Deferred(r, found.deferred) for r, found in walk.results.items() if found.deferred
         )
-    if options.mode != "refresh-only":
+    if options.mode == "refresh-only":
+        plan.changes = [change for change in plan.changes if change.moved_from]
+    else:
         review(walk, plan)
 
     def is_ready(node: Node) -> bool:
