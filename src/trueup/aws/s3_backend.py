@@ -13,7 +13,8 @@ from trueup.aws.s3_bucket import Bucket
 from trueup.aws.s3_settings import validate
 from trueup.diagnostics import Error
 from trueup.state.locks import Locked, read_info
-from trueup.state.store import DEFAULT_WORKSPACE, Store
+from trueup.state.model import DEFAULT_WORKSPACE
+from trueup.state.store import Store
 
 
 class _Lock(NamedTuple):
@@ -120,6 +121,8 @@ class S3Backend(Store):
                 self._bucket.put_item(self._digest_key, "Digest", _digest(data))
 
     def _acquire(self, info: bytes) -> None:
+        if self._id:  # the last release failed, and a long run must not stay shut out by its own lock
+            self._drop(self._locks, self._id)
         self._id = _id(info)
         tried: list[_Lock] = []
         try:
@@ -132,6 +135,7 @@ class S3Backend(Store):
         except BaseException:
             with suppress(Error):
                 self._drop(tried, self._id)
+                self._id = ""
             raise
 
     def _drop(self, locks: list[_Lock], id: str) -> list[str]:
@@ -153,7 +157,8 @@ class S3Backend(Store):
         return held
 
     def _release(self) -> None:
-        if others := set(self._drop(self._locks, self._id)) - {self._id}:
+        others, self._id = set(self._drop(self._locks, self._id)) - {self._id}, ""
+        if others:
             raise Error(
                 "The state lock was taken over",
                 f"Someone forced the lock on {self.name} open during this run, and it now has the id "

@@ -30,7 +30,8 @@ from trueup.render.style import bold, green, plain
 from trueup.state.model import State
 
 if TYPE_CHECKING:
-    from trueup.engine.engine import Engine, Outcome
+    from trueup.engine.applying.applier import Outcome
+    from trueup.engine.engine import Engine
 
 MAX_ROUNDS = 5  # after the plan itself
 _NAMED = 50  # of the things left over

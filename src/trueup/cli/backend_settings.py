@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from trueup import TERRAFORM_LEVEL
+from trueup.cli.data_dir import data_dir
 from trueup.config.arguments import literal_value
 from trueup.config.model import BackendBlock
 from trueup.diagnostics import Error, Range, Source, did_you_mean
@@ -41,10 +41,6 @@ class Settings(NamedTuple):
 
 
 IMPLICIT = Settings("local", {})
-
-
-def data_dir() -> Path:
-    return Path(os.environ.get("TF_DATA_DIR") or ".terraform")
 
 
 def _arguments_of(backend: str) -> ObjectType:
@@ -145,7 +141,7 @@ class Remembered(NamedTuple):
 
 
 def _path() -> Path:
-    return data_dir() / "terraform.tfstate"
+    return Path(data_dir(), "terraform.tfstate")
 
 
 def recall() -> Remembered | None:

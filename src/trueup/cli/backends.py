@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from trueup.cli import terminal
-from trueup.cli.backend_settings import IMPLICIT, Settings, data_dir, from_block, from_value, recall, remember
+from trueup.cli.backend_settings import IMPLICIT, Settings, from_block, from_value, recall, remember
+from trueup.cli.data_dir import check_workspace_name, current_workspace, data_dir
 from trueup.config.model import Module
 from trueup.diagnostics import Error, warning
 from trueup.state.local import LocalBackend, LocalWorkspaces
 from trueup.state.model import State
-from trueup.state.store import DEFAULT_WORKSPACE, Store, Workspaces
+from trueup.state.store import Store, Workspaces
 from trueup.values.marks import plain
 from trueup.values.model import Value
 from trueup.values.ops import is_null
@@ -33,29 +33,10 @@ def confine(path: str | Path) -> None:
         raise Error("State outside the sandbox", f"{path} is outside {root}, so it may be a real state.")
 
 
-def check_workspace_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9$&+:=@_.~-]+", name) or name in (".", ".."):
-        raise Error(
-            "Invalid workspace name",
-            f"{name!r} must hold only characters that are safe in a URL, and no slash.",
-        )
-
-
-def current_workspace() -> str:
-    name = os.environ.get("TF_WORKSPACE")
-    if not name:
-        try:
-            name = (data_dir() / "environment").read_text("utf-8-sig", "replace").strip()
-        except (FileNotFoundError, NotADirectoryError):
-            name = ""
-    check_workspace_name(name or DEFAULT_WORKSPACE)
-    return name or DEFAULT_WORKSPACE
-
-
 def select_workspace(name: str) -> None:
-    confine(data_dir() / "environment")
-    data_dir().mkdir(parents=True, exist_ok=True)
-    (data_dir() / "environment").write_text(name)
+    confine(path := Path(data_dir(), "environment"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(name)
 
 
 def _workspaces(settings: Settings, backup_path: str | None = None) -> Workspaces:
@@ -116,7 +97,9 @@ def open_backend(root: Module, state_path: str | None = None, backup_path: str |
 
 
 def open_file(path: str, backup_path: str | None = None) -> Store:
-    return _ready(LocalBackend(path, backup_path, confine))
+    store = LocalBackend(path, backup_path, confine)
+    store.is_configured = False
+    return _ready(store)
 
 
 def _ready(store: Store) -> Store:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from trueup.aws.route53.types import NATIVE_TYPES
+from trueup.cli.data_dir import data_dir
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
 from trueup.config.model import Config
 from trueup.diagnostics import Error
@@ -95,8 +96,7 @@ class Providers:
                 if requirement.source.identity == source.identity
                 for constraint in requirement.constraints
             ]
-            data_dir = os.environ.get("TF_DATA_DIR") or ".terraform"
-            self._installed[source] = find_installed(source, ", ".join(constraints), data_dir)
+            self._installed[source] = find_installed(source, ", ".join(constraints), data_dir())
         return self._installed[source]
 
 

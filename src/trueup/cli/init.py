@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import click
 
 from trueup.cli import flags, options
 from trueup.cli.backends import init_backend, open_backend
+from trueup.cli.data_dir import data_dir
 from trueup.cli.providers import needing_a_binary
 from trueup.cli.terminal import report, say
 from trueup.config.loader import load
@@ -85,11 +85,9 @@ def init(
         raise Error(
             "Invalid command line", "-upgrade changes the lock file, so -lockfile=readonly rules it out."
         )
-    data_dir, terminal = _data_dir(), _Terminal()
+    folder, terminal = data_dir(), _Terminal()
     config = (
-        install_modules(data_dir, terminal, upgrade)
-        if with_modules
-        else load(modules=read_manifest(data_dir))
+        install_modules(folder, terminal, upgrade) if with_modules else load(modules=read_manifest(folder))
     )
     report(config.warnings)
     if not config.files:
@@ -118,7 +116,7 @@ def init(
         install_providers(
             required,
             needed | (required.keys() - used),
-            data_dir,
+            folder,
             terminal,
             plugin_dirs=plugin_dirs,
             upgrade=upgrade,
@@ -133,8 +131,4 @@ def init(
 @flags.switch("-update", help="Fetch them again, at the newest versions that the constraints allow.")
 def get(update: bool) -> None:
     """Install the modules only."""
-    install_modules(_data_dir(), _Terminal(), update)
-
-
-def _data_dir() -> str:
-    return os.environ.get("TF_DATA_DIR") or ".terraform"
+    install_modules(data_dir(), _Terminal(), update)

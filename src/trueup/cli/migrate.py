@@ -8,8 +8,8 @@ from typing import NamedTuple
 from trueup.cli import terminal
 from trueup.diagnostics import Error
 from trueup.state.local import LocalBackend
-from trueup.state.model import State
-from trueup.state.store import DEFAULT_WORKSPACE, Store, Workspaces
+from trueup.state.model import DEFAULT_WORKSPACE, State
+from trueup.state.store import Store, Workspaces
 
 
 def _describe(state: State) -> str:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from trueup.cli import terminal
 from trueup.cli.catalog import Providers
+from trueup.cli.data_dir import current_workspace, data_dir
 from trueup.config.addresses import ModulePath
 from trueup.config.loader import load
 from trueup.config.manifest import InstalledModule, read_manifest
@@ -52,9 +53,7 @@ class Session:
 
     @cached_property
     def modules(self) -> Mapping[ModulePath, InstalledModule]:
-        return (
-            self.saved.modules if self.saved else read_manifest(os.environ.get("TF_DATA_DIR") or ".terraform")
-        )
+        return self.saved.modules if self.saved else read_manifest(data_dir())
 
     @cached_property
     def config(self) -> Config:
@@ -77,8 +76,6 @@ class Session:
 
     @cached_property
     def workspace(self) -> str:
-        from trueup.cli.backends import current_workspace
-
         return current_workspace()
 
     @cached_property

@@ -18,8 +18,12 @@ def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> Non
     if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         text = plain(text)
     encoding = stream.encoding or "utf-8"
-    stream.write((text + end).encode(encoding, "backslashreplace").decode(encoding))
-    stream.flush()
+    try:
+        stream.write((text + end).encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:
+        # A reader that went away must not stop an apply halfway, or keep a plan from being saved.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say_json(document: object, indent: int | None = None) -> None:

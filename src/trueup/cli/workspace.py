@@ -9,14 +9,15 @@ from pathlib import Path
 import click
 
 from trueup.cli import flags, options
-from trueup.cli.backends import check_workspace_name, current_workspace, open_workspaces, select_workspace
+from trueup.cli.backends import open_workspaces, select_workspace
+from trueup.cli.data_dir import check_workspace_name, current_workspace
 from trueup.cli.editing import root_module
 from trueup.cli.terminal import report, say
 from trueup.diagnostics import Error, did_you_mean, warning
 from trueup.state.edits import instances
 from trueup.state.format import parse
-from trueup.state.model import State
-from trueup.state.store import DEFAULT_WORKSPACE, Workspaces
+from trueup.state.model import DEFAULT_WORKSPACE, State
+from trueup.state.store import Workspaces
 
 
 @flags.group()

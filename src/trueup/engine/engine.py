@@ -1,34 +1,33 @@
-"""The engine, as the commands see it."""
+"""The engine, as the commands see it.
+
+Planning and applying are imported late, as `validate` needs neither and has to start fast.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target
 from trueup.config.model import Config
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.engine.applying.applier import Outcome, apply_plan
-from trueup.engine.applying.ledger import by_station, replay
-from trueup.engine.applying.order import Order
 from trueup.engine.context import Context
 from trueup.engine.events import Observer
 from trueup.engine.graph import Graph
-from trueup.engine.links import station_of
 from trueup.engine.plan import Options, Plan
-from trueup.engine.planning.planner import make_plan
 from trueup.engine.pool import Pool
-from trueup.engine.resting import Resting
 from trueup.engine.validation import Validation
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Action
 from trueup.providers.protocol import Catalog
-from trueup.state.backend import Backend
 from trueup.state.model import State
 from trueup.values.model import Value
 
-__all__ = ["Engine", "Outcome"]
+if TYPE_CHECKING:
+    from trueup.engine.applying.applier import Outcome
+    from trueup.engine.resting import Resting
+    from trueup.state.backend import Backend
 
 
 class Engine:
@@ -65,12 +64,14 @@ class Engine:
 
     def recover(self, backend: Backend, *, persist: bool) -> tuple[State, list[Diagnostic]]:
         """The stored state, with what the journal shows that an interrupted run did besides."""
+        from trueup.engine.applying.ledger import by_station, replay
+
         state = backend.read()
         entries = backend.journal.entries()
         if not entries:
             return state, []
         before = state.copy()
-        found = replay(state, by_station(self._pool, entries), Resting(self.context, before).configured)
+        found = replay(state, by_station(self._pool, entries), self._resting(before).configured)
         if count := sum(
             state.objects.get(a) != before.objects.get(a) for a in {*state.objects, *before.objects}
         ):
@@ -83,6 +84,9 @@ class Engine:
 
     def plan(self, state: State, options: Options, only: set[ResourceAddress] | None = None) -> Plan:
         """With `only`, just those resources are planned, and what follows from their changes."""
+        from trueup.engine.applying.order import Order
+        from trueup.engine.planning.planner import make_plan
+
         plan = make_plan(self.context, state, options, only)
         if not plan.errored:
             try:
@@ -92,6 +96,8 @@ class Engine:
         return plan
 
     def apply(self, plan: Plan, backend: Backend) -> Outcome:
+        from trueup.engine.applying.applier import apply_plan
+
         return apply_plan(self.context, plan, backend)
 
     def settle(self, plan: Plan, outcome: Outcome) -> Plan | None:
@@ -106,6 +112,8 @@ class Engine:
 
     def may_settle(self, further: Plan, after: Plan) -> bool:
         """Whether a round changes only DNS records, outputs, and what the plan before it put off."""
+        from trueup.engine.links import station_of
+
         deferred = {deferred.resource for deferred in after.deferred}
         replaced = {change.address for change in after.changes if change.deletes}
         return all(
@@ -140,12 +148,18 @@ class Engine:
             )
             known = self.plan(state, Options("refresh-only", targets=tuple(targets))).prior
         result = state.copy()
-        result.objects[address] = Resting(self.context, known).adopt(block, address, id)
+        result.objects[address] = self._resting(known).adopt(block, address, id)
         return result
 
     def scope(self, state: State) -> Scope:
         """The root module, as the stored state has it."""
-        return Resting(self.context, state).scope()
+        return self._resting(state).scope()
+
+    def provider(self, state: State, address: ProviderAddress, type: str) -> Provider:
+        """The one that serves a resource type, configured."""
+        from trueup.engine.resting import Resting
+
+        return Resting(self.context, state).configured(self._pool.station_for(address, "managed", type))
 
     def schema(self, address: Address, provider: ProviderAddress) -> Schema:
         return self._pool.service(provider, address.mode, address.type).schema
@@ -158,3 +172,8 @@ class Engine:
             indirect = graph.ancestors(frozenset(other for need in block.needs for other in need.needs))
             found[address] = {need.address for need in block.needs - indirect}
         return found
+
+    def _resting(self, state: State) -> Resting:
+        from trueup.engine.resting import Resting
+
+        return Resting(self.context, state)

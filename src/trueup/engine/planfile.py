@@ -57,7 +57,9 @@ def _records() -> list[type]:
 
 
 def save(saved: SavedPlan, path: str) -> None:
-    table = pack(saved._replace(plan=replace(saved.plan, diagnostics=[])), _records())
+    # A note may be built of its provider's own classes, as long as it is JSON.
+    noted = [replace(c, note=json.loads(json.dumps(c.note))) if c.note else c for c in saved.plan.changes]
+    table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _records())
     body = zlib.compress(json.dumps(table, separators=(",", ":"), check_circular=False).encode(), 1)
     try:
         with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -118,7 +118,7 @@ class Progress(Observer):
 
     def _flush(self) -> None:
         text, self._lines = "\n".join(self._lines), []
-        # A reader that went away must not stop an apply halfway.
+        # A full disk or a closed terminal must not stop an apply halfway.
         with suppress(OSError):
             if text and self._status:
                 self._status.console.out(text, highlight=False)

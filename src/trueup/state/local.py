@@ -18,7 +18,8 @@ from trueup.state.files import overwrite, scratch_path, sync_directory, write_pr
 from trueup.state.format import Damaged
 from trueup.state.limits import check_size
 from trueup.state.locks import Locked
-from trueup.state.store import DEFAULT_WORKSPACE, Store
+from trueup.state.model import DEFAULT_WORKSPACE
+from trueup.state.store import Store
 
 STATE_FILE = "terraform.tfstate"
 

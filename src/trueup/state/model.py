@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.values.model import Path, Value
 
+DEFAULT_WORKSPACE = "default"
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -16,8 +17,6 @@ from trueup.state.format import encode, outputs_to_json, parse, serialize
 from trueup.state.journal import Log, StampedJournal
 from trueup.state.locks import Locked, new_id, new_info
 from trueup.state.model import State
-
-DEFAULT_WORKSPACE = "default"
 
 
 class Unsaved(Error):
@@ -45,6 +44,7 @@ class Store(ABC):
         self.name = name
         self.journal = StampedJournal(log, self._stored)
         self.on_wait: Callable[[str], None] | None = None  # told once who has the lock
+        self.is_configured = True  # and not a file named on the command line, which `state push` cannot reach
         self._last: State | None = None
         self._rescue: Path | None = None
 
@@ -143,6 +143,9 @@ class Store(ABC):
         self._save(serialize(state))
         self._last = state.copy()
 
+    def _way_back(self, file: str) -> str:
+        return f"trueup state push {file}" if self.is_configured else f"cp {file} {shlex.quote(self.name)}"
+
     def _rescued(self, data: bytes, error: Error) -> Error:
         title, cause = "Failed to save the state", error.diagnostics[0].detail
         # One left by an earlier run may be the only copy of what that run did.
@@ -154,13 +157,13 @@ class Store(ABC):
             return Unsaved(
                 title,
                 f"{cause}\nerrored.tfstate could not be written either ({failure.strerror}). Save the state "
-                "printed here to a file, and run `trueup state push FILE` before anything else.",
+                f"printed here to a file, and run `{self._way_back('FILE')}` before anything else.",
                 data.decode(),
             )
         return Error(
             title,
             f"{cause}\nThe state was written to {self._rescue} instead. When the cause is mended, run this "
-            f"before anything else:\n  trueup state push {self._rescue}",
+            f"before anything else:\n  {self._way_back(str(self._rescue))}",
         )
 
 

@@ -1,0 +1,35 @@
+"""The `.terraform` folder, and the workspace that it selects."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from trueup.diagnostics import Error
+from trueup.state.model import DEFAULT_WORKSPACE
+
+
+def data_dir() -> str:
+    return os.environ.get("TF_DATA_DIR") or ".terraform"
+
+
+def check_workspace_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9$&+:=@_.~-]+", name) or name in (".", ".."):
+        raise Error(
+            "Invalid workspace name",
+            f"{name!r} must hold only characters that are safe in a URL, and no slash.",
+        )
+
+
+def current_workspace() -> str:
+    name = os.environ.get("TF_WORKSPACE")
+    if not name:
+        try:
+            with open(
+                os.path.join(data_dir(), "environment"), encoding="utf-8-sig", errors="replace"
+            ) as file:
+                name = file.read().strip()
+        except (FileNotFoundError, NotADirectoryError):
+            name = ""
+    check_workspace_name(name or DEFAULT_WORKSPACE)
+    return name or DEFAULT_WORKSPACE
