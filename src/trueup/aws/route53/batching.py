@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from trueup.aws.route53.recordset import Key, RecordSet, same
+
+T = TypeVar("T")
 
 MAX_ELEMENTS = 1000
 MAX_CHARACTERS = 32_000
@@ -17,7 +19,7 @@ Step: TypeAlias = tuple[str, RecordSet]  # CREATE or DELETE
 class Edit(NamedTuple):
     """What one resource does to a zone."""
 
-    owner: Hashable
+    owner: Any
     old: tuple[RecordSet, ...]  # the live sets that go: its own, and one that it takes over
     new: RecordSet | None
 
@@ -137,12 +139,12 @@ def fits(elements: int, characters: int) -> bool:
     return elements <= MAX_ELEMENTS and characters <= MAX_CHARACTERS
 
 
-def pack(found: Iterable[Unit]) -> list[list[Unit]]:
+def pack(found: Iterable[T], edits: Callable[[T], Unit]) -> list[list[T]]:
     """Fills each request in order. A unit too large for any gets one of its own."""
-    batches: list[list[Unit]] = []
+    batches: list[list[T]] = []
     elements = characters = 0
     for unit in found:
-        more_elements, more_characters = size(unit)
+        more_elements, more_characters = size(edits(unit))
         elements, characters = elements + more_elements, characters + more_characters
         if not batches or not fits(elements, characters):
             batches.append([])

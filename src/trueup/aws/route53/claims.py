@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass
 
 from trueup.aws.route53 import names
 from trueup.aws.route53.record_values import PENDING, is_placed, to_set
@@ -12,6 +12,8 @@ from trueup.aws.route53.types import RECORD, ZONE
 from trueup.providers.changes import Action, Change, Survey
 from trueup.values.model import Object, Unknown, Value
 from trueup.values.ops import is_known
+
+_NOT_IN_SET = ("id", "fqdn", "zone_id", "alias")
 
 
 def zone_key(zone_id: Value) -> str:
@@ -66,19 +68,14 @@ class Claim:
 
     @property
     def sure(self) -> bool:
-        return (
-            self.after is not None
-            and all(
-                is_known(item)
-                for name, item in self.after.items()
-                if name not in ("id", "fqdn", "zone_id", "alias")
-            )
-            and not (self.wants and self.wants.alias and PENDING in self.wants.alias)
-        )
+        """Whether all of the set that it wants is known."""
+        if not (self.after and self.wants) or PENDING in (self.wants.alias or ()):
+            return False
+        return all(is_known(item) for name, item in self.after.items() if name not in _NOT_IN_SET)
 
     def place(self, key: str, name: str) -> None:
         """Works out its sets, given the zone's key and name."""
-        self.had = self.before and to_set(self.before, name)
+        self.had = to_set(self.before, name) if self.before else None
         if self.after is self.before:
             self.wants = self.had
         elif self.after and is_placed(self.after):
@@ -98,32 +95,22 @@ class Claim:
         )
 
 
-@dataclass
-class Claims:
-    by_zone: dict[str, list[Claim]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, survey: Survey) -> Claims:
-        claims, me = cls(), survey.me.identity
-        for change in _records(survey.changes):
-            claims._add(change, change.provider.identity == me, running=True)
-        for change in _records(survey.bystanders):
-            claims._add(change, False, running=False)
-        return claims
-
-    def _add(self, change: Change, mine: bool, running: bool) -> None:
-        acts = running and (change.writes or change.deletes)
-        after = None if change.action in (Action.DELETE, Action.FORGET) else change.after
-        if change.action is Action.FORGET:
-            after = change.before  # it stays in the zone, so nothing may delete it
-        held = "" if acts else change.held
-        old = zone_key(change.before["zone_id"]) if change.before else None
-        new = zone_key(target_zone(change) if after is change.after else after["zone_id"]) if after else None
-        for key in dict.fromkeys((old, new)):
-            if key is not None:
-                here = (change.before if key == old else None, after if key == new else None)
-                self.by_zone.setdefault(key, []).append(Claim(change, mine, acts, *here, held=held))
-
-
-def _records(changes: Iterable[Change]) -> Iterable[Change]:
-    return (change for change in changes if change.address.type == RECORD)
+def claims_by_zone(survey: Survey) -> dict[str, list[Claim]]:
+    found: dict[str, list[Claim]] = defaultdict(list)
+    me = survey.me.identity
+    for changes, running in ((survey.changes, True), (survey.bystanders, False)):
+        for change in changes:
+            if change.address.type != RECORD:
+                continue
+            mine = running and (change.provider is survey.me or change.provider.identity == me)
+            acts = running and (change.writes or change.deletes)
+            before, after = change.before, None if change.action is Action.DELETE else change.after
+            old = zone_key(before["zone_id"]) if before else None
+            if change.action is Action.FORGET:
+                after, new = before, old  # it stays in the zone
+            else:
+                new = zone_key(target_zone(change)) if after else None
+            for key in {old, new} - {None, ""}:
+                here = before if key == old else None, after if key == new else None
+                found[str(key)].append(Claim(change, mine, acts, *here, held=change.held))
+    return found

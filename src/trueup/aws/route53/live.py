@@ -51,10 +51,10 @@ class LiveZone:
 
     def at(self, name: str) -> Sequence[RecordSet]:
         """Call `load` first for many names, which can then share pages."""
-        found = self._sets.get(name)
-        if found is None:
-            self.load([name])
-        return found or self._sets.get(name, ())
+        with self._lock:
+            if not self._knows(name):
+                self.load([name])
+            return self._sets.get(name, [])
 
     def get(self, key: Key) -> RecordSet | None:
         for found in self.at(key[0]):

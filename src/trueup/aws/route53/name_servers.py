@@ -11,7 +11,7 @@ from trueup.aws.route53.claims import target_zone, zone_key, zone_name, zones_of
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
-from trueup.providers.changes import Action, Change, Effect, Review, Survey
+from trueup.providers.changes import Action, Change, Effect, Survey
 from trueup.values.model import List, Object, Unknown, Value
 from trueup.values.ops import is_known, origins
 from trueup.values.types import STRING, ListType
@@ -36,22 +36,6 @@ def effects(survey: Survey, meaning: Meaning) -> Iterator[tuple[Address, Effect]
             assert change.before is not None
             id = zone_key(change.before["zone_id"])
             yield address, Effect(ZONE, id, {}, _MOVES, _restores(address))
-
-
-def order(survey: Survey, review: Review) -> None:
-    """Servers that an apex record gives up keep their addresses until nothing delegates to them."""
-    for apex, zones in _ns_records(survey):
-        if not ((apex.writes or apex.deletes) and _gives_up(apex, zones)):
-            continue
-        assert apex.before is not None
-        servers = {names.canonical(server) for server in apex.before["records"]}
-        mark = f"{apex.address} "
-        readers = [c.address for c in survey.changes if any(reason.startswith(mark) for reason in c.follows)]
-        for host in survey.changes:
-            if host.address.type == RECORD and host.action is Action.DELETE and host.before:
-                if names.canonical(host.before["fqdn"] or "") in servers:
-                    review.delete_last.add(host.address)
-                    review.after += [(host.address, first) for first in (apex.address, *readers)]
 
 
 def _ns_records(survey: Survey) -> Iterator[tuple[Change, dict[str, Change]]]:
@@ -114,7 +98,7 @@ def _standing(change: Change, zone_id: Value, zone: Object, meaning: Meaning) ->
         f"{address} sets the zone's name servers",
         standing=True,
     )
-    if _may_be_assigned(change, zone):
+    if _may_be_assigned(change.config or change.after, zone):
         return effect
     caution = warning(
         "Terraform would revert this value",
@@ -124,9 +108,9 @@ def _standing(change: Change, zone_id: Value, zone: Object, meaning: Meaning) ->
     return effect._replace(caution=caution, consent=_consent(address, meaning))
 
 
-def _may_be_assigned(change: Change, zone: Object) -> bool:
+def _may_be_assigned(record: Object, zone: Object) -> bool:
     """Whether, as far as can be told before apply, the record only repeats what AWS assigns."""
-    servers = (change.config or change.after or {})["records"]
+    servers = record["records"]
     if is_known(servers) and is_known(zone["name_servers"]):
         return False
     known = [server for server in servers if isinstance(server, str)] if isinstance(servers, tuple) else []

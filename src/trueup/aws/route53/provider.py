@@ -24,6 +24,7 @@ from trueup.aws.route53.client import Client
 from trueup.aws.route53.jobs import Jobs, attempt, each
 from trueup.aws.route53.live import LiveZones
 from trueup.aws.route53.pacing import pacer
+from trueup.aws.route53.preflight import Memory
 from trueup.aws.route53.schemas import SCHEMAS
 from trueup.aws.route53.tags import Tagging
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
@@ -65,7 +66,7 @@ class Route53(Provider):
         self._name_servers = name_servers
         self._stopped = threading.Event()
         self._coming: dict[str, str] = {}  # the names of zones that are planned, by address
-        self._memories: dict[str, writer.Memory] = {}
+        self._memories: dict[str, Memory] = {}
 
     def config_schema(self) -> Schema:
         return PROVIDER_SCHEMA
@@ -90,6 +91,10 @@ class Route53(Provider):
         self._live = LiveZones(self._client)
         self._tagging = Tagging(config)
         return ()
+
+    def reach(self) -> tuple[Client, LiveZones, Tagging]:
+        """For commands that look beyond the state. What it has read lasts until `expire`."""
+        return self._client, self._live, self._tagging
 
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
         if address.mode == "data":
@@ -128,13 +133,13 @@ class Route53(Provider):
     def _refresh(self, type: str, stored: Live) -> Live | None:
         if type == RECORD:
             return records.refresh(self._live, stored)
+        value, partition = None, self._client.account.partition
         if type == DELEGATION_SET:
-            found = delegation_sets.fetch(self._client, stored.value["id"])
-            value = found and delegation_sets.live(found, stored.value["reference_name"]).value
-        else:
-            zone = self._live.find(stored.value["id"])
-            value = zone and zones.describe(zone, stored.value, self._tagging, self._client.account.partition)
-        if not isinstance(value, Object):
+            if found := delegation_sets.fetch(self._client, stored.value["id"]):
+                value = delegation_sets.live(found, stored.value["reference_name"]).value
+        elif zone := self._live.find(stored.value["id"]):
+            value = zones.describe(zone, stored.value, self._tagging, partition)
+        if value is None:
             return None
         return stored if value == stored.value else stored._replace(value=value)
 
@@ -225,8 +230,8 @@ class Route53(Provider):
             if zone is None or isinstance(zone, Error):
                 jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
             else:
-                memory = self._memories.setdefault(zone_id, writer.Memory())
-                writer.Writer(self._client, zone, memory, journal, jobs).run(wanted, self._on_empty)
+                memory = self._memories.setdefault(zone_id, Memory())
+                writer.Writer(self._client, zone, memory, self._on_empty, journal, jobs).run(wanted)
 
         for index, request in enumerate(requests):
             if request.address.type == RECORD:
@@ -240,6 +245,7 @@ class Route53(Provider):
         yield from jobs
 
     def recover(self, entries: Sequence[Any]) -> Iterator[tuple[Any, Live | None]]:
+        self.expire()  # after a failure in this run, what was read may be from before the write
         results = {entry["token"]: entry["sent"] for entry in entries if entry["kind"] == "result"}
         for entry in entries:
             if entry["kind"] == "batch":

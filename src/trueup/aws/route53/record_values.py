@@ -9,13 +9,32 @@ from trueup.aws.route53 import names, rdata, text
 from trueup.aws.route53.recordset import POLICIES, Alias, RecordSet
 from trueup.aws.route53.schemas import RECORD_SCHEMA
 from trueup.values.json import from_json
-from trueup.values.model import Object, Unknown, Value
+from trueup.values.model import List, Object, Set, Unknown, Value
+from trueup.values.types import STRING
 
 # Stands in a record set for text that is known only after apply. No valid value holds it.
 PENDING = "\0"
 MULTIVALUE = "multivalue_answer_routing_policy"
 BLOCKS = {policy: f"{policy}_routing_policy" for policy in POLICIES if policy != "multivalue"}
 _NUMBERS = ("bias", "weight")
+_UNSET = {
+    "health_check_id": "",
+    "set_identifier": "",
+    MULTIVALUE: False,
+    "ttl": 0,
+    "records": Set((), STRING),
+}
+
+
+def fill_unset(value: Object, prior: Object | None) -> None:
+    """Gives a value under construction what the provider stores for each argument that is not set."""
+    for argument, unset in _UNSET.items():
+        if not value[argument]:
+            value[argument] = prior[argument] if prior and not prior[argument] else unset
+    for argument in (BLOCKS["geolocation"], BLOCKS["geoproximity"]):
+        if (blocks := value[argument]) and isinstance(blocks, List) and isinstance(blocks[0], Object):
+            unsets = {name: 0 if name in _NUMBERS else "" for name, item in blocks[0].items() if item is None}
+            value[argument] = List([blocks[0].replace(unsets)], blocks.element)
 
 
 def is_placed(value: Object) -> bool:

@@ -9,8 +9,7 @@ from trueup.aws.route53 import absence, names, record_rules, text
 from trueup.aws.route53.jobs import each
 from trueup.aws.route53.live import LiveZones
 from trueup.aws.route53.record_values import (
-    BLOCKS,
-    MULTIVALUE,
+    fill_unset,
     from_set,
     identity,
     is_placed,
@@ -24,16 +23,6 @@ from trueup.providers.protocol import Adopt, Live, Planned, Propose
 from trueup.values.model import List, Object, Path, Set, Unknown, Value
 from trueup.values.ops import is_known, make_set
 from trueup.values.types import STRING
-
-# What the provider stores for an argument that is not set.
-_UNSET = {
-    "health_check_id": "",
-    "set_identifier": "",
-    MULTIVALUE: False,
-    "ttl": 0,
-    "records": Set((), STRING),
-}
-_SHAPES = ("alias", BLOCKS["geolocation"], BLOCKS["geoproximity"])
 
 
 def preload(zones: LiveZones, values: Iterable[Object]) -> dict[str, Error]:
@@ -99,6 +88,8 @@ def plan(request: Propose, zone_name: Callable[[Value], str | None], on_empty: a
     prior = request.prior and request.prior.value
     old_identity = request.prior and request.prior.identity
     zone = zone_name(request.config["zone_id"])
+    if why := (request.note or {}).get("held"):
+        return Planned(prior or _stored(request.config, None, zone), identity=old_identity, held=why)
     # Most records are as they were. What is live needs no checking, and may break a rule of ours.
     if prior and _stored(request.config, prior, zone) == prior:
         return Planned(prior, identity=old_identity)
@@ -151,19 +142,17 @@ def _replace_paths(prior: Object, value: Object, zone: str | None) -> list[Path]
 
 
 def _stored(config: Object, prior: Object | None, zone: str | None) -> Object:
-    """What the provider would store for the configuration."""
+    """What the provider would store for the configuration. In a create, it leaves unset arguments null."""
     value = Object(config, config.type)
     name = config["name"]
     if isinstance(name, str):
         value["name"] = names.stored(name)
-    for argument, unset in _UNSET.items():
-        if not config[argument]:
-            value[argument] = prior[argument] if prior and not prior[argument] else unset
-    if prior and config["allow_overwrite"] is None:
-        value["allow_overwrite"] = prior["allow_overwrite"]
-    for argument in _SHAPES:
-        if (blocks := config[argument]) and isinstance(blocks, List):
-            value[argument] = List([_stored_block(block, prior) for block in blocks], blocks.element)
+    if prior:
+        fill_unset(value, prior)
+        if config["allow_overwrite"] is None:
+            value["allow_overwrite"] = prior["allow_overwrite"]
+    if (blocks := config["alias"]) and isinstance(blocks, List):
+        value["alias"] = List([_stored_alias(block, prior) for block in blocks], blocks.element)
     if config["type"] in ("TXT", "SPF") and (not prior or config["records"] != prior["records"]):
         value["records"] = _stored_text(value["records"], prior)
 
@@ -182,14 +171,11 @@ def _stored(config: Object, prior: Object | None, zone: str | None) -> Object:
     return value
 
 
-def _stored_block(block: Value, prior: Object | None) -> Value:
-    if not isinstance(block, Object):
+def _stored_alias(block: Value, prior: Object | None) -> Value:
+    if not (isinstance(block, Object) and isinstance(block["name"], str) and block["name"]):
         return block
-    changes = {name: 0 if name == "bias" else "" for name, item in block.items() if item is None}
-    if isinstance(target := block.get("name"), str) and target:
-        present = to_set(prior, ".") if prior and prior["alias"] else RecordSet(".", "")
-        changes["name"] = fitted_target(names.canonical(target), present)[:-1]
-    return block.replace(changes)
+    present = to_set(prior, ".") if prior else RecordSet(".", "")
+    return block.replace({"name": fitted_target(names.canonical(block["name"]), present)[:-1]})
 
 
 def _stored_text(records: Value, prior: Object | None) -> Value:
@@ -199,7 +185,9 @@ def _stored_text(records: Value, prior: Object | None) -> Value:
     long = [item for item in records if type(item) is str and text.oversized(text.quote(item))]
     if not long:
         return records
-    split = fitted(RecordSet(".", "TXT", values=tuple(map(text.quote, long))), prior and to_set(prior, "."))
+    split = fitted(
+        RecordSet(".", "TXT", values=tuple(map(text.quote, long))), to_set(prior, ".") if prior else None
+    )
     return make_set(
         [*(item for item in records if item not in long), *map(text.unquote, split.values)], STRING
     )

@@ -43,5 +43,5 @@ def upgrade(request: Read) -> Live:
 def _damaged(request: Read, cause: str) -> Error:
     return Error(
         "Damaged object in the state",
-        f"{request.address} cannot be read: {cause}.\nRestore a backup, or `state rm` it and import it again.",
+        f"{request.address} cannot be read: {cause}.\nRestore a backup, or remove it and import it.",
     )

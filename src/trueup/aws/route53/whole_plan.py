@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from trueup.aws.route53 import absence, name_servers, names
-from trueup.aws.route53.claims import Claim, Claims, target_zone, zone_key, zone_name, zones_of
+from trueup.aws.route53 import absence, names
+from trueup.aws.route53.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
 from trueup.aws.route53.client import Client, Refused
 from trueup.aws.route53.jobs import each
 from trueup.aws.route53.live import LiveZone, LiveZones
@@ -13,11 +13,13 @@ from trueup.aws.route53.record_values import to_set
 from trueup.aws.route53.recordset import is_fixture
 from trueup.aws.route53.review import ZoneReview
 from trueup.aws.route53.types import RECORD, ZONE
+from trueup.aws.route53.zone_plan import ZonePlan
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.changes import Action, Change, Review, Survey
 
 _RECORD_QUOTA = 10_000  # the least that any zone has
+_HEALTH_CHECK = "aws_route53_health_check"
 _Faults = Iterator[tuple[Address, Diagnostic]]
 
 
@@ -25,13 +27,13 @@ class WholePlan:
     def __init__(self, survey: Survey, client: Client, live: LiveZones, on_empty: absence.OnEmpty) -> None:
         self._survey, self._client, self._live, self._on_empty = survey, client, live, on_empty
         self._zones = zones_of(survey)
-        self._claims = Claims.of(survey).by_zone
+        self._claims = claims_by_zone(survey)
         me = survey.me.identity
         self._mine = [c for c in survey.changes if (c.writes or c.deletes) and c.provider.identity == me]
 
     def review(self) -> Review:
         whole = Review()
-        keys = [key for key, claims in self._claims.items() if key and any(claim.mine for claim in claims)]
+        keys = [key for key, claims in self._claims.items() if any(claim.mine for claim in claims)]
         for part in each(self._review_zone, keys):
             if isinstance(part, Error):
                 raise part
@@ -49,49 +51,79 @@ class WholePlan:
             elif change.address.type == ZONE and change.deletes:
                 whole.diagnostics += self._check_empty(change)
         whole.diagnostics += self._check_new_zones()
-        name_servers.order(self._survey, whole)
+        whole.diagnostics += self._check_health_checks()
+        # At apply, a held record may be planned again, to learn what was unknown.
+        held = {
+            c.address: c.held
+            for c in self._survey.changes
+            if c.held and c.address.type == RECORD and not c.deletes
+        }
+        for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
+            whole.notes[address] = {"held": why}
         return whole
 
     def _review_zone(self, key: str) -> Review:
         claims, known = self._claims[key], self._zones.get(key)
         name = zone_name(key, known) if known else None
-        exists = any(
-            isinstance((c.before or c.after or {})["zone_id"], str) for c in claims if c.before or c.after
-        )
-        acts = any(claim.acts and claim.mine for claim in claims)
-        live = self._live.find(key) if exists and (acts or not name) else None
-        name = live.name if live else name
-        if name is None:
+        exists = any(claim.before or isinstance(target_zone(claim.change), str) for claim in claims)
+        live = self._live.find(key) if exists else None
+        if (name := live.name if live else name) is None:
             return Review()
-        managed = known is not None and known.address.mode == "managed"
-        if not acts:
-            for claim in claims:
-                claim.acts = False
-        zone = ZoneReview(key, name, live, managed, claims)
-        zone.run(self._on_empty)
-        if live and zone.growth > 0:
-            zone.review.diagnostics += self._check_quota(live, zone.growth, claims)
-        return zone.review
+        plan = ZonePlan(key, name, live, claims)
+        review = ZoneReview(plan, known is not None and known.address.mode == "managed").run(self._on_empty)
+        if live and plan.growth > 0:
+            review.diagnostics += self._check_quota(live, plan.growth, claims)
+        return review
+
+    def _check_health_checks(self) -> _Faults:
+        seen = (
+            change.before or change.after
+            for change in (*self._survey.changes, *self._survey.bystanders)
+            if change.address.type == _HEALTH_CHECK
+        )
+        known = {value["id"] for value in seen if value}
+        users: dict[str, list[Address]] = {}
+        for change in self._mine:
+            id = (
+                change.after["health_check_id"]
+                if change.address.type == RECORD and change.after and change.writes
+                else None
+            )
+            if (
+                isinstance(id, str)
+                and id
+                and id not in known
+                and not (change.before and change.before["health_check_id"] == id)
+            ):
+                users.setdefault(id, []).append(change.address)
+
+        def fetch(id: str) -> None:
+            self._client.call("get_health_check", f"read health check {id}", HealthCheckId=id)
+
+        for addresses, result in zip(users.values(), each(fetch, users), strict=True):
+            if isinstance(result, Refused) and result.code == "NoSuchHealthCheck":
+                detail = "This account has no health check with that id."
+                yield from (
+                    (a, Diagnostic("No such health check", detail, path=("health_check_id",)))
+                    for a in addresses
+                )
 
     def _check_quota(self, zone: LiveZone, growth: int, claims: Sequence[Claim]) -> _Faults:
         if zone.count + growth <= _RECORD_QUOTA:
             return
-        limit = self._limit("get_hosted_zone_limit", Type="MAX_RRSETS_BY_ZONE", HostedZoneId=zone.id)
+        try:
+            reply = self._client.call(
+                "get_hosted_zone_limit", "read a quota", Type="MAX_RRSETS_BY_ZONE", HostedZoneId=zone.id
+            )
+        except Refused:  # Terraform needs no leave to ask this, so policies may not give it
+            return
+        limit = reply["Limit"]["Value"]
         writes = [claim.change.address for claim in claims if claim.mine and claim.acts and claim.after]
-        if limit and writes and zone.count + growth > limit[0]:
+        if writes and zone.count + growth > limit:
             detail = (
-                f"{zone.name[:-1]} would hold {zone.count + growth} record sets, and its quota is {limit[0]}.\n"
-                "Ask AWS to raise it, in Service Quotas."
+                f"It would hold {zone.count + growth} sets, and its quota is {limit}. Ask AWS to raise that."
             )
             yield max(writes, key=lambda a: a.order), Diagnostic("Too many records for the zone", detail)
-
-    def _limit(self, action: str, **parameters: str) -> tuple[int, int] | None:
-        """A quota and its use. Terraform needs no leave to ask for one, so a refusal is no error."""
-        try:
-            reply = self._client.call(action, "read a quota", **parameters)
-        except Refused:
-            return None
-        return reply["Limit"]["Value"], reply["Count"]
 
     def _keep_lit(self, change: Change, review: Review) -> None:
         """A `zone_id` that is unknown, and not a new zone's, may well turn out the same."""

@@ -8,7 +8,7 @@ from typing import Any
 from trueup.aws.route53 import absence, zone_rules
 from trueup.aws.route53.client import Client
 from trueup.aws.route53.live import LiveZone
-from trueup.aws.route53.record_values import identity, to_set
+from trueup.aws.route53.record_values import fill_unset, identity, to_set
 from trueup.aws.route53.recordset import RecordSet, fitted, is_fixture, same, sendable
 from trueup.diagnostics import Diagnostic
 from trueup.providers.protocol import Applied, Apply, Live
@@ -25,6 +25,7 @@ class Write:
     over      the live set that it takes over, as the plan saw it
     managed   that the configuration manages the zone, so its NS and SOA may be overwritten
     rivals    other resources' sets, with their addresses, which it may turn out to claim too
+    held      why the plan left it as it is, in which case it is never written
     unjudged  that its values were unknown, so the plan could give no warning
     """
 
@@ -36,6 +37,10 @@ class Write:
         self.overwrites = False
         self.restores = False  # it deletes the apex NS, so `new` has the assigned servers
         self.new: RecordSet | None = None
+        self.value = request.planned.value  # what the state gets
+        if self.value and not request.prior:
+            self.value = self.value.replace({})
+            fill_unset(self.value, None)
         own = None
         if request.prior:
             had = to_set(request.prior.value, zone.name)
@@ -63,20 +68,20 @@ class Write:
         """Whether another resource claims the same record, in a way that cannot be shared."""
         new, address = self.new, self.request.address
         assert new is not None
-        if earlier and earlier.request.address != address:
-            if not (same(new, earlier.new) and (self.overwrites or earlier.overwrites)):
-                return zone_rules.claimed_twice(new, earlier.request.address, address)
+        if earlier and not (same(new, earlier.new) and (self.overwrites or earlier.overwrites)):
+            return zone_rules.claimed_twice(new, earlier.request.address, address)
         for rival, data in self.note.get("rivals", ()):
             if tuple(data[:3]) == new.key and not same(new, RecordSet.from_json(data)):
                 return zone_rules.claimed_twice(new, rival, address)
         return None
 
     def done(self, client: Client, faults: Sequence[Diagnostic] = ()) -> Applied:
-        value, prior = self.request.planned.value, self.request.prior
+        value, prior = self.value, self.request.prior
         if value is None:
             return Applied(None, faults)
         account_id = (prior and prior.identity and prior.identity.get("account_id")) or client.account_id
-        return Applied(Live(value, identity=identity(value, account_id or None)), [*self.warnings, *faults])
+        live = Live(value, identity=identity(value, account_id))
+        return Applied(live, [*self.warnings, *faults], legacy=True)  # as nulls are filled
 
     def held(self, why: str) -> Applied:
         value, prior = self.request.planned.value, self.request.prior

@@ -1,20 +1,20 @@
-"""Sends record changes: checked once more, packed into batches, journalled, and waited for."""
+"""Sends record changes: packed into batches, journalled, and waited for."""
 
 from __future__ import annotations
 
 import uuid
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
-from trueup.aws.route53 import absence, batching, zone_rules
-from trueup.aws.route53.batching import Edit
+from trueup.aws.route53 import absence, batching, preflight
 from trueup.aws.route53.client import Client, Refused, Unanswered
 from trueup.aws.route53.jobs import Jobs
 from trueup.aws.route53.live import LiveZone, LiveZones
-from trueup.aws.route53.recordset import Key, RecordSet, same
+from trueup.aws.route53.preflight import Memory, Parcel, Preflight
+from trueup.aws.route53.recordset import RecordSet, same
 from trueup.aws.route53.schemas import RECORD_SCHEMA
 from trueup.aws.route53.write import Write, timeout
 from trueup.aws.route53.zone_rules import Draft
@@ -22,237 +22,131 @@ from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import Applied, Apply, Live
 from trueup.values.json import from_json, plain_json
 
-Results = Mapping[int, Applied | Error]
-_Unit = list[Write]
+Results: TypeAlias = Mapping[int, Applied | Error]
+
+# Refusals that one change can cause, so that the others may pass without it.
+_ONE_CHANGE = frozenset(
+    {
+        "InvalidChangeBatch",
+        "InvalidInput",
+        "NoSuchCidrCollectionException",
+        "NoSuchCidrLocationException",
+        "NoSuchHealthCheck",
+    }
+)
 
 
-class Memory:
-    """What earlier calls of this apply did in one zone."""
-
-    def __init__(self) -> None:
-        self.written: dict[Key, Write] = {}
-        self.held: dict[tuple[str, str], str] = {}  # why a name and type was not created
-
-
+@dataclass
 class Writer:
     """For the requests of one call, in one zone."""
 
-    def __init__(
-        self,
-        client: Client,
-        zone: LiveZone,
-        memory: Memory,
-        journal: Callable[[Any], None],
-        jobs: Jobs[Results],
-    ) -> None:
-        self._client, self._zone, self._memory = client, zone, memory
-        self._journal, self._jobs = journal, jobs
-        self._answered: set[int] = set()
+    client: Client
+    zone: LiveZone
+    memory: Memory
+    on_empty: absence.OnEmpty
+    journal: Callable[[Any], None]
+    jobs: Jobs[Results]
+    _answered: set[int] = field(default_factory=set)
 
-    def run(self, requests: Mapping[int, Apply], on_empty: absence.OnEmpty) -> None:
-        zone = self._zone
+    def run(self, requests: Mapping[int, Apply]) -> None:
         try:
-            writes = [Write(index, request, zone, on_empty) for index, request in requests.items()]
-            with zone.writing:
-                zone.load(self._needs(writes))
-                self._keeps_name = on_empty == "hold"
-                self._send_all(self._check(_units(writes, zone)))
+            writes = [Write(index, request, self.zone, self.on_empty) for index, request in requests.items()]
+            with self.zone.writing:
+                self.zone.load(self._needs(writes))
+                self._send_all(self._check(preflight.units(writes, self.zone), maybe_sent=False), False)
         except Error as error:
-            self._jobs.emit({index: error for index in requests if index not in self._answered})
-
-    def _draft(self) -> Draft:
-        return Draft(self._zone.id, self._zone.name, self._zone.at)
+            self._answer({index: error for index in requests if index not in self._answered})
 
     def _needs(self, writes: Iterable[Write]) -> list[str]:
-        draft = self._draft()
+        draft = Draft(self.zone.id, self.zone.name, self.zone.at)
         return [name for write in writes for found in write.sets for name in draft.needs(found)]
 
-    def _emit(self, results: Results) -> None:
+    def _answer(self, results: Results) -> None:
         if results:
             self._answered.update(results)
-            self._jobs.emit(results)
+            self.jobs.emit(results)
 
-    def _check(self, units: Iterable[_Unit], maybe_sent: bool = False) -> list[tuple[_Unit, list[Edit]]]:
-        """Each unit that can go, with what it has to send as the zone now is. The others are answered."""
-        draft, passed = self._draft(), []
-        results: dict[int, Applied | Error] = {}
+    def _check(self, units: Iterable[Sequence[Write]], maybe_sent: bool) -> list[Parcel]:
+        checks = Preflight(self.zone, self.memory, keep_lit=self.on_empty == "hold", maybe_sent=maybe_sent)
         for unit in units:
-            trial = Draft(draft.id, draft.name, draft.at)
-            why = next((write.absent for write in unit if write.absent), "")
-            edits, faults = ([], {}) if why else self._resolve(unit, trial, maybe_sent)
-            for write in unit if not (why or faults) else ():
-                for problem in zone_rules.problems(write.new, trial, lambda _: "") if write.new else ():
-                    assert write.new
-                    why = why or self._memory.held.get((problem.lacks, write.new.type), "")
-                    if problem.diagnostic.is_error:
-                        faults[write.index] = problem.diagnostic
-                    elif write.note.get("unjudged"):
-                        write.warnings = [problem.diagnostic]
-            if not faults and (fault := zone_rules.too_large(edits)):
-                faults[unit[0].index] = fault
-            if why and not self._keeps_name and (deletes := [write for write in unit if not write.new]):
-                results |= self._hold([write for write in unit if write.new], why)
-                passed += self._check([deletes], maybe_sent)
-            elif why:
-                results |= self._hold(unit, why)
-            elif faults:
-                results |= _failed(unit, faults)
-            else:
-                deletes_, creates = batching.net(edits)
-                draft.change(deletes_, creates.values())
-                self._memory.written.update((write.new.key, write) for write in unit if write.new)
-                passed.append((unit, edits))
-        self._emit(results)
-        return passed
+            checks.check(unit)
+        self._answer(checks.answers)
+        return checks.parcels
 
-    def _hold(self, unit: _Unit, why: str) -> dict[int, Applied]:
-        self._memory.held.update((write.new[:2], why) for write in unit if write.new)
-        return {write.index: write.held(why) for write in unit}
+    def _look_again(self, batch: list[Parcel], maybe_sent: bool) -> list[Parcel]:
+        self.zone.reload(self._needs(_writes(batch)))
+        return self._check([parcel.writes for parcel in batch], maybe_sent)
 
-    def _resolve(
-        self, unit: _Unit, trial: Draft, maybe_sent: bool
-    ) -> tuple[list[Edit], dict[int, Diagnostic]]:
-        """Compares what the plan saw with what is there. Leaves `trial` as the unit would."""
-        faults: dict[int, Diagnostic] = {}
-        seen = {old.key: (write, old) for write in unit for old in write.old if not self._taken(write, old)}
-        wanted: dict[Key, Write] = {}
-        for write in unit:
-            if write.new and not write.restores:
-                earlier = wanted.get(write.new.key) or self._memory.written.get(write.new.key)
-                if fault := write.clash(earlier):
-                    faults[write.index] = fault
-                wanted[write.new.key] = write
-        for write in unit:
-            if write.new and write.restores:
-                wanted.setdefault(write.new.key, write)
-        edits = []
-        for key in {**seen, **wanted}:
-            present, writer = trial.get(key), wanted.get(key)
-            new = writer.new if writer else None
-            if same(present, new) and (key in seen or maybe_sent or (writer and writer.overwrites)):
-                continue
-            if key in seen and not same(present, seen[key][1]):
-                faults[seen[key][0].index] = _edited(seen[key][1], present)
-            elif key not in seen and present and writer and not writer.overwrites:
-                faults.setdefault(writer.index, zone_rules.not_ours(present, trial.id))
-            edits.append(Edit(key, (present,) if present else (), new))
-        deletes, creates = batching.net(edits)
-        trial.change(deletes, creates.values())
-        return edits, faults
+    def _send_all(self, parcels: list[Parcel], maybe_sent: bool) -> None:
+        for batch in batching.pack(parcels, lambda parcel: parcel.edits):
+            self._send(batch, maybe_sent)
 
-    def _taken(self, write: Write, old: RecordSet) -> bool:
-        """Whether a set that this one leaves has become another resource's during this apply."""
-        heir = self._memory.written.get(old.key)
-        return heir is not None and heir is not write and not (write.new and write.new.key == old.key)
-
-    def _send_all(self, checked: list[tuple[_Unit, list[Edit]]]) -> None:
-        self._emit({w.index: w.done(self._client) for unit, edits in checked if not edits for w in unit})
-        units = {id(edits): unit for unit, edits in checked}
-        for batch in batching.pack(edits for _, edits in checked if edits):
-            self._send([(units[id(edits)], edits) for edits in batch])
-
-    def _send(self, batch: list[tuple[_Unit, list[Edit]]]) -> None:
-        writes = [write for unit, _ in batch for write in unit]
-        token = uuid.uuid4().hex
-        self._journal(_intent(token, self._zone.id, batch))
-        attempts, maybe_sent = self._client.attempts(), False
-        while True:
-            steps = batching.steps(edit for _, edits in batch for edit in edits)
+    def _send(self, batch: list[Parcel], maybe_sent: bool) -> None:
+        token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
+        if any(parcel.edits for parcel in batch):
+            self.journal(_intent(token, self.zone.id, batch))
+        while steps := batching.steps(edit for parcel in batch for edit in parcel.edits):
             try:
-                change = self._client.change(self._zone.id, steps) if steps else None
+                change = self.client.change(self.zone.id, steps)
                 break
             except Unanswered:
                 if not next(attempts, False):
                     raise
-                maybe_sent = True
-                batch = self._look_again(batch, maybe_sent)
-                writes = [write for unit, _ in batch for write in unit]
+                batch, maybe_sent = self._look_again(batch, True), True
             except Refused as refusal:
                 if not maybe_sent:
                     self._conclude(token, sent=False)
-                if refusal.code not in ("InvalidChangeBatch", "InvalidInput"):
+                if refusal.code not in _ONE_CHANGE:
                     raise
                 self._isolate(batch, refusal, maybe_sent)
                 return
-        self._zone.record(steps)
-        if not maybe_sent:
+        if change and not maybe_sent:
             self._conclude(token, sent=True)
+        writes = _writes(batch)
+        self.zone.record(steps)
+        self.memory.written.update(preflight.claimed(writes))
         self._answered.update(write.index for write in writes)
-        self._jobs.start(partial(self._finish, writes, change))
+        self.jobs.start(partial(self._finish, writes, change))
 
     def _conclude(self, token: str, sent: bool) -> None:
         with suppress(Error):  # without this entry, recovery asks the zone
-            self._journal({"kind": "result", "token": token, "sent": sent})
+            self.journal({"kind": "result", "token": token, "sent": sent})
 
-    def _look_again(
-        self, batch: list[tuple[_Unit, list[Edit]]], maybe_sent: bool
-    ) -> list[tuple[_Unit, list[Edit]]]:
-        self._zone.reload(self._needs(write for unit, _ in batch for write in unit))
-        return self._check([unit for unit, _ in batch], maybe_sent)
-
-    def _isolate(self, batch: list[tuple[_Unit, list[Edit]]], refusal: Refused, maybe_sent: bool) -> None:
+    def _isolate(self, batch: list[Parcel], refusal: Refused, maybe_sent: bool) -> None:
         """Route 53 does not say which change it refused. The zone may tell; if not, halving will."""
         again = self._look_again(batch, maybe_sent)
         if again != batch:
-            self._send_all(again)
-            return
-        if len(batch) > 1:
-            self._send(batch[: len(batch) // 2])
-            self._send(batch[len(batch) // 2 :])
-            return
-        ((unit, _),) = batch
-        fault = Diagnostic(
-            "Route 53 refused the change", f"{refusal.reason}\nThis record was left as it was."
-        )
-        self._emit(_failed(unit, dict.fromkeys((write.index for write in unit), fault)))
+            self._send_all(again, maybe_sent)
+        elif len(batch) > 1:
+            self._send(batch[: len(batch) // 2], maybe_sent)
+            self._send(batch[len(batch) // 2 :], maybe_sent)
+        else:
+            writes = _writes(batch)
+            fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
+            self._answer(preflight.failed(writes, {write.index: fault for write in writes}))
 
     def _finish(self, writes: Sequence[Write], change: Any) -> None:
         faults: Sequence[Diagnostic] = ()
         try:
             if change:
-                self._client.wait(change, min(timeout(write.request) for write in writes))
+                self.client.wait(change, min(timeout(write.request) for write in writes))
         except Error as error:
             faults = error.diagnostics
-        self._jobs.emit({write.index: write.done(self._client, faults) for write in writes})
+        self.jobs.emit({write.index: write.done(self.client, faults) for write in writes})
 
 
-def _units(writes: Sequence[Write], zone: LiveZone) -> list[_Unit]:
-    by_owner: dict[Any, list[Write]] = defaultdict(list)
-    for write in writes:
-        by_owner[write.request.address].append(write)
-    edits = []
-    for write in writes:
-        taken = zone.get(write.new.key) if write.new else None
-        edits.append(Edit(write.request.address, (*write.old, *filter(None, [taken])), write.new))
-    return [
-        [write for owner in dict.fromkeys(edit.owner for edit in unit) for write in by_owner[owner]]
-        for unit in batching.ordered(batching.units(edits))
-    ]
+def _writes(batch: Iterable[Parcel]) -> list[Write]:
+    return [write for parcel in batch for write in parcel.writes]
 
 
-def _edited(seen: RecordSet, present: RecordSet | None) -> Diagnostic:
-    return Diagnostic(
-        "The record was changed by someone else",
-        f"{seen} was {'edited' if present else 'deleted'} after the plan was made, so trueup left it alone.\n"
-        "Plan again to see the difference.",
-    )
-
-
-def _failed(unit: _Unit, faults: Mapping[int, Diagnostic]) -> dict[int, Error]:
-    culprit = next(write for write in unit if write.index in faults).request.address
-    bystander = Diagnostic(
-        "The change was not sent", f"It must go together with that of {culprit}, which failed."
-    )
-    return {write.index: Error.of([faults.get(write.index, bystander)]) for write in unit}
-
-
-def _intent(token: str, zone_id: str, batch: list[tuple[_Unit, list[Edit]]]) -> dict[str, Any]:
+def _intent(token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
     units = [
         {
             "leaves": [[edit.owner, edit.new] for edit in edits],
-            "objects": [[write.request.ticket(), plain_json(write.request.planned.value)] for write in unit],
+            "objects": [[w.request.ticket(), plain_json(w.value)] for w in writes],
         }
-        for unit, edits in batch
+        for writes, edits in batch
+        if edits
     ]
     return {"kind": "batch", "token": token, "zone": zone_id, "units": units}
 

@@ -89,30 +89,32 @@ def _group(
 ) -> Iterator[Problem]:
     path = ("set_identifier" if found.set_id else "name",)
     for other in group:
-        named = f"{str(other).partition(PENDING)[0].removesuffix(' ' + chr(34))}{describe(other)},"
+        named = f"{other._replace(set_id='') if PENDING in other.set_id else other}{describe(other)}"
         if PENDING in (other.policy, found.policy):
             continue
         if other.policy != found.policy:
             title = "One name and type takes one routing policy"
             detail = (
-                f"{named} is {other.policy or 'simple'}, and this record is {found.policy or 'simple'}.\n"
+                f"This one is {found.policy or 'simple'}, and another {other.policy or 'simple'}: {named}.\n"
                 "Change them in the same apply."
             )
         elif found.policy == "weighted" and None not in (found.ttl, other.ttl) and found.ttl != other.ttl:
             title, path = "Weighted records must share one TTL", ("ttl",)
-            detail = f"{named} has a TTL of {other.ttl}.\nGive them all the same one, in the same apply."
+            detail = (
+                f"Another has a TTL of {other.ttl}: {named}.\nGive them all the same one, in the same apply."
+            )
         elif found.policy in _ONE_EACH and found.routing == other.routing and PENDING not in found.routing:
             title = f"Two records have one {_ONE_EACH[found.policy]}"
-            detail = f"{named} has the same {_ONE_EACH[found.policy]}.\nEach record of a group needs its own."
+            detail = f"The other is {named}.\nEach record of a group needs its own."
         elif found.policy == "cidr" and len({found.routing[0], other.routing[0], PENDING}) > 2:
             title = "One name and type takes one CIDR collection"
-            detail = f"{named} uses another collection."
+            detail = f"Another collection is used by {named}."
         else:
             continue
         yield Problem(Diagnostic(title, detail, path=path), other)
         return
     if len(group) >= (most := 30 if found.policy == "geoproximity" else 100):
-        detail = f"{names.shown(found.name)} would have {len(group) + 1} of type {found.type}; the limit is {most}."
+        detail = f"This name and type would have {len(group) + 1}, and the limit is {most}."
         yield Problem(Diagnostic("Too many routed records", detail, path=path))
 
 
@@ -127,7 +129,7 @@ def _alias(found: RecordSet, zone: Draft) -> Iterator[Problem]:
         yield Problem(Diagnostic("Invalid alias", detail, path=path))
     elif not any(other.type == found.type for other in zone.at(target)):
         detail = (
-            f"An alias needs a record of its own type, and {names.shown(target)} would have no {found.type}.\n"
+            f"An alias needs a target of its own type, and {names.shown(target)} has no {found.type}.\n"
             "Create the target, or correct the name or the type."
         )
         yield Problem(Diagnostic("The alias has no target", detail, path=path), lacks=target)
@@ -183,7 +185,7 @@ def too_large(unit: batching.Unit) -> Diagnostic | None:
         return None
     return Diagnostic(
         "The change is too large to be atomic",
-        f"With the old values that it deletes, it has {elements} values and {characters} characters. Route 53 "
+        f"With the values that it deletes, it has {elements} values and {characters} characters. Route 53 "
         f"takes {batching.MAX_ELEMENTS} and {batching.MAX_CHARACTERS} at once.\nRemove some values first.",
         path=("records",),
     )

@@ -50,7 +50,8 @@ class ZoneWriter:
         computed = {
             name: made[name] for name in ("arn", "id", "name_servers", "primary_name_server", "zone_id")
         }
-        return Applied(zones.live(value.replace(computed), self._client.account_id))
+        computed["delegation_set_id"] = made["delegation_set_id"]  # stored as "" where it was planned null
+        return Applied(zones.live(value.replace(computed), self._client.account_id), legacy=True)
 
     def recover(self, entry: Any) -> Iterator[tuple[Any, Live]]:
         if zone := self._by_reference(entry["reference"]):
@@ -172,7 +173,7 @@ class ZoneWriter:
                 sets = [found for found in zone.everything() if not is_fixture(found, zone.name)]
                 units = batching.ordered([[batching.Edit(found.key, (found,), None)] for found in sets])
                 try:
-                    for batch in batching.pack(units):
+                    for batch in batching.pack(units, lambda unit: unit):
                         self._client.change(zone.id, batching.steps(edit for unit in batch for edit in unit))
                     return
                 except Error as error:

@@ -103,7 +103,6 @@ def plan(request: Propose, tagging: Tagging, region: str) -> Planned:
     changes: dict[str, Value] = {
         "name": names.stored_domain(name) if isinstance(name, str) else name,
         "comment": _COMMENT if config["comment"] is None else config["comment"],
-        "delegation_set_id": config["delegation_set_id"] or "",
         "force_destroy": config["force_destroy"] or False,
         "enable_accelerated_recovery": config["enable_accelerated_recovery"] or False,
         "tags_all": tags_all,
@@ -115,7 +114,11 @@ def plan(request: Propose, tagging: Tagging, region: str) -> Planned:
 
     value = config.replace(changes | {name: prior[name] for name in _COMPUTED})
     value.update(
-        {name: prior[name] for name in changes.keys() | {"tags"} if not value[name] and not prior[name]}
+        {
+            name: prior[name]
+            for name in (*changes, "delegation_set_id", "tags")
+            if not value[name] and not prior[name]
+        }
     )
     if config["enable_accelerated_recovery"] is None:
         value["enable_accelerated_recovery"] = prior["enable_accelerated_recovery"]
