@@ -112,6 +112,12 @@ def test_objects_move_between_pulled_files_whatever_the_backend(project, aws):
     assert aws.log.requests == []
 
 
+def test_a_named_file_that_cannot_be_saved_is_not_to_be_pushed(project):
+    project.write("other", SAMPLE)
+    message = refused(project, "state", "rm", "-state=other", "-backup=absent/backup", "module.each")
+    assert message.endswith("cp errored.tfstate other")
+
+
 def test_replace_provider(project):
     project.write(STATE, FULL.decode())
     arguments = "state", "replace-provider", "registry.opentofu.org/hashicorp/aws", "example.com/fork/aws"

@@ -131,7 +131,7 @@ def _base(settings: Settings, session: Any, sts: Sts) -> Any:
         raise Error(
             "Invalid AWS settings",
             "access_key and secret_key must be set together, and token needs both.",
-            path=("access_key" if key else "secret_key" if secret else "token",),
+            path=("access_key",),  # the line is shown, so it must not be one that holds a secret
         )
     profile = session.get_scoped_config()
     if not settings.get("profile"):
