@@ -96,6 +96,14 @@ def test_resizing_a_stopped_instance_starts_it():
     assert effect.moves == ("public_ip", "public_dns", "instance_state")
 
 
+def test_an_instance_that_its_update_starts_moves_again_when_it_is_stopped():
+    stopped = instance(4, "stopped")
+    resize = change("aws_instance", UPDATE, stopped, {**stopped, "instance_type": "big"})
+    stop = change("aws_ec2_instance_state", CREATE, None, {"instance_id": "i-4", "state": "stopped"})
+    writers = [writer.type for writer, _ in effects(Survey([resize, stop], AWS, [], {}))]
+    assert writers == ["aws_instance", "aws_ec2_instance_state"]
+
+
 @pytest.mark.parametrize(
     ("read", "name", "cause", "temporary"),
     [

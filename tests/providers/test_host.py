@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.providers.tiny import Tiny, is_running, wait_until
+from tests.providers.tiny import Tiny, is_running
+from tests.support.processes import wait_until
 from trueup.config.addresses import Address, ProviderAddress, ProviderSource
 from trueup.diagnostics import Error
 from trueup.providers.plugin.connection import Connection
@@ -299,9 +300,10 @@ def test_a_manual_of_version_1_opens():
 )
 def test_a_provider_that_does_not_start(tiny, monkeypatch, script, text):
     monkeypatch.setenv("MY_SECRET", "open-sesame")
+    monkeypatch.setenv("TRUEUP_PROVIDER_START_TIMEOUT", "2" if script == "sleep 60" else "60")
     tiny.script(f"echo $$ $TMPDIR > '{tiny.folder}/self'; {script}")
     with pytest.raises(Error, match=text):
-        Connection(Process("tiny", str(tiny.binary), os.environ, timeout=2), threading.Event())
+        Connection(Process("tiny", str(tiny.binary), os.environ), threading.Event())
     pid, folder = (tiny.folder / "self").read_text().split()
     assert not is_running(pid)
     assert not os.path.exists(folder)

@@ -4,7 +4,6 @@ import json
 import platform
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 REQUIRED = 'terraform {\n  required_providers {\n    tiny = { source = "example.com/test/tiny" }\n  }\n}\n'
@@ -53,8 +52,45 @@ def is_running(pid):
     return status.strip()[:1] not in ("", "Z")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+class Things:
+    """A project that uses the tiny provider."""
+
+    def __init__(self, project, tiny):
+        self.project, self.tiny = project, tiny
+        self.write(thing("a"))
+        self.run("init", f"-plugin-dir={tiny.plugins}")
+
+    def write(self, *blocks):
+        self.project.write("main.tf", REQUIRED + "\n".join(blocks))
+
+    def run(self, *arguments, code=0):
+        result = self.project.run(*arguments)
+        assert result.code == code, result.output
+        assert "Traceback" not in result.output
+        return result.text
+
+    def apply(self, *blocks, code=0, flags=()):
+        """Gives the writes that reached the provider. Success must leave an empty plan."""
+        self.write(*blocks)
+        done = len(self.tiny.writes)
+        self.output = self.run("apply", "-auto-approve", *flags, code=code)
+        if code == 0:
+            self.run("plan", "-detailed-exitcode", *flags)
+        return self.tiny.writes[done:]
+
+    def start(self, *flags):
+        return self.project.start("apply", "-auto-approve", *flags)
+
+    @property
+    def stored(self):
+        return [
+            (found["attributes"]["name"], "deposed" if "deposed" in found else found.get("status", "current"))
+            for resource in self.project.state()["resources"]
+            for found in resource["instances"]
+            if resource["type"] == "tiny_thing"
+        ]
+
+
+def thing(label, *lines, name=None):
+    body = "\n".join([f'name = "{name or label}"', *lines])
+    return f'resource "tiny_thing" "{label}" {{\n{body}\n}}'

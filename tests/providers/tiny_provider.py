@@ -163,6 +163,10 @@ class Tiny:
         name, fault = (thing or prior)["name"], (thing or prior)["fault"]
         meta = unpack(request.provider_meta) or {}
         log(verb, name, request.planned_private.decode(), *filter(None, meta.values()))
+        if self.token:
+            log("token", self.token)
+        if fault == "echo":
+            return problem(f"Cannot take {thing['note']}") | {"new_state": pack(None)}
         while fault == "slow" and not (FOLDER / "go").exists():
             time.sleep(0.02)
         if fault == "crash":

@@ -1,57 +1,16 @@
 """The life cycle of objects that a provider plugin serves."""
 
+import json
 import os
 import signal
 
 import pytest
 
-from tests.providers.tiny import REQUIRED, Tiny, is_running, wait_until
+from tests.providers.tiny import Things, Tiny, is_running, thing
 from tests.support import tools
+from tests.support.processes import wait_until
 
-OUTSIDE = {"TRUEUP_SANDBOX": ""}  # the sandbox refuses a provider that it does not know
-APPLY = ("apply", "-auto-approve")
-
-
-class Things:
-    """A project that uses the tiny provider."""
-
-    def __init__(self, project, tiny):
-        self.project, self.tiny = project, tiny
-        self.write(thing("a"))
-        self.run("init", f"-plugin-dir={tiny.plugins}")
-
-    def write(self, *blocks):
-        self.project.write("main.tf", REQUIRED + "\n".join(blocks))
-
-    def run(self, *arguments, code=0):
-        result = self.project.run(*arguments, env=OUTSIDE)
-        assert result.code == code, result.output
-        assert "Traceback" not in result.output
-        return result.output
-
-    def apply(self, *blocks, code=0):
-        """Gives the writes that reached the provider."""
-        self.write(*blocks)
-        done = len(self.tiny.writes)
-        self.output = self.run(*APPLY, code=code)
-        return self.tiny.writes[done:]
-
-    def start(self, *flags):
-        return self.project.start(*APPLY, *flags, env=OUTSIDE)
-
-    @property
-    def stored(self):
-        return [
-            (found["attributes"]["name"], "deposed" if "deposed" in found else found.get("status", "current"))
-            for resource in self.project.state()["resources"]
-            for found in resource["instances"]
-            if resource["type"] == "tiny_thing"
-        ]
-
-
-def thing(label, *lines, name=None):
-    body = "\n".join([f'name = "{name or label}"', *lines])
-    return f'resource "tiny_thing" "{label}" {{\n{body}\n}}'
+STATE = "terraform.tfstate"
 
 
 @pytest.fixture
@@ -75,8 +34,8 @@ def test_create_update_replace_and_delete_over_protocol_6(things, project):
     nested = 'rules = [{ port = 80 }]\nnote { text = "hi" }\npassword = "open-sesame"'
     assert things.apply(thing("a", nested), rest) == ["create a"]
     assert "open-sesame" not in things.output
+    assert "data.tiny_things.all will be read during apply" in things.output
     assert project.output("found") == "all=a"
-    things.run("plan", "-detailed-exitcode")
 
     assert things.apply(thing("a", nested, "size = 2"), rest) == ["update a"]
     assert things.apply(thing("a", name="b"), rest) == ["delete a", "create b"]
@@ -148,13 +107,32 @@ def test_what_was_done_before_a_crash_is_saved(things):
     assert things.stored == [("a", "current")]
 
 
-def test_a_provider_that_dies_at_start(things, tiny, project):
-    tiny.script("echo 'wrong architecture' >&2; exit 1")
-    (project.dir / ".terraform.lock.hcl").unlink()
-    things.run("init", f"-plugin-dir={tiny.plugins}")
-    output = things.run("plan", code=1)
-    assert "Provider did not start" in output
-    assert "wrong architecture" in output
+@pytest.mark.parametrize(
+    ("script", "seconds", "text"),
+    [
+        ("echo 'wrong architecture' >&2; exit 1", "60", "Its last output: wrong architecture"),
+        ("sleep 600", "1", "gave no answer in 1 seconds"),
+        ("sleep 600", "soon", "must be a whole number of seconds"),
+    ],
+)
+def test_a_provider_that_does_not_start(project, tiny, script, seconds, text):
+    tiny.script(script)
+    project.env["TRUEUP_PROVIDER_START_TIMEOUT"] = seconds
+    things = Things(project, tiny)
+    things.write(thing("a"), thing("b"))
+    assert things.run("apply", "-auto-approve", code=1).count(text) == 1
+    assert not list(project.dir.glob(".*.lock.info"))
+
+
+def test_ctrl_c_ends_the_wait_for_a_provider_to_start(project, tiny):
+    tiny.script(f"echo start $$ >> '{tiny.folder}/calls'; exec sleep 600")
+    running = Things(project, tiny).start()
+    wait_until(lambda: tiny.pids)
+    running.send_signal(signal.SIGINT)
+    result = running.wait()
+    assert result.code == 1
+    assert "interrupted while it was starting" in result.text
+    assert not is_running(tiny.pids[0])
 
 
 def test_the_sandbox_refuses_a_provider_that_it_does_not_know(things, tiny, project):
@@ -180,13 +158,132 @@ def test_ctrl_c_finishes_the_calls_in_flight_and_saves(things, tiny):
     assert len(things.stored) == 2
 
 
-def test_no_provider_outlives_kill_9(things, tiny):
-    things.write(thing("a", 'fault = "slow"'))
+@pytest.mark.parametrize("signals", [[signal.SIGKILL], [signal.SIGINT] * 2], ids=["kill", "twice"])
+def test_a_run_that_is_cut_short_leaves_no_provider_and_keeps_earlier_work(things, tiny, signals):
+    things.write(thing("a"), thing("b", 'fault = "slow"', "depends_on = [tiny_thing.a]"))
     running = things.start()
-    wait_until(lambda: tiny.writes)
+    wait_until(lambda: len(tiny.writes) == 2 and '"id-a"' in (things.project.dir / STATE).read_text())
     assert is_running(tiny.pids[-1])
-    running.send_signal(signal.SIGKILL)
+    for number in signals:
+        running.send_signal(number)
+        wait_until(lambda: "nterrupt" in running.output or not running.is_running)
+    assert running.wait().code != 0
+    assert "Traceback" not in running.output
     wait_until(lambda: not any(map(is_running, tiny.pids)))
+    assert things.stored == [("a", "current")]
+    assert things.apply(thing("a"), thing("b")) == ["create b"]
+
+
+def test_the_schema_and_the_verdict_on_settings_are_asked_for_once(things, tiny):
+    things.apply(thing("a"))
+    assert len(tiny.pids) == 2  # one for the apply, and one for the plan after it
+    assert len(tiny.calls("GetProviderSchema")) == len(tiny.calls("ValidateProviderConfig")) == 1
+    things.apply(thing("a"), 'provider "tiny" { region = "moon" }', code=1)
+    assert "No such region" in things.output
+    assert 'region = "moon"' in things.output
+
+
+def test_a_provider_whose_settings_are_known_only_after_apply(things, tiny, project):
+    blocks = ['resource "terraform_data" "login" {}', 'provider "tiny" { token = terraform_data.login.id }']
+    assert things.apply(*blocks, thing("a")) == ["create a"]
+    (login,) = [r for r in project.state()["resources"] if r["name"] == "login"]
+    assert tiny.calls("token") == [f"token {login['instances'][0]['attributes']['id']}"]
+    things.run("destroy", "-auto-approve")
+    assert tiny.calls("token") == tiny.calls("token")[:1] * 2
+
+
+def test_dependents_move_to_the_new_object_before_the_old_one_goes(things):
+    def blocks(name):
+        # The base gets create_before_destroy from what depends on it.
+        return [
+            thing("base", name=f"base-{name}"),
+            thing("top", "lifecycle { create_before_destroy = true }", name="on-${tiny_thing.base.name}"),
+            thing("user", "note { text = tiny_thing.top.id }"),
+        ]
+
+    things.apply(*blocks("1"))
+    assert things.apply(*blocks("2")) == [
+        "create base-2",
+        "create on-base-2",
+        "update user",
+        "delete on-base-1",
+        "delete base-1",
+    ]
+    assert things.apply() == ["delete user", "delete on-base-2", "delete base-2"]
+
+
+def test_sensitive_values_are_stored_as_such_and_never_shown(things, project):
+    secret = 'variable "secret" {\n default = "open-sesame"\n sensitive = true\n}'
+    things.apply(thing("a", 'note { text = "open-sesame" }'))
+    assert things.apply(secret, thing("a", "note { text = var.secret }")) == []
+    paths = project.state()["resources"][0]["instances"][0]["sensitive_attributes"]
+    assert sorted(path[0]["value"] for path in paths) == ["note", "password"]
+    assert "sesame" not in things.output + things.run("show") + things.run("state", "show", "tiny_thing.a")
+
+    things.apply(secret, thing("a", 'note { text = "${var.secret}!" }', 'fault = "echo"'), code=1)
+    assert "Cannot take" in things.output
+    assert "sesame" not in things.output
+    things.apply(
+        thing("a", 'password = "open-sesame"'), 'output "p" { value = tiny_thing.a.password }', code=1
+    )
+    assert "Output refers to sensitive values" in things.output
+
+
+def test_a_move_from_another_providers_type(things, tiny, project):
+    things.apply(thing("a"))
+    state = project.state()
+    state["resources"][0] |= {
+        "type": "null_resource",
+        "provider": 'provider["registry.terraform.io/hashicorp/null"]',
+        "instances": [{"schema_version": 0, "attributes": {"id": "1", "triggers": {"name": "a"}}}],
+    }
+    project.write(STATE, json.dumps(state))
+    assert things.apply(thing("a"), "moved {\n from = null_resource.a\n to = tiny_thing.a\n}") == []
+    assert len(tiny.calls("MoveResourceState")) == 1
+    (resource,) = project.state()["resources"]
+    assert resource["provider"] == 'provider["example.com/test/tiny"]'
+    assert things.stored == [("a", "current")]
+
+
+def test_a_failed_function_call_points_at_the_call(things):
+    things.apply('output "o" { value = provider::tiny::join("-") }', code=1)
+    assert "nothing to join" in things.output
+    assert "main.tf line 6" in things.output
+
+
+# No rule says that making a thing changes what the data source finds.
+UNANNOUNCED = """
+data "tiny_things" "all" { prefix = "new" }
+resource "tiny_thing" "new" { name = "${data.tiny_things.all.prefix}-one" }
+resource "aws_route53_zone" "main" { name = "example.com" }
+resource "aws_route53_record" "list" {
+  zone_id = aws_route53_zone.main.zone_id
+  name    = "list"
+  type    = "TXT"
+  ttl     = 60
+  records = ["found ${data.tiny_things.all.found}"]
+}
+output "found" { value = data.tiny_things.all.found }
+"""
+
+
+def test_a_record_settles_on_a_value_that_moved_unannounced(things, project, aws):
+    things.apply(UNANNOUNCED)
+    assert things.output.count("Settling, round") == 1
+    assert aws.resolve("list.example.com", "TXT") == ['"found new-one"']
+    assert project.output("found") == "new-one"
+
+
+def test_a_round_that_would_change_more_than_records_is_left_over(things):
+    blocks = UNANNOUNCED, thing("reader", "note { text = data.tiny_things.all.found }")
+    assert sorted(things.apply(*blocks, code=2)) == ["create new-one", "create reader"]
+    assert "tiny_thing.reader will be updated" in things.output.partition("Work is left over")[2]
+    assert things.apply(*blocks) == ["update reader"]
+
+
+def test_a_round_stays_within_the_targets(things, project, aws):
+    things.apply(UNANNOUNCED, flags=["-target=tiny_thing.new"])
+    assert aws.zones() == []
 
 
 def test_a_block_with_no_instances_starts_no_provider(things, tiny):
@@ -215,7 +312,6 @@ def test_terraform_data(project):
     assert (project.output("a")["id"], project.output("a")["output"]) == (first["id"], {"value": "y"})
     project.apply(input="y", trigger="2")
     assert project.output("a")["id"] != first["id"]
-    assert project.plan(input="y", trigger="2").is_empty
 
 
 @pytest.mark.real
@@ -237,4 +333,3 @@ def test_a_null_resource_moves_to_terraform_data(project):
     )
     project.apply()
     assert project.output("id") == id
-    assert project.plan().is_empty

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 
-from trueup.aws.effects import ADDRESS, INSTANCE, effects
+from trueup.aws.effects import ADDRESS, INSTANCE, effects, restarts
 from trueup.aws.settings import sandbox_url, sandboxed
 from trueup.config.addresses import Address
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.providers.changes import Effect, Review, Survey
 from trueup.providers.plugin.provider import PluginProvider
 from trueup.providers.protocol import Planned, Propose, Replies
-from trueup.values.model import Missing, Object
+from trueup.values.model import Missing, Object, Unknown, Value
+from trueup.values.types import STRING
 
 RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
+POWER = "aws_ec2_instance_state"
 WANTS_ADDRESS = "associate_public_ip_address"
 
 
 class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD})
+
+    def __init__(self, name: str, binary: str, workers: Executor) -> None:
+        super().__init__(name, binary, workers)
+        self._started: set[Value] = set()  # the ids of the instances that a planned update will start
 
     def environment(self) -> Mapping[str, str]:
         if not sandbox_url():
@@ -46,7 +53,34 @@ class AwsPlugin(PluginProvider):
             yield refused
         rest = [index for index in range(len(requests)) if index not in refused]
         for replies in super().plan([keep_stopped_instance(requests[index]) for index in rest]):
-            yield {rest[position]: reply for position, reply in replies.items()}
+            yield {rest[n]: self._stop_again(requests[rest[n]], reply) for n, reply in replies.items()}
+
+    def _stop_again(self, request: Propose, reply: Planned | Error) -> Planned | Error:
+        """An update starts a stopped instance, so what keeps it stopped has to run again afterwards."""
+        if isinstance(reply, Error) or request.applying or not (request.prior and reply.value):
+            return reply
+        before, after = request.prior.value, reply.value
+        if request.address.type == INSTANCE:
+            (self._started.add if restarts(before, after) else self._started.discard)(before["id"])
+        elif (
+            request.address.type == POWER
+            and before["state"] == after["state"] == "stopped"
+            and before["instance_id"] in self._started
+        ):
+            note = warning(
+                "A stopped instance runs briefly",
+                f"The provider starts {before['instance_id']} to update it, so {request.address} is replaced "
+                "to stop it again. That deletes nothing in AWS.",
+            )
+            return reply._replace(
+                value=after.replace({"id": Unknown(STRING)}),
+                replace_paths=[("id",)],
+                diagnostics=[*reply.diagnostics, note],
+            )
+        return reply
+
+    def expire(self) -> None:
+        self._started.clear()
 
     def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
         return effects(survey)

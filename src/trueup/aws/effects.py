@@ -29,7 +29,7 @@ class Row(NamedTuple):
     moves: tuple[str, ...]
     does: str  # completes a sentence that starts with the writer's address
     actions: frozenset[Action] = CHANGES
-    # Given the writer and the instance as they are now, whether nothing moves after all.
+    # Given the writer, and the instance as the writer will find it, whether nothing moves after all.
     unless: Callable[[Change, Object], bool] = lambda change, instance: False
 
 
@@ -109,6 +109,15 @@ def effects(survey: Survey) -> Iterator[tuple[Address, Effect]]:
                     )
 
 
+def restarts(before: Object, after: Object) -> bool:
+    """Whether this update of an instance leaves it running, whatever it did before."""
+    return _differ(before, after, RESTARTS)
+
+
+def _differ(before: Object, after: Object, names: Iterable[str]) -> bool:
+    return any(not equal(before.get(name), after.get(name)) for name in names)
+
+
 def _wanted_state(change: Change) -> Value:
     return change.after and change.after["state"]
 
@@ -117,7 +126,7 @@ def _counts(row: Row, change: Change) -> bool:
     if change.action not in row.actions:
         return False
     if change.action is Action.UPDATE and change.before and change.after:
-        return any(not equal(change.before.get(name), change.after.get(name)) for name in row.updates)
+        return _differ(change.before, change.after, row.updates)
     return True
 
 
@@ -131,13 +140,13 @@ def _targets(row: Row, change: Change, instances: _Instances) -> Iterator[Value]
         for name, attribute in row.finds.items()
     ]
     for id in dict.fromkeys(filter(None, found)):
-        instance = instances.by_id.get(id)
+        instance = change.before if row.writer == INSTANCE else instances.by_id.get(id)
         if not (instance and row.unless(change, instance)):
             yield id
 
 
 class _Instances:
-    """The instances that a plan knows of, as they are now."""
+    """The instances that a plan knows of, as their own updates will leave them, with today's addresses."""
 
     def __init__(self, changes: Iterable[Change]) -> None:
         self.by_id: dict[Value, Object] = {}
@@ -149,7 +158,8 @@ class _Instances:
                 if now and change.address.type == "aws_eip":
                     addresses.append(now)
                 elif now and isinstance(now["id"], str):
-                    self.by_id[now["id"]] = now
+                    started = change.action is Action.UPDATE and change.after and restarts(now, change.after)
+                    self.by_id[now["id"]] = now.replace({"instance_state": "running"}) if started else now
         for id, instance in self.by_id.items():
             # The data source has the second name for it.
             interface = instance.get("primary_network_interface_id") or instance.get("network_interface_id")

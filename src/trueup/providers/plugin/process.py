@@ -21,7 +21,7 @@ from trueup.providers.plugin.secrets import environment_secrets
 
 # A public constant, by which a provider knows that it was started as a plugin.
 MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
-START_TIMEOUT = 60.0
+START_TIMEOUT = "TRUEUP_PROVIDER_START_TIMEOUT"  # in seconds
 TAIL_LINES = 30
 
 # Providers outlive a dead parent. So a shell first forks a watcher and then becomes the provider. The
@@ -43,10 +43,10 @@ class Handshake(NamedTuple):
 
 
 class Process:
-    def __init__(self, name: str, binary: str, environ: Mapping[str, str], timeout: float = START_TIMEOUT) -> None:
+    def __init__(self, name: str, binary: str, environ: Mapping[str, str]) -> None:
         self.name = name
-        self.deadline = time.monotonic() + timeout  # for the whole start
-        self._timeout = timeout
+        self._timeout = _start_timeout()
+        self.deadline = time.monotonic() + self._timeout  # for the whole start
         self._secrets = set(environment_secrets())
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
         # There is no TLS, so the folder's mode guards the socket. A socket's path holds about 100 bytes.
@@ -93,7 +93,8 @@ class Process:
         return Error(title, f'The provider "{self.name}" failed: {cause}.{words}')
 
     def hung(self) -> Error:
-        return self.failure("Provider did not start", f"it gave no answer in {self._timeout:g} seconds")
+        cause = f"it gave no answer in {self._timeout} seconds. On a slow machine, raise {START_TIMEOUT}"
+        return self.failure("Provider did not start", cause)
 
     def ending(self, patience: float) -> str:
         """How the process ended, or nothing if it still runs."""
@@ -143,6 +144,13 @@ class Process:
                     logging = logging or not line.startswith("{")
                 elif line and (len(self._tail) < TAIL_LINES if crashed else not logging):
                     self._tail.append(line)
+
+
+def _start_timeout() -> int:
+    text = os.environ.get(START_TIMEOUT) or "60"
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise Error("Invalid environment variable", f"{START_TIMEOUT} must be a whole number of seconds.")
+    return int(text)
 
 
 def _discard(stream: IO[bytes]) -> None:
