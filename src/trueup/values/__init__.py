@@ -1,0 +1,1 @@
+"""Types and values, and their JSON and msgpack forms."""
