@@ -104,5 +104,6 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     """A sentence to append, with its leading space, or nothing."""
     from difflib import get_close_matches
 
-    matches = get_close_matches(name, list(choices), n=1, cutoff=0.7)
-    return f' Did you mean "{matches[0]}"?' if matches else ""
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(name.casefold(), folded, n=1, cutoff=0.7)
+    return f' Did you mean "{folded[matches[0]]}"?' if matches else ""

@@ -26,6 +26,8 @@ EXAMPLES = [
     r'regex("\\C", "a")',
     r'jsondecode("\ufeff1")',
     r'csvdecode("\ufeffa\n1")',
+    r'csvdecode("a;b\n1;2")',
+    r'yamldecode("\u201ca\u201d")',
     'true ? [{a = 1}, {a = "x"}] : tolist([])',
     "true ? [] : [1][*].a",
     'startswith("ab${var.s}", "a")',

@@ -118,7 +118,8 @@ INVALID = [
     ("a = 1;\n", "Invalid character"),
     ("a = b & c\n", "Invalid character"),
     ("a = ${b}\n", "Invalid character"),
-    ("a = 1\rb = 2\r", "Invalid character"),
+    ("a = 1\rb = 2\r", "Invalid line endings"),
+    ("a = 1\rb = 2\n", "Invalid character"),
     ("<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> b\n", "Merge conflict marker"),
 ]
 

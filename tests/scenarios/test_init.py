@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipInfo
 
 import pysequoia
 import pytest
@@ -232,6 +233,8 @@ def test_a_local_mirror_is_used_instead(project, registry, settings, init, way):
     project.write("main.tf", needs())
     assert "Incomplete lock file" in init(*([f"-plugin-dir={mirror}"] if way == "flag" else []))
     assert (registry.requests, installed(project)) == ([], ["registry.terraform.io/org/thing/1.0.0"])
+    [binary] = project.dir.glob(".terraform/**/terraform-provider-thing")
+    assert binary.stat().st_mode & 0o100, "the zip gave it no modes"
 
 
 @pytest.fixture
@@ -355,7 +358,9 @@ def test_each_tool_carries_on_from_the_others_folder(
 ):
     other = request.getfixturevalue(tool)
     binary = Path(tools.provider("null"))
-    registry.add_provider("hashicorp/null", "3.2.0", {binary.name: binary.read_bytes()})
+    registry.add_provider(
+        "hashicorp/null", "3.2.0", {ZipInfo.from_file(binary, binary.name): binary.read_bytes()}
+    )
     resource = 'terraform {\nrequired_providers { null = { version = "< 9, ~> 3" } }\n}\n'
     resource += 'resource "null_resource" "a" {}'
     registry.add_module("org/dns/aws", "1.0.0", {"main.tf": calls("./inner"), "inner/main.tf": resource})

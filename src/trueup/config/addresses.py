@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+from json.encoder import encode_basestring
 from typing import Literal, NamedTuple, TypeAlias
 
 Key: TypeAlias = str | int | None
@@ -16,7 +16,7 @@ def key_text(key: Key) -> str:
         return ""
     if isinstance(key, int):
         return f"[{key}]"
-    return "[" + json.dumps(key, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{") + "]"
+    return "[" + encode_basestring(key).replace("${", "$${").replace("%{", "%%{") + "]"
 
 
 def key_order(key: Key) -> tuple[int, int, str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from trueup.config.arguments import Report, constant
 from trueup.diagnostics import Error
 from trueup.hcl.body import content
+from trueup.hcl.static import as_list
 from trueup.hcl.syntax import Block, Body
 from trueup.values.types import STRING
 
@@ -62,6 +63,8 @@ def _kind(block: Block) -> str:
 
 def _merge(base: Block, block: Block) -> Block:
     attributes, blocks = content(block.body, _INNER.get(block.type, {}))
+    if "depends_on" in attributes and as_list(attributes["depends_on"].expression) == []:
+        attributes = {name: attribute for name, attribute in attributes.items() if name != "depends_on"}
     names = {*attributes, *map(_kind, blocks)}
     for name in names.intersection(_FIXED):
         raise Error("Unsupported override", f'"{name}" cannot be overridden.', block.range)

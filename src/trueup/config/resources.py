@@ -15,7 +15,7 @@ from trueup.config.decode import body_references
 from trueup.config.model import Lifecycle, Provisioner, Resource
 from trueup.config.wiring import Wiring
 from trueup.diagnostics import Error
-from trueup.hcl.static import as_keyword, as_traversal
+from trueup.hcl.static import as_keyword, as_native, as_traversal
 from trueup.hcl.syntax import Block, Body, Expression, Literal
 from trueup.lang.references import references
 from trueup.values.model import Path
@@ -98,7 +98,7 @@ def _lifecycle(report: Report, block: Block, managed: bool) -> Lifecycle:
     for item in () if ignore_all else arguments.items("ignore_changes"):
         with report.catching():
             paths.append(_ignored_path(report, item))
-    triggers = arguments.items("replace_triggered_by")
+    triggers = [as_native(item) or item for item in arguments.items("replace_triggered_by")]
     for trigger in triggers:
         with report.catching():
             _check_trigger(trigger)

@@ -71,6 +71,8 @@ def _blocks(
             yield from _blocks(type, (*labels, label), wanted, item, key.range)
     elif not _is_null(value):
         for item in value.items if isinstance(value, TupleLiteral) else (value,):
+            if _is_null(item):
+                raise Error("Incorrect JSON value type", "Expected a JSON object, not null.", item.range)
             yield Block(type, labels, json_body(item), range)
 
 

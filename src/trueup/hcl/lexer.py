@@ -168,7 +168,10 @@ def stray(text: str, offset: int) -> tuple[str, str] | None:
     if text.startswith("/*", offset):
         return "Unterminated comment", 'This comment has no closing "*/".'
     if text.startswith("<<", offset) and not re.match(rf"<<-?{_NAME}\r?\n", text[offset : offset + 200]):
-        return "Invalid heredoc", "A heredoc starts with << or <<-, then a name, then the end of the line."
+        return (
+            "Invalid heredoc",
+            "After << or <<- and a name, the line must end. Not even a space may follow.",
+        )
     character = text[offset : offset + 1]
     if character in _HINTS:
         return "Invalid character", _HINTS[character]

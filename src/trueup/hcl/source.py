@@ -29,6 +29,8 @@ def decode(name: str, data: bytes) -> Source:
             f"{name} is saved as {encoding}, which Windows PowerShell writes by default. Save it as UTF-8.",
         )
     data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    if data.count(b"\r") > data.count(b"\n"):  # a comment on the first line would hide the whole file
+        raise Error("Invalid line endings", f"The lines of {name} end in a bare CR. Save it with LF or CRLF.")
     try:
         return Source(name, data.decode())
     except UnicodeDecodeError as error:

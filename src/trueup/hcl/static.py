@@ -24,12 +24,12 @@ from trueup.hcl.walk import children
 
 def as_steps(expression: Expression) -> Steps | None:
     """A bare reference whose keys are all literal."""
-    node = _native(expression)
+    node = as_native(expression)
     return node.steps if isinstance(node, Traversal) and None not in node.steps else None
 
 
 def as_keyword(expression: Expression) -> str | None:
-    node = _native(expression)
+    node = as_native(expression)
     if isinstance(node, Literal) and (node.value is None or isinstance(node.value, bool)):
         return {None: "null", True: "true", False: "false"}[node.value]
     return str(node.steps[0]) if isinstance(node, Traversal) and not node.accesses else None
@@ -44,13 +44,13 @@ def as_pairs(expression: Expression) -> list[tuple[Expression, Expression]] | No
 
 
 def as_call(expression: Expression) -> Call | None:
-    node = _native(expression)
+    node = as_native(expression)
     return node if isinstance(node, Call) else None
 
 
 def as_traversal(expression: Expression) -> tuple[str, Sequence[str | Expression]] | None:
     """The root name, then each attribute's name or index's key."""
-    node = _native(expression)
+    node = as_native(expression)
     if not isinstance(node, Traversal):
         return None
     accesses = [access for access in node.accesses if not isinstance(access, Splat)]
@@ -77,7 +77,8 @@ def as_template(string: JsonString) -> Expression:
     return string.template
 
 
-def _native(expression: Expression) -> Expression | None:
+def as_native(expression: Expression) -> Expression | None:
+    """What it would be without JSON's quotes, or None if that is no expression."""
     if isinstance(expression, BareKey):
         return Traversal(expression.range, (expression.value,), ())
     if not isinstance(expression, JsonString):

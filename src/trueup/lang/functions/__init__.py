@@ -14,7 +14,8 @@ __all__ = ["FunctionError", "UnknownFunction", "call_function", "function_names"
 _FAMILIES = {
     "casts": "ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber toset tostring",
     "crypto": "base64sha256 base64sha512 bcrypt md5 rsadecrypt sha1 sha256 sha512 uuid uuidv5",
-    "encoding": "base64decode base64encode base64gzip csvdecode jsondecode jsonencode textdecodebase64"
+    "csv": "csvdecode",
+    "encoding": "base64decode base64encode base64gzip jsondecode jsonencode textdecodebase64"
     " textencodebase64 urlencode",
     "files": "abspath basename dirname file filebase64 filebase64sha256 filebase64sha512 fileexists filemd5"
     " fileset filesha1 filesha256 filesha512 pathexpand",

@@ -1,24 +1,23 @@
-"""Base64, URL, JSON and CSV encodings."""
+"""Base64, URL and JSON encodings."""
 
 from __future__ import annotations
 
 import base64
-import csv
-import io
 import re
 import zlib
+from json import JSONDecodeError
 from urllib.parse import quote_plus
 
+from trueup.diagnostics import Error, Source
+from trueup.hcl.json import parse_json_file
 from trueup.lang.functions.deflate import deflate
 from trueup.lang.functions.function import FunctionError, Param, function
 from trueup.values import json
-from trueup.values.model import List, Value
-from trueup.values.types import DYNAMIC, STRING, ObjectType
+from trueup.values.model import Value
+from trueup.values.types import DYNAMIC, STRING
 
 BOM = "\ufeff"
 _GZIP_HEADER = bytes.fromhex("1f8b08000000000000ff")
-_CSV_FIELD = r'(?:"(?:[^"]|"")*+"|[^",\n]*+)'
-_CSV_ROWS = re.compile(rf"(?:{_CSV_FIELD}(?:[,\n]|\Z))*+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -103,29 +102,16 @@ def jsondecode(text: str) -> Value:
         if "\\ud" in text.lower():  # half of a surrogate pair is no character
             data = json.loads(_SURROGATE.sub("\ufffd", json.dumps(data)))
         return json.implied(data)
+    except JSONDecodeError as error:
+        raise FunctionError(f"invalid JSON on line {error.lineno}", 0, _json_cause(error)) from None
     except (ValueError, RecursionError) as error:
         raise FunctionError("invalid JSON", 0, error) from None
 
 
-@function(STRING)
-def csvdecode(text: str) -> List:
-    text = text.removeprefix(BOM).replace("\r\n", "\n").removesuffix("\r")
-    valid = _CSV_ROWS.match(text)
-    if valid and valid.end() < len(text):
-        line = text.count("\n", 0, valid.end()) + 1
-        raise FunctionError(f"CSV line {line} has a quote that is not closed, or is not around a whole field")
-    reader = csv.reader(io.StringIO(text, newline="\n"))
+def _json_cause(error: JSONDecodeError) -> str:
+    """The parser for .tf.json knows the usual slips by name."""
     try:
-        rows = [(reader.line_num, row) for row in reader if row]
-    except csv.Error as error:
-        raise FunctionError(f"CSV line {reader.line_num} is too long, or ends in a bare CR", 0) from error
-    if not rows:
-        raise FunctionError("missing header line", 0)
-    (_, header), *records = rows
-    if len(set(header)) < len(header):
-        raise FunctionError("duplicate column name", 0, next(c for c in header if header.count(c) > 1))
-    for line, row in records:
-        if len(row) != len(header):
-            raise FunctionError(f"CSV line {line} has {len(row)} fields, but the header has {len(header)}", 0)
-    items = (dict(zip(header, row, strict=True)) for _, row in records)
-    return List(items, ObjectType(dict.fromkeys(header, STRING)))
+        parse_json_file(Source("", error.doc))
+    except Error as explained:
+        return explained.diagnostics[0].detail
+    return error.msg

@@ -116,6 +116,11 @@ def _scalar(event: Any) -> Value:
     text, tag = event.value, (event.tag or "").removeprefix(_TAG)
     if tag in ("str", "binary") or (not tag and event.style):
         return text
+    # Both are valid YAML, but would silently give another value or another shape than the one meant.
+    if not event.style and text.startswith("\xa0"):
+        raise _invalid(event, "it has a no-break space where a plain space belongs")
+    if not event.style and re.fullmatch("\u201c[^\u201d]*\u201d", text):
+        raise _invalid(event, 'it has curly quotes; write " instead, or around them to keep them')
     time = _timestamp(text)
     value = time or _resolve(text)
     fits = {
