@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -71,12 +72,17 @@ class Providers:
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         if source not in self._state_names:
-            try:
-                self._state_names[source] = source if source.host else self._find(source).source
-            except Error:
-                # Native types need nothing installed; for the others, `open` reports it.
-                self._state_names[source] = source.identity
+            self._state_names[source] = source if source.host else self._locked_as(source)
         return self._state_names[source]
+
+    def _locked_as(self, source: ProviderSource) -> ProviderSource:
+        """Native types need nothing installed, so the package is looked at only where the lock is unclear."""
+        from trueup.install.lockfile import locked_names, read_lock
+
+        with suppress(Error):  # where it matters, `open` reports it
+            if names := locked_names(read_lock(), source):
+                return names[0] if len(names) == 1 else self._find(source).source
+        return source.identity
 
     @cached_property
     def _workers(self) -> Executor:

@@ -3,6 +3,7 @@
 `trueup version` runs nothing but this, so everything else is imported where it is used.
 """
 
+import gc
 import os
 import sys
 
@@ -10,6 +11,8 @@ from trueup.cli.table import COMMANDS, LACKING, usage
 
 
 def main() -> int:
+    # A large plan makes millions of objects that live to the end. Looking for cycles often only costs time.
+    gc.set_threshold(200_000, 20, 20)
     try:
         code = _report_errors(sys.argv[1:])
         sys.stdout.flush()
@@ -17,6 +20,7 @@ def main() -> int:
         # Python flushes once more at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    gc.freeze()  # or Python frees them one by one at exit
     return code
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
 import signal
@@ -123,8 +122,6 @@ def run(name: str, arguments: list[str]) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    # A large plan makes millions of objects that live to the end. Looking for cycles often only costs time.
-    gc.set_threshold(200_000, 20, 20)
     found = load(name)
     try:
         with found.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:

@@ -23,15 +23,32 @@ BlockSchemas: TypeAlias = Mapping[ResourceAddress, Schema]  # of the blocks that
 
 
 def config_json(config: Config, schemas: BlockSchemas) -> Document:
-    modules = {module.path: module for module in config.root.walk()}
-    addresses = [address for module in modules.values() for address in module.providers]
-    addresses += [r.provider for module in modules.values() for r in module.resources.values()]
-    addresses += [ProviderAddress((), r.source) for r in config.root.requirements.values()]
-    keys = {address.identity: _provider_key(address, modules[address.module]) for address in addresses}
-    providers = {key: _provider(address, modules[address.module]) for address, key in keys.items()}
-    return without_empty({"provider_config": providers}) | {
-        "root_module": _module(config.root, keys, schemas)
+    providers = {
+        _provider_key(address, module): _provider(address, module)
+        for user in config.root.walk()
+        for address, module in (_home(address, user.path, config.root) for address in _mentioned(user))
     }
+    return without_empty({"provider_config": providers}) | {
+        "root_module": _module(config.root, config.root, schemas)
+    }
+
+
+def _mentioned(module: Module) -> list[ProviderAddress]:
+    return [
+        *module.providers,
+        *dict.fromkeys(resource.provider for resource in module.resources.values()),
+        *(ProviderAddress((), requirement.source) for requirement in module.requirements.values()),
+    ]
+
+
+def _home(address: ProviderAddress, user: ModulePath, root: Module) -> tuple[ProviderAddress, Module]:
+    """A provider with no block is listed under the outermost module that mentions it."""
+    module = root
+    for name in address.module or user:
+        if not address.module and address.identity in (other.identity for other in _mentioned(module)):
+            break
+        module = module.children[name]
+    return address.identity._replace(module=module.path), module
 
 
 def _local_name(source: ProviderSource, module: Module) -> str:
@@ -64,7 +81,8 @@ def _provider(address: ProviderAddress, module: Module) -> Document:
     )
 
 
-def _module(module: Module, keys: Mapping[ProviderAddress, str], schemas: BlockSchemas) -> Document:
+def _module(module: Module, root: Module, schemas: BlockSchemas) -> Document:
+    keys = {address: _provider_key(*_home(address, module.path, root)) for address in _mentioned(module)}
     outputs = {
         name: {"expression": _expression(o.value)}
         | without_empty(
@@ -78,11 +96,11 @@ def _module(module: Module, keys: Mapping[ProviderAddress, str], schemas: BlockS
         for name, v in sorted(module.variables.items())
     }
     resources = [
-        _resource(r, keys[r.provider.identity], schemas.get(r.address))
+        _resource(r, keys[r.provider], schemas.get(r.address))
         for r in sorted(module.resources.values(), key=lambda r: (r.address.mode == "data", str(r.address)))
     ]
     calls = {
-        name: _call(call) | {"module": _module(module.children[name], keys, schemas)}
+        name: _call(call) | {"module": _module(module.children[name], root, schemas)}
         for name, call in sorted(module.calls.items())
     }
     return without_empty(

@@ -13,6 +13,7 @@ from trueup.providers.changes import Action, Change
 from trueup.render.json_config import config_json
 from trueup.render.json_state import (
     Document,
+    identity_json,
     module_tree,
     naming,
     output_json,
@@ -22,9 +23,12 @@ from trueup.render.json_state import (
 )
 from trueup.render.secrets import marked
 from trueup.render.state import Schemas
+from trueup.state.model import Stored
 from trueup.values.json import plain_json
 from trueup.values.model import Unknown, Value
 from trueup.values.ops import is_known
+
+_STAYING = (Action.NO_OP, Action.UPDATE)  # the object keeps its identity
 
 
 def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schemas: Schemas) -> Document:
@@ -35,9 +39,9 @@ def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schema
     blocks = {change.address.resource: change.schema for change in plan.changes}
     optional = {
         "variables": {name: {"value": plain_json(values[name])} for name in sorted(values)},
-        "planned_values": _planned_values(changes, plan.outputs),
-        "resource_drift": list(map(_resource_change, plan.drift)),
-        "resource_changes": list(map(_resource_change, changes)),
+        "planned_values": _planned_values(changes, plan),
+        "resource_drift": [_resource_change(change, None) for change in plan.drift],
+        "resource_changes": [_resource_change(c, plan.prior.objects.get(c.address)) for c in changes],
         "deferred_blocks": [{"address": str(d.resource), "reason": d.reason} for d in plan.deferred],
         "output_changes": {output.name: _output_change(output) for output in plan.outputs},
         "prior_state": prior if "values" in prior else None,
@@ -54,7 +58,7 @@ def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schema
     }
 
 
-def _planned_values(changes: list[Change], outputs: list[OutputChange]) -> Document:
+def _planned_values(changes: list[Change], plan: Plan) -> Document:
     resources = (
         (
             change.address,
@@ -63,16 +67,17 @@ def _planned_values(changes: list[Change], outputs: list[OutputChange]) -> Docum
                 "schema_version": change.schema.version,
                 "values": _known(after),
                 "sensitive_values": sensitive_json(marked(after, change.schema, change.sensitive_after)),
-            },
+            }
+            | identity_json(plan.prior.objects.get(change.address) if change.action in _STAYING else None),
         )
-        for change in changes
+        for change in sorted(changes, key=lambda change: str(change.address))
         if (after := _after(change)) is not None
     )
     planned = {
         o.name: output_json(o.after, o.sensitive_after)
         if is_known(o.after)
         else {"sensitive": o.sensitive_after}
-        for o in outputs
+        for o in plan.outputs
         if o.action is not Action.DELETE
     }
     return without_empty({"outputs": planned}) | {"root_module": module_tree(resources)}
@@ -85,7 +90,7 @@ def _after(change: Change) -> Value:
     return change.before if change.held else change.after
 
 
-def _resource_change(change: Change) -> Document:
+def _resource_change(change: Change, prior: Stored | None) -> Document:
     address, after = change.address, _after(change)
     actions = [change.action.value]
     if change.action is Action.REPLACE:
@@ -98,6 +103,10 @@ def _resource_change(change: Change) -> Document:
         "before_sensitive": sensitive_json(marked(change.before, change.schema, change.sensitive_before)),
         "after_sensitive": sensitive_json(marked(after, change.schema, change.sensitive_after)),
     }
+    if prior and prior.identity is not None:
+        details["before_identity"] = prior.identity
+        if change.action in _STAYING:
+            details["after_identity"] = prior.identity
     if change.replace_paths:
         details["replace_paths"] = [list(path) for path in change.replace_paths]
     if change.import_id is not None:

@@ -22,7 +22,8 @@ Document: TypeAlias = dict[str, Any]
 def state_json(state: State, schemas: Schemas) -> Document:
     if not state.objects and not state.outputs:
         return {"format_version": "1.0"}
-    resources = ((a, _resource(a, stored, schemas)) for a, stored in state.objects.items())
+    addresses = sorted(state.objects, key=lambda address: address.order)
+    resources = ((address, _resource(address, state.objects[address], schemas)) for address in addresses)
     values = without_empty({"outputs": outputs_json(state.outputs)}) | {"root_module": module_tree(resources)}
     return {"format_version": "1.0", "terraform_version": TERRAFORM_LEVEL, "values": values}
 
@@ -43,14 +44,18 @@ def _resource(address: Address, stored: Stored, schemas: Schemas) -> Document:
         "values": plain_json(value),
         "sensitive_values": sensitive_json(marked(value, schema, paths)),
     }
-    if stored.identity is not None:
-        document |= {"identity_schema_version": stored.identity_schema_version, "identity": stored.identity}
     rest = {
         "depends_on": list(stored.dependencies),
         "tainted": stored.tainted,
         "deposed_key": address.deposed,
     }
-    return document | without_empty(rest)
+    return document | identity_json(stored) | without_empty(rest)
+
+
+def identity_json(stored: Stored | None) -> Document:
+    if stored is None or stored.identity is None:
+        return {}
+    return {"identity_schema_version": stored.identity_schema_version, "identity": stored.identity}
 
 
 def naming(address: Address, provider: ProviderAddress) -> Document:
@@ -68,7 +73,7 @@ def module_tree(resources: Iterable[tuple[Address, Document]]) -> Document:
             module(instance[:-1]).setdefault("child_modules", []).append(modules[instance])
         return modules[instance]
 
-    for address, resource in sorted(resources, key=lambda pair: pair[0].order):
+    for address, resource in resources:
         module(address.module).setdefault("resources", []).append(resource)
     return modules[()]
 

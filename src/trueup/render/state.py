@@ -10,8 +10,9 @@ from trueup.config.schema import Schema
 from trueup.engine.objects import stored_value
 from trueup.render.secrets import concealed
 from trueup.render.style import printable
-from trueup.render.values import KEEP, whole_body
+from trueup.render.values import KEEP, whole, whole_body
 from trueup.state.model import State, Stored, StoredOutput
+from trueup.values.model import Sensitive
 from trueup.values.text import value_text
 
 Schemas: TypeAlias = Callable[[Address, ProviderAddress], Schema]
@@ -39,7 +40,11 @@ def state_text(state: State, schemas: Schemas) -> str:
         for address, stored in sorted(state.objects.items(), key=lambda item: item[0].order)
     ]
     if state.outputs:
-        parts.append(f"\nOutputs:\n\n{outputs_text(state.outputs)}")
+        lines = (
+            f"{name} = " + "\n".join(whole(Sensitive(o.value) if o.sensitive else o.value, KEEP))
+            for name, o in sorted(state.outputs.items())
+        )
+        parts.append("\n".join(["\nOutputs:\n", *lines]))
     return "\n\n".join(parts) or "The state is empty."
 
 

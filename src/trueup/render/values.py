@@ -89,12 +89,17 @@ def whole_body(value: dict[str, Value], sign: str, schema: Schema | None, tail: 
     """The rows of a map, an object or a block. `tail` ends each attribute."""
     is_map = isinstance(value, Map)
     own = None if is_map else schema
-    names = sorted(value if own is None else [n for n in own.fields if _is_set(value.get(n))])
+    names = sorted(value if own is None else [n for n in own.fields if not is_null(value.get(n))])
+    # Older providers write an empty string for an argument that is not set.
+    unset = [name for name in names if value[name] == ""] if own else []
+    if unset and sign != KEEP:
+        names = [name for name in names if name not in unset]
     rows = []
     for name, head in zip(names, _heads(names, is_map, own), strict=True):
         nested = own and own.fields[name].nested
         inner = schema if is_map else nested.schema if nested else None
-        rows += row(sign, head, whole(value[name], sign, inner), tail)
+        rows += row(sign, head, whole(None if name in unset else value[name], sign, inner), tail)
+    rows += hidden(0 if sign == KEEP else len(unset), "attribute")
     for name, nested in sorted(own.blocks.items()) if own else ():
         if blocks := _blocks(value.get(name), nested):
             rows += [""] if rows else []
@@ -159,9 +164,10 @@ def changed_body(before: dict[str, Value], after: dict[str, Value], place: Place
     schema = None if is_map else place.schema
     if schema:
         names = [n for n in sorted(schema.fields) if _is_set(before.get(n)) or _is_set(after.get(n))]
+        unchanged = sum("" in (before.get(n), after.get(n)) for n in schema.fields.keys() - names)
     else:
-        names = sorted(before.keys() | after.keys())
-    rows, unchanged = [], 0
+        names, unchanged = sorted(before.keys() | after.keys()), 0
+    rows = []
     for name, head in zip(names, _heads(names, is_map, schema), strict=True):
         old, new = before.get(name), after.get(name)
         if name not in before or name not in after:
@@ -296,7 +302,6 @@ def _heads(names: list[str], is_map: bool, schema: Schema | None) -> list[str]:
 
 
 def _is_set(value: Value) -> bool:
-    """Older providers write an empty string for an argument that is not set."""
     return value is not None and value != "" and not is_null(value)
 
 
