@@ -108,3 +108,16 @@ def test_nesting_works_up_to_its_limit(opener, closer):
         return {"main.tf": f'resource "a_b" "c" {{\nttl = {opener * depth}a{closer * depth}\n}}'}
 
     assert (loads(nested(98)), loads(nested(99))) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("step", "length", "title"),
+    [("[LAST]", 90, None), ("[LAST]", 2000, "Nested too deeply"), ('"${LAST}${LAST}"', 60, "Text too long")],
+)
+def test_locals_that_build_on_each_other(project, step, length, title):
+    lines = "".join(f"l{n + 1} = {step.replace('LAST', f'local.l{n}')}\n" for n in range(length))
+    project.write("main.tf", f'locals {{\nl0 = "a"\n{lines}}}\noutput "o" {{ value = local.l{length} }}')
+    if title:
+        assert f"Error: {title}" in project.run("apply", "-auto-approve").text
+    else:
+        project.apply()

@@ -72,6 +72,8 @@ JSON = {
     "plain default": variable({"default": {"${a}": "${b}"}, "description": "${c}"}),
     "type": variable({"type": 'list(object({a = optional(string, "x")}))', "default": [{}]}),
     "bare type": variable({"type": "map", "default": {"a": 1}}),
+    "quoted attribute": variable({"type": 'object({"a" = string})', "default": None}),
+    "call in a type": variable({"type": 'object({a = optional(string, upper("a"))})', "default": None}),
     "wrapped type": variable({"type": "${string}", "default": "a"}),
     "flag as text": variable({"nullable": "false", "default": "a"}),
     "validation": variable(
@@ -85,6 +87,9 @@ JSON = {
     "provisioners": data({"provisioner": [shell("a"), shell("b")]}),
     "provider": data({"provider": "terraform"}),
     "depends_on": {"resource": {"terraform_data": {"a": {}, "b": {"depends_on": ["terraform_data.a"]}}}},
+    "attribute in depends_on": {
+        "resource": {"terraform_data": {"a": {}, "b": {"depends_on": ["terraform_data.a.id"]}}}
+    },
     "wrapped depends_on": {
         "resource": {"terraform_data": {"a": {}, "b": {"depends_on": ["${terraform_data.a}"]}}}
     },

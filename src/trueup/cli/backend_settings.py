@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from trueup import TERRAFORM_LEVEL
 from trueup.cli.data_dir import data_dir
-from trueup.config.arguments import literal_value
 from trueup.config.model import BackendBlock
 from trueup.diagnostics import Error, Range, Source, did_you_mean
 from trueup.hcl.body import content
@@ -17,6 +16,7 @@ from trueup.hcl.json import parse_json_file
 from trueup.hcl.parser import parse_expression, parse_file
 from trueup.hcl.source import read_source
 from trueup.hcl.syntax import Body
+from trueup.lang.evaluate import literal_value
 from trueup.state.files import write_private
 from trueup.values.convert import ConversionError, convert
 from trueup.values.json import dumps, implied, loads, plain_json

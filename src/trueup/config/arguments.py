@@ -10,11 +10,10 @@ from trueup.diagnostics import Diagnostic, Error, Range, Source, did_you_mean, w
 from trueup.hcl.body import content
 from trueup.hcl.lexer import is_identifier
 from trueup.hcl.parser import parse_expression
-from trueup.hcl.static import as_keyword, as_list, as_steps, verbatim
-from trueup.hcl.syntax import Attribute, Block, Call, Expression, JsonString, Literal, Steps
-from trueup.hcl.walk import children
-from trueup.lang.evaluate import evaluate
-from trueup.lang.scope import Reference, StaticScope
+from trueup.hcl.static import as_keyword, as_list, as_steps, as_traversal
+from trueup.hcl.syntax import Attribute, Block, Expression, JsonString, Literal, Steps
+from trueup.lang.evaluate import literal_value
+from trueup.lang.scope import Reference
 from trueup.values.convert import ConversionError, convert
 from trueup.values.model import Value
 from trueup.values.ops import type_text
@@ -95,18 +94,6 @@ def check_name(name: str, kind: str, range: Range) -> None:
         raise Error(f"Invalid {kind} name", detail, range)
 
 
-def literal_value(expression: Expression) -> Value:
-    """A value that uses no references and no functions. A JSON string in it is plain text."""
-    pending = [verbatim(expression)]
-    for node in pending:
-        if isinstance(node, Call):
-            raise Error(
-                "Function calls not allowed", "This must be a constant. Write its value out.", node.range
-            )
-        pending += children(node)
-    return evaluate(pending[0], StaticScope())
-
-
 def constant(expression: Expression, type: Type) -> Value:
     """The value of something that is needed before anything can be evaluated."""
     try:
@@ -137,6 +124,17 @@ def bare_steps(report: Report, expression: Expression) -> Steps:
     if steps is None:
         detail = "A single reference is required here, with no calculation and only literal keys."
         raise Error("Invalid expression", detail, expression.range)
+    return steps
+
+
+def _whole_object(report: Report, expression: Expression) -> Steps:
+    expression = unquoted(report, expression)
+    steps = bare_steps(report, expression)
+    _, accesses = as_traversal(expression) or ("", ())
+    names = sum(isinstance(access, str) for access in accesses)
+    if names > (2 if steps[0] in ("data", "module", "resource") else 1):
+        detail = "It must name a whole object, not one of its attributes."
+        raise Error("Invalid depends_on reference", detail, expression.range)
     return steps
 
 
@@ -220,7 +218,7 @@ class Arguments:
         found = []
         for item in self.items("depends_on"):
             with self.report.catching():
-                found.append(Reference(bare_steps(self.report, item), item.range))
+                found.append(Reference(_whole_object(self.report, item), item.range))
         return tuple(found)
 
     def repetition(self) -> tuple[Expression | None, Expression | None]:

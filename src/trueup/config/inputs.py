@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from trueup.config.arguments import Report, literal_value
+from trueup.config.arguments import Report
 from trueup.config.files import parse
 from trueup.config.model import Module, Variable
 from trueup.config.variables import prepare
@@ -15,6 +15,7 @@ from trueup.hcl.body import content
 from trueup.hcl.parser import parse_expression
 from trueup.hcl.source import read_source
 from trueup.hcl.syntax import Expression
+from trueup.lang.evaluate import literal_value
 from trueup.values.model import Value
 from trueup.values.types import BOOL, NUMBER, STRING
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from trueup.config.arguments import Arguments, Report, check_name, literal_value
+from trueup.config.arguments import Arguments, Report, check_name
 from trueup.config.model import Variable
 from trueup.diagnostics import Error, Range
 from trueup.hcl.syntax import Block, Expression
+from trueup.lang.evaluate import literal_value
 from trueup.lang.type_constraints import conform, read_type
 from trueup.values.convert import ConversionError
 from trueup.values.model import Sensitive, Value

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 from trueup.config.addresses import ProviderSource
-from trueup.config.arguments import literal_value
 from trueup.config.files import parse
 from trueup.diagnostics import Error, Range, Source
 from trueup.hcl.body import content
 from trueup.hcl.source import read_source
 from trueup.hcl.syntax import Block
 from trueup.install import web
+from trueup.lang.evaluate import literal_value
 from trueup.values.model import Value
 
 DEFAULT_REGISTRY = "registry.opentofu.org"

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 
 from trueup.diagnostics import Error
 from trueup.hcl import syntax
-from trueup.hcl.static import as_template
+from trueup.hcl.static import as_template, verbatim
+from trueup.hcl.walk import children
 from trueup.lang import access, calls, containers, operators, templates
 from trueup.lang.context import Context, Rules
-from trueup.lang.scope import Scope
+from trueup.lang.scope import Scope, StaticScope
 from trueup.values.model import Value
 
 _NO_NAMES: Mapping[str, Value] = {}
@@ -23,9 +24,20 @@ def evaluate(expression: syntax.Expression, scope: Scope, names: Mapping[str, Va
         return _RULES[type(expression)](expression, Context(_RULES, scope, names))
     except RecursionError:
         # The parser limits each expression, but values can be nested further by building on each other.
-        raise Error(
-            "Nested too deeply", "This value has too many levels to work with. Flatten it.", expression.range
-        ) from None
+        detail = "This value has too many levels, or is in too long a chain of references. Flatten it."
+        raise Error("Nested too deeply", detail, expression.range) from None
+
+
+def literal_value(expression: syntax.Expression) -> Value:
+    """A value that uses no references and no functions. A JSON string in it is plain text."""
+    pending = [verbatim(expression)]
+    for node in pending:
+        if isinstance(node, syntax.Call):
+            raise Error(
+                "Function calls not allowed", "This must be a constant. Write its value out.", node.range
+            )
+        pending += children(node)
+    return evaluate(pending[0], StaticScope())
 
 
 def _literal(node: syntax.Literal, context: Context) -> Value:

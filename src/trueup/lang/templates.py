@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from trueup.diagnostics import Error
 from trueup.hcl.lexer import normalize
 from trueup.hcl.syntax import Expression, Join, Template
 from trueup.lang.context import Context, derived, require, unwrap, wrap
@@ -11,9 +12,15 @@ from trueup.values.missing import built_from
 from trueup.values.model import Sensitive, Unknown, Value
 from trueup.values.types import STRING
 
+MAX_LENGTH = 1 << 26  # a few lines that each double a text would fill any memory
+
 
 def template(node: Template, context: Context) -> Value:
-    return _joined([part if isinstance(part, str) else _text(part, context) for part in node.parts])
+    result = _joined([part if isinstance(part, str) else _text(part, context) for part in node.parts])
+    text, _ = unwrap(result)
+    if isinstance(text, str) and len(text) > MAX_LENGTH:
+        raise Error("Text too long", f"A template may give at most {MAX_LENGTH:,} characters.", node.range)
+    return result
 
 
 def join(node: Join, context: Context) -> Value:

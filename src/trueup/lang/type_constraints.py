@@ -8,8 +8,7 @@ from typing import NamedTuple
 from trueup.diagnostics import Error, did_you_mean
 from trueup.hcl.static import as_call, as_keyword, as_list, as_pairs
 from trueup.hcl.syntax import Expression, Literal
-from trueup.lang.evaluate import evaluate
-from trueup.lang.scope import StaticScope
+from trueup.lang.evaluate import literal_value
 from trueup.values.convert import ConversionError, convert
 from trueup.values.model import Sensitive, Value
 from trueup.values.ops import element, is_null
@@ -116,8 +115,8 @@ def _object(expression: Expression) -> tuple[Type, Defaults | None]:
     values: dict[str, Value] = {}
     children: dict[str | int | None, Defaults | None] = {}
     for key, item in pairs:
-        name = as_keyword(key) or (key.value if isinstance(key, Literal) else None)
-        if not isinstance(name, str) or name in types:
+        name = as_keyword(key)
+        if name is None or name in types:
             raise _invalid("Each attribute of an object needs a bare name of its own.", key)
         call = as_call(item)
         arguments = [item]
@@ -129,7 +128,7 @@ def _object(expression: Expression) -> tuple[Type, Defaults | None]:
         types[name], children[name] = _read(arguments[0])
         for default in arguments[1:]:
             try:
-                values[name] = conform(evaluate(default, StaticScope()), types[name], children[name])
+                values[name] = conform(literal_value(default), types[name], children[name])
             except ConversionError as error:
                 detail = f"This default does not fit the attribute's type: {error}."
                 raise Error("Invalid default value for optional attribute", detail, default.range) from None
