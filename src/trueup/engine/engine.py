@@ -20,7 +20,7 @@ from trueup.engine.pool import Pool
 from trueup.engine.validation import Validation
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Action
-from trueup.providers.protocol import Catalog
+from trueup.providers.protocol import Catalog, Provider
 from trueup.state.model import State
 from trueup.values.model import Value
 
@@ -157,9 +157,7 @@ class Engine:
 
     def provider(self, state: State, address: ProviderAddress, type: str) -> Provider:
         """The one that serves a resource type, configured."""
-        from trueup.engine.resting import Resting
-
-        return Resting(self.context, state).configured(self._pool.station_for(address, "managed", type))
+        return self._resting(state).configured(self._pool.station_for(address, "managed", type))
 
     def schema(self, address: Address, provider: ProviderAddress) -> Schema:
         return self._pool.service(provider, address.mode, address.type).schema

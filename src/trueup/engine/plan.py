@@ -17,6 +17,13 @@ class Options(NamedTuple):
     refresh: bool = True
     targets: tuple[Target, ...] = ()
     replace: tuple[Address, ...] = ()
+    # Only these instances, without what they need: all else is read as it is stored, and nothing moves.
+    exactly: frozenset[Address] | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the plan surely covers everything. A further round does not, and never refreshes."""
+        return self.refresh and not self.targets and self.exactly is None
 
 
 class OutputChange(NamedTuple):

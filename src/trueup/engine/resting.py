@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from trueup.config.addresses import Address
@@ -19,7 +20,7 @@ from trueup.engine.world import EVERYTHING, ModuleScope
 from trueup.lang.scope import Host, Reference, Scope
 from trueup.providers.protocol import Adopt, Provider
 from trueup.state.model import State, Stored
-from trueup.values.model import Value
+from trueup.values.model import Object, Value
 
 T = TypeVar("T")
 
@@ -41,6 +42,15 @@ class Resting(Walk):
         priors = Priors(self, State(), {}, refresh=True)
         self._complete(priors.adopt(Adopt(address, id), self.pool.of(block)), block, address)
         return priors.state.objects[address]
+
+    def configurations(self, addresses: Iterable[Address]) -> dict[Address, Object]:
+        """Of those instances that can be evaluated."""
+        found = {}
+        for address in addresses:
+            if block := self.graph.blocks.get(address.resource):
+                with suppress(Error, Blocked):
+                    found[address] = self.configuration(self.instance(block, address, []))[0]
+        return found
 
     def scope(self) -> Scope:
         links = [

@@ -13,6 +13,9 @@ class Selection:
         self._targets = options.targets
         self._named: set[ResourceAddress] = set()  # only the instances that a target names
         self._whole: set[ResourceAddress] = set()
+        self._exactly = options.exactly
+        if self._exactly is not None:
+            self._named = {address.resource for address in self._exactly}
         if not self._targets:
             return
         resources = {*graph.blocks, *(address.resource for address in state.objects)}
@@ -30,9 +33,13 @@ class Selection:
 
     def covers(self, resource: ResourceAddress) -> bool:
         """Whether any of its instances may be included."""
+        if self._exactly is not None:
+            return resource in self._named
         return not self._targets or resource in self._whole or resource in self._named
 
     def includes(self, address: Address) -> bool:
+        if self._exactly is not None:
+            return address in self._exactly
         if not self._targets or address.resource in self._whole:
             return True
         return any(target.contains(address) for target in self._targets)

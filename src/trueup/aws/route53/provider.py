@@ -65,6 +65,7 @@ class Route53(Provider):
         self._on_empty = on_empty
         self._name_servers = name_servers
         self._stopped = threading.Event()
+        self._planned = False
         self._coming: dict[str, str] = {}  # the names of zones that are planned, by address
         self._memories: dict[str, Memory] = {}
 
@@ -80,9 +81,7 @@ class Route53(Provider):
     def configure(self, config: Object) -> Sequence[Diagnostic]:
         try:
             account = Account.from_provider(config)
-            roles = [role["role_arn"] for role in config["assume_role"] or () if role["role_arn"]]
-            # Asking AWS whose the credentials are would cost a request. Sharing too widely only slows.
-            paced = pacer("".join(roles[-1].split(":")[4:5]) if roles else "")
+            paced = pacer(account.role_account)
             account.check()
             self._region = account.region
         except Error as error:
@@ -173,9 +172,14 @@ class Route53(Provider):
         )
 
     def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+        # A data source that is read during apply may be waiting for what another provider writes.
+        live = LiveZones(self._client) if self._planned else self._live
+        live.forget_listing()
+
         def answer(request: Query) -> Answer:
-            type = request.address.type
-            return Answer(lookups.query(type, request.config, self._client, self._live, self._tagging))
+            return Answer(
+                lookups.query(request.address.type, request.config, self._client, live, self._tagging)
+            )
 
         yield dict(enumerate(each(answer, requests)))
 
@@ -208,10 +212,11 @@ class Route53(Provider):
         return name_servers.effects(survey, self._name_servers)
 
     def review(self, survey: Survey) -> Review:
-        self._memories = {}
+        self._memories, self._planned = {}, True
         return WholePlan(survey, self._client, self._live, self._on_empty).review()
 
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+        self._planned = True
         jobs: Jobs[writer.Results] = Jobs()
         by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
 
@@ -249,14 +254,14 @@ class Route53(Provider):
         results = {entry["token"]: entry["sent"] for entry in entries if entry["kind"] == "result"}
         for entry in entries:
             if entry["kind"] == "batch":
-                yield from writer.recover(self._live, entry, results.get(entry["token"]))
+                yield from writer.recover(self._client, self._live, entry, results.get(entry["token"]))
             elif entry["kind"] == "zone":
                 yield from ZoneWriter(self._client, self._live, self._tagging).recover(entry)
             elif entry["kind"] == "delegation set":
                 yield from delegation_sets.recover(self._client, entry)
 
     def expire(self) -> None:
-        self._coming, self._memories = {}, {}
+        self._coming, self._memories, self._planned = {}, {}, False
         if hasattr(self, "_client"):
             self._live = LiveZones(self._client)
 

@@ -17,6 +17,7 @@ from trueup.engine.context import Context
 from trueup.engine.named import evaluate_named
 from trueup.engine.nodes import Node
 from trueup.engine.plan import Plan
+from trueup.engine.promises import renew_promises
 from trueup.engine.scheduler import Blocked, Pending
 from trueup.engine.selection import Selection
 from trueup.providers.changes import Action
@@ -56,6 +57,9 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
             walk, lambda node: all(results[order.done[b]].succeeded for b in node.needs if b in order.done)
         )
         is_accounted_for = not failed or _account_for_failures(walk)
+        if plan.options.mode != "refresh-only":
+            settled = walk.written if failed else None if plan.options.is_whole else plan.changes
+            renew_promises(context, walk.state, settled, walk.held)
     finally:
         try:
             walk.save()

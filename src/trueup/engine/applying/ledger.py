@@ -90,7 +90,7 @@ def replay(
             schema = provider.schema(address.mode, address.type)
             if schema and (current is None or _fingerprint(current) == ticket["old"]):
                 slip.enter(state, live, schema)
-            elif new and live and current and not ticket["old"]:
+            elif new and live and current:
                 found += _twin(address, live, current)
         provider.expire()
     return found

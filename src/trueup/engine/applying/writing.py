@@ -58,6 +58,7 @@ class WriteWalk(Walk):
         self.views = Views(self.graph, plan.links)
         self.counts: Counter[str] = Counter()
         self.written: list[Change] = []  # those that reached their provider
+        self.held = {change.address for change in plan.changes if change.held}
         self.is_unsaved = False  # whether a result is known to neither the stored state nor the journal
         self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied]]] = {}
         self._aside = os.urandom(4).hex()  # the deposed key of whatever this run replaces
@@ -130,19 +131,20 @@ class WriteWalk(Walk):
             # The rest of a group or a replacement relies on this write, and a hold may have ended.
             if not (alone and planned.held) or change.action is Action.REPLACE:
                 raise Blocked
+            self.held.add(address)
             self.world.put(block, address, unknowns_to_null(planned.value), paths)
             return await self._prepare_delete(change) if planned.withdraw and prior else []
         _check_final(change, planned, prior)
 
-        slip = Slip(
-            address, self.state.objects.get(address), self._record(change, instance, planned.value, paths)
-        )
+        # The stored state may still hold an object that this run has deleted.
+        old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
+        slip = Slip(address, old, self._record(change, instance, planned.value, paths))
         if prior and (planned.equivalent or equal(prior.value, planned.value)):
             slip.enter(self.state, prior._replace(value=planned.value), change.schema)
             self.counts["changed"] += set(paths) != set(change.sensitive_before)
             self.publish(instance, planned.value, paths)
             return []
-        if change.action is Action.REPLACE and not change.keep_old:
+        if change.action is Action.REPLACE and not change.keep_old and address in self.state.objects:
             slip = slip._replace(aside=self._aside)
         self.world.put(block, address, planned.value, paths)  # for the later members of its group
         request = Apply(address, prior, planned, config, change.note, slip.ticket, self.meta(block))
@@ -210,6 +212,7 @@ class WriteWalk(Walk):
             applied = await reply
             self._report(change, applied.diagnostics)
             if applied.held and applied.object and job.instance:
+                self.held.add(change.address)
                 self.world.put(
                     job.instance.block, change.address, unknowns_to_null(applied.object.value), job.paths
                 )

@@ -1,0 +1,1 @@
+"""Writing the configuration for a live zone."""

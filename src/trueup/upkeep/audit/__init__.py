@@ -1,0 +1,1 @@
+"""Looking for broken delegations and dangling records."""

@@ -1,0 +1,47 @@
+"""The engine's own Route 53 provider, for commands that look beyond the state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from trueup.aws.route53 import names
+from trueup.aws.route53.client import Client
+from trueup.aws.route53.live import LiveZones
+from trueup.aws.route53.provider import Route53
+from trueup.aws.route53.recordset import Key
+from trueup.aws.route53.tags import Tagging
+from trueup.aws.route53.types import RECORD
+from trueup.config.addresses import Address, ProviderAddress
+from trueup.diagnostics import Error
+from trueup.engine.engine import Engine
+from trueup.state.model import State
+
+
+class Reach(NamedTuple):
+    """One account, as one provider configuration sees it."""
+
+    client: Client
+    zones: LiveZones
+    tagging: Tagging
+
+
+def reach(engine: Engine, state: State, address: ProviderAddress) -> Reach:
+    provider = engine.provider(state, address, RECORD)
+    if not isinstance(provider, Route53):
+        raise Error(
+            "Route 53 is not served natively",
+            "This command needs trueup's own Route 53 client, which serves hashicorp/aws unless "
+            "TRUEUP_NATIVE=0 is set.",
+        )
+    return Reach(*provider.reach())
+
+
+def stored_of(state: State, type: str) -> Iterable[Address]:
+    return (address for address in state.objects if address.mode == "managed" and address.type == type)
+
+
+def key_of(record: Mapping[str, Any], zone_name: str) -> Key:
+    """Of a record's stored attributes."""
+    name, type, set_id = (record.get(part) or "" for part in ("name", "type", "set_identifier"))
+    return names.expand(name, zone_name), type, set_id

@@ -1,0 +1,1 @@
+"""Keeping address records on what they point at."""

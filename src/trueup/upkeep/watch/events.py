@@ -1,0 +1,66 @@
+"""What a watch reports. The names here are those of its JSON lines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeAlias
+
+from trueup.diagnostics import Diagnostic
+from trueup.providers.changes import Action, Change
+from trueup.values.model import Object
+
+Kind: TypeAlias = Literal[
+    "started", "stopped",
+    "changed",  # a record was written
+    "pending",  # it would be, but for approval or the limit
+    "held",  # what it points at has no address
+    "unapplied",  # the configuration and the state disagree about it
+    "edited",  # it was changed by hand
+    "blocked",  # following it takes an apply
+    "limit", "locked", "error",
+]  # fmt: skip
+_HIDDEN = "(sensitive value)"
+
+
+class Event(NamedTuple):
+    event: Kind
+    message: str = ""
+    address: str | None = None
+    name: str | None = None
+    type: str | None = None
+    before: tuple[str, ...] | None = None  # empty where there is no record
+    after: tuple[str, ...] | None = None
+
+
+def about(kind: Kind, change: Change, message: str = "") -> Event:
+    record = change.before or change.after or change.config
+    assert record is not None
+    name = _HIDDEN if _hides(change, "name") else record["fqdn"]
+    return Event(kind, message, str(change.address), name if isinstance(name, str) else None, record["type"])
+
+
+def with_values(kind: Kind, change: Change, message: str = "") -> Event:
+    after = None if change.action is Action.DELETE else change.after
+    return about(kind, change, message)._replace(
+        before=_values(change, change.before), after=_values(change, after)
+    )
+
+
+def errors(diagnostics: Iterable[Diagnostic]) -> list[Event]:
+    return [
+        Event("error", f"{d.title}{f' ({d.range})' if d.range else ''}: {d.detail}", d.address or None)
+        for d in diagnostics
+        if d.is_error
+    ]
+
+
+def _hides(change: Change, *names: str) -> bool:
+    return any(not path or path[0] in names for path in (*change.sensitive_before, *change.sensitive_after))
+
+
+def _values(change: Change, record: Object | None) -> tuple[str, ...]:
+    if record is None:
+        return ()
+    if _hides(change, "records", "alias"):
+        return (_HIDDEN,)
+    return tuple(block["name"] for block in record["alias"] or ()) or tuple(record["records"] or ())

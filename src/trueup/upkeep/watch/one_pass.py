@@ -1,0 +1,246 @@
+"""One pass: which records may be followed, which of those have fallen behind, and writing them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from trueup.aws.route53.live import LiveZone
+from trueup.aws.route53.record_values import to_set
+from trueup.aws.route53.recordset import Key
+from trueup.aws.route53.types import RECORD, ZONE
+from trueup.config.addresses import Address
+from trueup.diagnostics import Error
+from trueup.engine.engine import Engine
+from trueup.engine.plan import Options, Plan
+from trueup.engine.promises import promise, promised
+from trueup.engine.scheduler import Blocked
+from trueup.lang.evaluate import evaluate
+from trueup.providers.changes import Action, Change
+from trueup.state.backend import Backend
+from trueup.state.model import State
+from trueup.upkeep.native import reach, stored_of
+from trueup.upkeep.watch.events import Event, about, errors, with_values
+from trueup.upkeep.watch.sources import edited_data, read_by, sources_of
+from trueup.values.marks import plain
+from trueup.values.model import Value
+from trueup.values.ops import equal, is_known, is_null, same
+
+TYPES = ("A", "AAAA", "CNAME")
+_FOLLOWED = ("records", "alias")
+DEFAULT_SHARE, DEFAULT_FLOOR = 25, 5  # one host with a few names must not trip the limit of a small zone
+
+
+class Rules(NamedTuple):
+    write: bool
+    max_share: int | None  # in percent
+
+    def allowance(self, size: int) -> int:
+        if self.max_share is None:
+            return max(DEFAULT_FLOOR, size * DEFAULT_SHARE // 100)
+        return size * self.max_share // 100
+
+
+class Pass:
+    """Run it under the lock. `events` has what it did, even where `run` raises."""
+
+    def __init__(self, engine: Engine, backend: Backend, rules: Rules) -> None:
+        self._engine, self._backend, self._rules = engine, backend, rules
+        self._stored = State()
+        self.events: list[Event] = []
+        self.faltered = False  # a call failed, which a provider that starts afresh may get through
+
+    def run(self) -> None:
+        engine = self._engine
+        engine.expire()
+        stored = self._stored = engine.recover(self._backend, persist=self._rules.write)[0]
+        promises = {address for address in promised(engine.context, stored) if address.type == RECORD}
+        records = {a for a in stored_of(stored, RECORD) if not a.deposed and _is_address(stored, a)}
+        edited = self._edited(records)
+        trusted = self._trusted(records | (promises - stored.objects.keys()), promises)
+        fresh = self._refreshed(sources_of(engine, stored, trusted))
+        if fresh.objects == stored.objects and not promises:
+            return
+
+        changes = {change.address: change for change in self._plan_those_that_pass(fresh, trusted).changes}
+        due = {a for a, change in changes.items() if a not in edited and self._is_due(change)}
+        if not due:
+            return
+        # What no written record reads stays as it is stored, and so does what is gone.
+        state = stored.copy()
+        state.objects |= {a: fresh.objects[a] for a in sources_of(engine, fresh, due)}
+        # The new state does not reproduce those that are behind, and a later pass must still trust them.
+        behind = {a for a in trusted if a not in changes or not _is_true(changes[a])}
+        promise(engine.context, state, behind)
+        held = {a for a, change in changes.items() if change.held and change.action is Action.NO_OP} - edited
+        plan = self._plan_those_that_pass(state, due | held)
+        if plan.errored:
+            return
+        writes = [change for change in plan.changes if change.action is not Action.NO_OP]
+        if all([self._is_due(change) for change in writes]) and writes:
+            if self._is_within_limit(writes) and self._rules.write:
+                self._write(plan, writes)
+            else:
+                self.events += [with_values("pending", change) for change in writes]
+
+    def _plan(self, state: State, addresses: Iterable[Address], options: Options) -> Plan:
+        plan = self._engine.plan(state, options._replace(exactly=frozenset(addresses)))
+        if self._engine.context.scheduler.interrupted:
+            raise Error("Interrupted")
+        return plan
+
+    def _plan_those_that_pass(self, state: State, addresses: set[Address]) -> Plan:
+        """One record's error must not keep the others from following."""
+        while True:
+            plan = self._plan(state, addresses, Options(refresh=False))
+            self.events += errors(plan.diagnostics)
+            blamed = {d.address for d in plan.diagnostics if d.is_error}
+            rest = {address for address in addresses if str(address) not in blamed}
+            if rest == addresses:
+                return plan
+            addresses = rest
+
+    def _edited(self, records: Collection[Address]) -> set[Address]:
+        plan = self._plan(self._stored, records, Options("refresh-only"))
+        if plan.errored:
+            raise Error.of(plan.diagnostics)
+        for change in plan.drift:
+            done = "deleted" if change.action is Action.DELETE else "changed"
+            self.events.append(
+                with_values("edited", change, f"It was {done} outside this state, and is left alone.")
+            )
+        return {change.address for change in plan.drift}
+
+    def _trusted(self, records: set[Address], promises: set[Address]) -> set[Address]:
+        """The records that the configuration, evaluated on the stored state, reproduces."""
+        plan = self._plan(self._stored, records, Options(refresh=False))
+        self.events += errors(d for d in plan.diagnostics if not d.address)
+        changes = {change.address: change for change in plan.changes}
+        trusted = promises & records
+        message = "The configuration and the state do not agree on it. It is not followed until they do."
+        for address in sorted(records - trusted, key=lambda address: address.order):
+            change = changes.get(address)
+            if change and _is_true(change) and self._reads_what_was_applied(address):
+                trusted.add(address)
+            else:
+                event = about("unapplied", change) if change else Event("unapplied", address=str(address))
+                self.events.append(event._replace(message=message))
+        return trusted
+
+    def _reads_what_was_applied(self, address: Address) -> bool:
+        """A record that was pinned to its instance's address has the same value, but must not follow."""
+        block = self._engine.context.graph.blocks[address.resource]
+        read = {other.name for other in read_by(block) if other.address.type != ZONE}
+        return read <= set(self._stored.objects[address].dependencies)
+
+    def _refreshed(self, sources: set[Address]) -> State:
+        """A source that cannot be read stays as it is stored."""
+        edited = edited_data(self._engine, self._stored, sources)
+        message = "Its arguments are not those that were applied, so it is not read."
+        self.events += [Event("unapplied", message, str(a)) for a in sorted(edited, key=lambda a: a.order)]
+        plan = self._plan(self._stored, sources - edited, Options("refresh-only"))
+        self.events += errors(plan.diagnostics)
+        self.faltered |= plan.errored
+        return plan.prior
+
+    def _is_due(self, change: Change) -> bool:
+        """Whether it is for a watch to write. Any other difference is reported."""
+        before, after = change.before, change.after
+        if not _points(before or after or {}):
+            return False
+        if change.held:
+            if change.action is Action.NO_OP:
+                self.events.append(about("held", change, f"{change.held}."))
+            return change.action is Action.DELETE
+        if change.action is Action.NO_OP:
+            return False
+        if change.writes and not is_known(after):
+            why = "What it reads is gone."
+        elif after and not before and change.import_id is None:
+            zone, key = self._place(change)
+            if not zone.get(key):
+                return True
+            self.events.append(
+                about("edited", change, "It was created outside this state, and is left alone.")
+            )
+            return False
+        elif (
+            change.action is Action.UPDATE
+            and before
+            and after
+            and all(equal(before[name], after[name]) for name in after if name not in _FOLLOWED)
+        ):
+            return True
+        else:
+            why = "More than its address would change."
+        self.events.append(about("blocked", change, f'{why} Run "trueup apply".'))
+        return False
+
+    def _place(self, change: Change) -> tuple[LiveZone, Key]:
+        record = change.before or change.after
+        assert record is not None
+        zone = reach(self._engine, self._stored, change.provider).zones.need(record["zone_id"])
+        return zone, to_set(record, zone.name).key
+
+    def _is_within_limit(self, writes: Iterable[Change]) -> bool:
+        keys: dict[str, set[Key]] = defaultdict(set)
+        zones = {}
+        for zone, key in map(self._place, writes):
+            zones[zone.id] = zone
+            keys[zone.id].add(key)
+        within = True
+        for id, zone in zones.items():
+            # Counting what is to come back keeps a removal and its return under the same limit.
+            size = zone.count + sum(not zone.get(key) for key in keys[id])
+            if len(keys[id]) > (allowed := self._rules.allowance(size)):
+                within = False
+                message = (
+                    f"This pass would change {len(keys[id])} of the {size} record sets in {zone.name[:-1]}, "
+                    f'and the limit is {allowed}, so it writes nothing. Check them, then run "trueup apply" '
+                    "or raise -max-share."
+                )
+                self.events.append(Event("limit", message, name=zone.name[:-1]))
+        return within
+
+    def _write(self, plan: Plan, writes: Iterable[Change]) -> None:
+        plan.outputs = []
+        outcome = self._engine.apply(plan, self._backend)
+        for change in writes:
+            if outcome.state.objects.get(change.address) != plan.prior.objects.get(change.address):
+                self.events.append(with_values("changed", change, change.held and f"{change.held}."))
+        self.events += errors(outcome.diagnostics)
+        self.faltered |= outcome.errored
+        if not self._engine.context.scheduler.interrupted:
+            self._update_outputs(outcome.state)
+
+    def _update_outputs(self, state: State) -> None:
+        """By the rule for records: only those that the configuration reproduced before."""
+        before, after = self._outputs(self._stored), self._outputs(state)
+        for name, stored in self._stored.outputs.items():
+            if name in before and name in after and same(before[name], stored.value):
+                if is_null(after[name]):
+                    del state.outputs[name]
+                elif not same(after[name], stored.value):
+                    state.outputs[name] = stored._replace(value=after[name])
+        self._backend.write(state)
+
+    def _outputs(self, state: State) -> dict[str, Value]:
+        scope, values = self._engine.scope(state), {}
+        for name, output in self._engine.context.graph.root.outputs.items():
+            with suppress(Error, Blocked):
+                values[name] = plain(evaluate(output.value, scope))
+        return {name: value for name, value in values.items() if is_known(value)}
+
+
+def _is_true(change: Change) -> bool:
+    return change.action is Action.NO_OP and not change.held
+
+
+def _is_address(state: State, address: Address) -> bool:
+    return _points(state.objects[address].attributes or {})
+
+
+def _points(record: Value) -> bool:
+    return record.get("type") in TYPES or bool(record.get("alias"))
