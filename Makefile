@@ -26,8 +26,13 @@ demo-ec2: .venv/dev
 	tools=$$(.venv/bin/python scripts/tools.py current) && .venv/bin/trueup sandbox examples/ec2 -- \
 		env TF_CLI_ARGS_init="-plugin-dir='$$tools/current/terraform-plugins'" sh demo.sh
 
-bench: tools
-	.venv/bin/python bench/run.py $(ARGS)
+bench: tools bench/.venv/installed
+	.venv/bin/python -m bench.run $(ARGS)
+
+bench/.venv/installed: bench/requirements.txt | .venv/bin/python
+	.venv/bin/python -m venv bench/.venv
+	bench/.venv/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 tools: .venv/dev
 	.venv/bin/python scripts/tools.py

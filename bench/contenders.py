@@ -1,0 +1,99 @@
+"""The three tools, each in a folder of its own and with its default settings."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import data
+from bench.stage import Run, Stage, succeeded
+from scripts import tools
+
+Form = Callable[[data.Zones], str]
+
+TRUEUP = Path(sys.executable).with_name("trueup")
+TERRAFORM = tools.root() / "current" / "bin" / "terraform"
+OCTODNS = Path(__file__).absolute().with_name(".venv") / "bin"
+# The providers themselves, as a user has them, not the launchers that speed up the tests.
+PLUGINS = tools.root() / "current" / "plugins"
+
+_APPLY = ("apply", "-auto-approve", "-no-color")
+
+
+class Trueup:
+    name = "trueup"
+    binary = TRUEUP
+
+    def __init__(self, stage: Stage, form: Form = data.as_for_each) -> None:
+        self.stage, self.folder, self._form = stage, stage.folder(), form
+
+    def write(self, wanted: data.Zones) -> None:
+        (self.folder / "main.tf").write_text(self._form(wanted))
+
+    def init(self) -> None:
+        self.stage.prepare(self.folder, self.binary, "init", f"-plugin-dir={PLUGINS}")
+
+    def start_from(self, wanted: data.Zones) -> None:
+        """Makes the zones and the state. trueup does so for Terraform too, which would take hours."""
+        self.write(wanted)
+        self.stage.prepare(self.folder, TRUEUP, *_APPLY)
+
+    def empty_plan(self, throttle: bool = True) -> Run:
+        command = self.binary, "plan", "-detailed-exitcode", "-no-color"
+        return succeeded(self.stage.measure(self.folder, *command, throttle=throttle), "No changes.")
+
+    def apply(self, insync: float) -> Run:
+        return self.stage.measure(self.folder, self.binary, *_APPLY, insync=insync)
+
+    def validate(self) -> Run:
+        return succeeded(self.stage.measure(self.folder, self.binary, "validate"), "is valid")
+
+    def version(self) -> Run:
+        return succeeded(self.stage.measure(self.folder, self.binary, "version"), self.name)
+
+
+class Terraform(Trueup):
+    name = "Terraform"
+    binary = TERRAFORM
+
+    def start_from(self, wanted: data.Zones) -> None:
+        super().start_from(wanted)
+        self.init()
+
+
+class OctoDns:
+    name = "octoDNS"
+
+    def __init__(self, stage: Stage, **settings: int) -> None:
+        self.stage, self.folder, self._settings = stage, stage.folder(), settings
+
+    def write(self, wanted: data.Zones) -> None:
+        config = {
+            "providers": {
+                "files": {"class": "octodns.provider.yaml.YamlProvider", "directory": "."},
+                "route53": {"class": "octodns_route53.Route53Provider", **self._settings},
+            },
+            "zones": {f"{zone}.": {"sources": ["files"], "targets": ["route53"]} for zone in wanted},
+        }
+        (self.folder / "config.yaml").write_text(json.dumps(config))
+        for zone, members in wanted.items():
+            (self.folder / f"{zone}.yaml").write_text(data.as_yaml(members))
+
+    def empty_plan(self, throttle: bool = True) -> Run:
+        return succeeded(self._measure("sync", throttle=throttle), "No changes were planned")
+
+    def apply(self, insync: float) -> Run:
+        return self._measure("sync", "--doit", insync=insync)
+
+    def validate(self) -> Run:
+        return succeeded(self._measure("validate"))
+
+    def version(self) -> Run:
+        return succeeded(self._measure("sync", "--version"), self.name)
+
+    def _measure(self, verb: str, *flags: str, throttle: bool = True, insync: float = 0) -> Run:
+        command = OCTODNS / f"octodns-{verb}", "--config-file=config.yaml", *flags
+        return self.stage.measure(self.folder, *command, throttle=throttle, insync=insync)
+
+
+Contender = Trueup | OctoDns
