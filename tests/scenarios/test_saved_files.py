@@ -76,6 +76,7 @@ def test_other_encodings_are_named(project, name):
         ("a.yaml", "  ", "\t", "indented with spaces"),
         ("a.yaml", '"Renée"', "\u201cRenée\u201d", "curly quotes"),
         ("a.yaml", "owner", "who:\n\xa0\xa0owner", "no-break space"),
+        ("a.yaml", "owner: ", "who:\xa0me\nowner: ", "no-break space"),
         ("a.csv", ",", ";", "separated by semicolons"),
         ("a.csv", ",", "\t", "separated by tabs"),
         ("a.csv", "\n", "\r", "bare CR"),

@@ -50,14 +50,15 @@ def report(diagnostics: Iterable[Diagnostic], *, compact: bool = False) -> None:
 def ask(question: str, description: str = "", *, secret: bool = False) -> str | None:
     """The line that the user types, or None if the input has ended."""
     lines = [bold(question), *(f"  {line}" for line in description.splitlines())]
-    say("\n".join(lines) + f"\n\n  {bold('Enter a value:')} ", end="")
-    if secret and sys.stdin.isatty():
+    say("\n".join(lines) + "\n")
+    if secret and sys.stdin and sys.stdin.isatty():
         from getpass import getpass
 
         try:
-            return getpass("")
+            return getpass("  Enter a value: ")  # shown only once the echo is off
         except EOFError:
             return None
+    say(f"  {bold('Enter a value:')} ", end="")
     line = sys.stdin.readline() if sys.stdin else ""
     say()
     return line.rstrip("\r\n") if line else None
@@ -86,6 +87,10 @@ def explain(exception: BaseException) -> list[Diagnostic]:
         traceback.print_exception(exception)
     if isinstance(exception, KeyboardInterrupt):
         return [Diagnostic("Interrupted")]
+    if isinstance(exception, RecursionError):  # values can be nested without end by building on each other
+        return [Diagnostic("Nested too deeply", "A value has too many levels to work with. Flatten it.")]
+    if isinstance(exception, MemoryError):
+        return [Diagnostic("Out of memory", "Look for a value or a count that is far larger than meant.")]
     if isinstance(exception, OSError) and exception.strerror:
         place = f": {exception.filename}" if exception.filename else ""
         return [Diagnostic("The operating system refused", f"{exception.strerror}{place}.")]

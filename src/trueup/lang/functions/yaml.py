@@ -35,6 +35,10 @@ _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _TIME = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?)(?:([Tt]| +)(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII
 )
+_HINTS = {
+    "\t": " (there is a tab, and YAML is indented with spaces)",
+    "\xa0": " (there is a no-break space, perhaps where a plain one belongs)",
+}
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Dumper = getattr(yaml, "CDumper", yaml.Dumper)
 
@@ -52,8 +56,8 @@ def yamldecode(text: str) -> Value:
             raise FunctionError("only one YAML document is allowed", 0)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tab = "\t" in "".join(text.split("\n")[line - 1 : line])
-        hint = " (it has a tab, and YAML is indented with spaces)" if tab else ""
+        near = "".join(text.split("\n")[max(line - 2, 0) : line])
+        hint = next((hint for character, hint in _HINTS.items() if character in near), "")
         raise FunctionError(f"invalid YAML on line {line}{hint}", 0, error.problem) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise FunctionError("invalid YAML", 0, error) from None
