@@ -25,6 +25,11 @@ resource "aws_subnet" "public" {
 data "aws_ami" "linux" {
   most_recent = true
   owners      = ["amazon"]
+
+  filter {
+    name   = "name"
+    values = ["al2023-ami-2023*-x86_64"]
+  }
 }
 
 resource "aws_instance" "bastion" {

@@ -6,7 +6,7 @@ It sleeps 10 to 60 seconds a step, so each test holds several independent hosts.
 import pytest
 
 from tests.support import tools
-from tests.support.hosts import RESIZED, Site, host, instance, power, record, records
+from tests.support.hosts import RESIZED, Site, alias, host, instance, power, record, records
 
 pytestmark = pytest.mark.real
 
@@ -62,31 +62,49 @@ def test_records_follow_aws_ec2_instance_state(project, aws):
         power("night", "stopped", "running", "stopped"),
         host("day"),
         power("day", "running", "stopped", "running"),
-        host("parked", type=RESIZED),
-        power("parked", "stopped", "stopped", "running"),
-        host("retired", type=RESIZED),
-        power("retired", "running", "stopped", "stopped"),
         'data "aws_instance" "day" { instance_id = aws_instance.day.id }',
         records("looked-up", "data.aws_instance.day"),
+        record("pool", "A", "[aws_instance.day.public_ip, aws_instance.night.public_ip]"),
+        alias("late", "aws_route53_record.night.fqdn", "aws_route53_zone.main.zone_id"),
         'output "day" { value = aws_instance.day.instance_state }',
+        'output "name" { value = aws_route53_record.night.fqdn }',
     )
     site.apply(0)
-    assert site.published("night") is None
-    first, last = site.address("day"), site.address("retired")
+    assert (site.published("night"), site.published("late")) == (None, None)
+    assert project.output("name") == "night.example.com"
+    first = site.address("day")
+    assert site.published("pool") == [first]
 
     said = site.apply(1, saved=True)
-    # A resize starts an instance, but these two are to end up stopped.
-    assert (site.published("parked"), site.published("retired")) == (None, [last])
-    assert aws.instance(site.id("parked"))["State"]["Name"] == "stopped"
-    held = site.address("night")
-    assert (site.published("day"), site.published("looked-up")) == ([first], [first])
+    assert site.published("pool") == aws.resolve("late.example.com") == [held := site.address("night")]
+    assert site.published("day") == site.published("looked-up") == [first]
     assert project.output("day") == "stopped"
     assert "aws_instance.day is stopped" in said
 
     site.apply(2)
     assert site.address("day") == site.address("looked-up", "day") != first
+    assert site.published("pool") == [site.address("day")]
     assert site.published("night") == [held]
-    assert site.address("parked")
+
+
+def test_a_resize_starts_an_instance_that_is_to_end_up_stopped(project, aws):
+    site = Site(
+        project,
+        aws,
+        host("parked", type=RESIZED),
+        power("parked", "stopped", "stopped"),
+        host("retired", type=RESIZED),
+        power("retired", "running", "stopped"),
+        host("woken", type=RESIZED),
+        power("woken", "stopped", "running"),
+    )
+    site.apply(0)
+    assert site.address("retired")
+
+    assert "A stopped instance runs briefly" in site.apply(1, "-on-empty=remove", saved=True)
+    assert aws.instance(site.id("parked"))["State"]["Name"] == "stopped"
+    assert (site.published("parked"), site.published("retired")) == (None, None)
+    assert site.address("woken")
 
 
 def test_records_follow_elastic_ips_as_they_are_attached_moved_and_removed(project, aws):
@@ -138,7 +156,7 @@ def test_an_instance_that_was_stopped_by_hand(project, aws):
     assert refused.code == 1
     assert "aws_instance.web is stopped" in refused.text
 
-    said = site.apply(1)
+    said = site.apply(1, "-replace=aws_route53_record.web")
     assert "Warning" in said
     assert "aws_instance.web is stopped" in said
     assert site.id("web") == id
@@ -156,6 +174,7 @@ def test_an_instance_that_was_stopped_by_hand(project, aws):
     site.apply(1)
     assert old != site.address("web")
     assert site.address("web") in site.published("pool")
+    assert site.published("spf", "TXT") == [f'"v=spf1 ip4:{site.address("web")} -all"']
 
     site.write(*blocks, record("private", "A", "[aws_instance.private.public_ip]"))
     refused = project.run("plan")
@@ -262,3 +281,23 @@ def test_elastic_ips_in_harder_places(project, aws):
 
     project.destroy(step=1)
     assert (aws.zones(), project.state()["resources"]) == ([], [])
+
+
+def test_a_reader_that_the_writer_waits_for_settles_afterwards(project, aws):
+    site = Site(
+        project,
+        aws,
+        host("web"),
+        """
+        resource "aws_eip" "web" {
+          instance   = aws_instance.web.id
+          depends_on = [aws_route53_record.web]
+        }
+        output "ip" { value = aws_instance.web.public_ip }
+        """,
+    )
+    assert project.apply().text.count("Settling, round") == 1
+    (elastic,) = aws.client("ec2").describe_addresses()["Addresses"]
+    assert site.address("web") == project.output("ip") == elastic["PublicIp"]
+    assert [sent.type for sent in site.sent] == ["A", "CNAME", "A"]
+    assert "aws_eip" not in str([r["instances"] for r in project.state()["resources"]])

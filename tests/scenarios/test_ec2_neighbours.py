@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.hosts import RESIZED, Site, host, record
+from tests.support.hosts import RESIZED, Site, alias, host, record
 
 pytestmark = pytest.mark.real
 
@@ -105,26 +105,11 @@ def test_effects_work_with_route_53_handed_to_the_provider(project, aws):
 
 
 def test_aliases_to_load_balancers_and_a_certificate(project, aws):
-    def alias(name, target):
-        return f"""
-        resource "aws_route53_record" "{name}" {{
-          zone_id = aws_route53_zone.main.zone_id
-          name    = "{name}"
-          type    = "A"
-          alias {{
-            name                   = {target}.dns_name
-            zone_id                = {target}.zone_id
-            evaluate_target_health = false
-          }}
-        }}
-        """
-
+    targets = {"classic": "aws_elb.classic", "modern": "aws_lb.modern", "found": "data.aws_lb.found"}
     site = Site(
         project,
         aws,
-        alias("classic", "aws_elb.classic"),
-        alias("modern", "aws_lb.modern"),
-        alias("found", "data.aws_lb.found"),
+        *(alias(name, f"{target}.dns_name", f"{target}.zone_id") for name, target in targets.items()),
         """
         resource "aws_subnet" "second" {
           vpc_id            = aws_vpc.main.id

@@ -25,6 +25,10 @@ resource "aws_key_pair" "main" {
 data "aws_ami" "linux" {
   most_recent = true
   owners      = ["amazon"]
+  filter {
+    name   = "name"
+    values = ["al2023-ami-2023*-x86_64"]
+  }
 }
 """
 RESIZED = 'var.step == 0 ? "t3.nano" : "t3.micro"'
@@ -52,6 +56,21 @@ resource "aws_route53_record" "{name}" {{
   type    = "{type}"
   ttl     = 60
   records = {values}
+}}
+"""
+
+
+def alias(name, target, zone_id):
+    return f"""
+resource "aws_route53_record" "{name}" {{
+  zone_id = aws_route53_zone.main.zone_id
+  name    = "{name}"
+  type    = "A"
+  alias {{
+    name                   = {target}
+    zone_id                = {zone_id}
+    evaluate_target_health = false
+  }}
 }}
 """
 
