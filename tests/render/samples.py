@@ -47,7 +47,7 @@ def plan_of(*changes, mode="normal", **parts):
 
 
 def saved_plan():
-    """What fixtures/plan-v1 was written from."""
+    """It has every kind of field and value."""
     stored = Stored(
         PROVIDER, {"id": "a", "any": {"type": "number", "value": Decimal("0.1")}}, private=b"\0\xff"
     )

@@ -7,17 +7,9 @@ import pytest
 from tests.render.samples import ADDRESS, MOVING, saved_plan
 from trueup.diagnostics import Error
 from trueup.engine import planfile
-from trueup.render.plan import plan_text
 from trueup.values.model import Missing, Set
 
-FIXTURE = (Path(__file__).parent / "fixtures" / "plan-v1").read_bytes()
-
-
-def test_a_plan_of_the_first_format_opens():
-    saved, expected = planfile.parse(FIXTURE, "plan-v1"), saved_plan()
-    assert plan_text(saved.plan) == plan_text(expected.plan)
-    assert saved.plan.stored == expected.plan.stored
-    assert saved.variables == expected.variables
+FIXTURE = (Path(__file__).parents[1] / "scenarios" / "fixtures" / "plan-v1").read_bytes()
 
 
 def test_every_field_survives(tmp_path):
@@ -64,7 +56,7 @@ def test_another_release_of_the_same_format_is_accepted():
 
 
 def test_only_the_state_that_it_was_made_on_will_do():
-    saved, state = planfile.parse(FIXTURE, "plan"), saved_plan().plan.stored
+    saved, state = saved_plan(), saved_plan().plan.stored
     planfile.check_state(saved, state)
     edited = {ADDRESS: state.objects[ADDRESS]._replace(tainted=True)}
     for difference in ({"lineage": "other"}, {"serial": 4}, {"objects": edited}):

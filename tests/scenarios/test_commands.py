@@ -1,14 +1,11 @@
-"""The command line itself: flags, exit codes, prompts, signals and the terminal."""
+"""The command line itself: flags, exit codes, prompts and further rounds."""
 
-import os
-import pty
-import select
-import signal
+import re
 import subprocess
-import sys
-import time
 
 import pytest
+
+from tests.support.terminal import Terminal
 
 GREETING = """
 variable "name" { default = "world" }
@@ -43,54 +40,32 @@ def names(project):
     )
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+def imported_by(project, command):
+    result = project.run(command, env={"PYTHONVERBOSE": "1"})
+    assert result.code == 0
+    return set(re.findall(r"^import '(.+)'", result.stderr, re.MULTILINE))
 
 
-class Terminal:
-    """A command whose three streams are a terminal."""
-
-    def __init__(self, project, *arguments):
-        self.end, other = pty.openpty()
-        self.shown, self.position = "", 0
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "trueup", *arguments],
-            cwd=project.dir,
-            env={**project.environment(), "TERM": "xterm", "NO_COLOR": ""},
-            stdin=other,
-            stdout=other,
-            stderr=other,
-        )
-        os.close(other)
-
-    def expect(self, text):
-        while text not in self.shown[self.position :]:
-            assert select.select([self.end], [], [], 60)[0], self.shown
-            self.shown += os.read(self.end, 65536).decode(errors="replace")
-        self.position = self.shown.index(text, self.position) + len(text)
-
-    def type(self, text):
-        os.write(self.end, text.encode())
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-        os.close(self.end)
-
-
-def test_version_imports_next_to_nothing():
-    command = [sys.executable, "-X", "importtime", "-m", "trueup", "version"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert result.stdout.startswith("trueup v")
+def test_version_imports_next_to_nothing(project):
+    imported = imported_by(project, "version")
     assert "trueup.cli.version" in imported
     assert not imported & {"click", "dataclasses", "json", "trueup.diagnostics"}
+
+
+def test_validate_imports_nothing_that_only_a_plan_needs(project):
+    project.write("main.tf", RECORD)
+    imported = imported_by(project, "validate")
+    assert "trueup.engine.validation" in imported
+    ours = {"engine.planning", "engine.applying", "state.format", "state.store", "install.packages"}
+    assert not imported & {"botocore", "grpc", "rich", *(f"trueup.{name}" for name in ours)}
+
+
+def test_every_command_has_help(project):
+    listed = re.findall(r"^  ([a-z-]+) ", project.run("-help").stdout.partition("Options")[0], re.MULTILINE)
+    assert len(listed) > 20
+    for name in listed:
+        result = project.run(name, "-help")
+        assert (result.code, result.stdout.split()[:3]) == (0, ["Usage:", "trueup", name])
 
 
 @pytest.mark.parametrize(
@@ -135,6 +110,58 @@ def test_completion(project):
     assert complete("trueup plan -de") == ["-destroy", "-detailed-exitcode"]
     assert complete("trueup plan -on-empty=h") == ["hold"]
     assert complete("trueup state l") == ["list"]
+
+
+def test_completion_is_set_up_once_and_taken_out_again(project):
+    profile, env = project.write(".bashrc", "alias a=b\n"), {"HOME": project.dir}
+    for _ in range(2):
+        subprocess.run(["trueup", "-install-autocomplete"], env=project.environment(env), check=True)
+    assert profile.read_text().count("complete") == 1
+    with Terminal(project, "--rcfile", profile, program=["bash"], env=env) as shell:
+        shell.type("trueup vers\t-js\t\n")
+        shell.expect('"trueup_version"')
+    subprocess.run(["trueup", "-uninstall-autocomplete"], env=project.environment(env), check=True)
+    assert profile.read_text() == "alias a=b\n"
+
+
+def test_chdir_moves_everything_but_path_cwd(project):
+    project.write("sub/main.tf", 'output "paths" { value = [path.cwd, abspath(path.root)] }')
+    assert project.run("-chdir=sub", "plan", "-out=saved").code == 0
+    assert project.run("-chdir=sub", "apply", "saved").code == 0
+    assert project.at("sub").output("paths") == [str(project.dir), str(project.dir / "sub")]
+
+
+def test_the_planning_flags(project, aws):
+    project.write("main.tf", RECORD + GREETING)
+    project.apply("-target=aws_route53_record.www")
+    assert names(project) == ["www", "z"]
+    project.apply()
+    replaced = project.apply("-replace=terraform_data.a").stdout
+    assert "terraform_data.a will be replaced, as requested" in replaced
+    assert "1 added, 0 changed, 1 destroyed" in replaced
+
+    aws.put("example.com", "www.example.com", "A", "192.0.2.9", ttl=60)
+    assert project.plan("-refresh=false").is_empty
+    aws.log.clear()
+    project.apply("-refresh-only")
+    assert not aws.log.writes
+    assert not project.plan("-refresh=false").is_empty
+
+    targeted = project.plan("-destroy", "-target=terraform_data.a", "-compact-warnings").stdout
+    assert "0 to add, 0 to change, 1 to destroy" in targeted
+    assert "Warnings:\n\n- Resource targeting is in effect" in targeted
+    project.apply("-destroy")
+    assert (names(project), aws.zones()) == ([], [])
+
+
+def test_another_state_file_and_backup(project):
+    project.write("main.tf", GREETING)
+    project.apply("-state=other")
+    project.apply("-state=other", "-backup=before", check=False, name="you")
+    assert project.plan("-state=other", name="you").is_empty
+    assert project.run("output", "-state=other", "-raw", "greeting").stdout == "hello you"
+    assert 'greeting = "hello world"' in project.run("show", "before").stdout
+    assert not (project.dir / "terraform.tfstate").exists()
 
 
 def test_only_yes_approves(project):
@@ -183,7 +210,9 @@ def test_import_then_drift_then_refresh(project, aws):
     assert project.run("import", "aws_route53_zone.z", zone).code == 0
     assert project.run("import", "aws_route53_record.www", f"{zone}_www_A").code == 0
     aws.put(zone, "www.example.com", "A", "192.0.2.9", ttl=60)
-    assert "aws_route53_record.www has changed" in project.run("plan").stdout
+    shown = project.run("plan").stdout
+    assert f"aws_route53_zone.z: Refreshing state... [id={zone}]" in shown
+    assert "aws_route53_record.www has changed" in shown
     assert project.run("plan", "-refresh-only", "-detailed-exitcode").code == 2
     assert project.run("refresh").code == 0
     assert "192.0.2.9" in project.run("show").stdout
@@ -200,18 +229,23 @@ def test_each_round_is_asked_for(project):
     result = project.run("apply", "-var=run=2", stdin="yes\nyes\n")
     assert result.code == 0
     assert names(project) == ["keys", "laterk2"]
+    assert project.plan(run=2).is_empty
 
 
 def test_a_round_deletes_only_after_a_typed_yes(project):
     project.write("main.tf", DEFERRED)
     project.apply()
-    assert project.run("apply", "-auto-approve", "-var=run=2").code == 2
+    # Its input stays open, as a CI job's may.
+    unattended = project.start("apply", "-auto-approve", "-var=run=2")
+    unattended.expect("deletes or replaces nothing without a typed yes")
+    assert unattended.wait().code == 2
     assert names(project) == ["keys", "laterk1"]
     with Terminal(project, "apply", "-auto-approve", "-var=run=3") as terminal:
         terminal.expect("Enter a value")
         terminal.type("yes\n")
         terminal.expect("Apply complete!")
     assert names(project) == ["keys", "laterk3"]
+    assert project.plan(run=3).is_empty
 
 
 def test_no_run_gets_more_than_five_further_rounds(project):
@@ -224,82 +258,3 @@ def test_no_run_gets_more_than_five_further_rounds(project):
     assert result.code == 2
     assert names(project) == [f"r{n}0" for n in range(6)]
     assert "terraform_data.r6[0] will be created" in result.stdout.partition("Work is left over")[2]
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_the_first_signal_saves_what_was_in_flight(project, aws, number):
-    project.write("main.tf", RECORD)
-    aws.fault("CreateHostedZone", lambda _: os.kill(run.pid, number) or time.sleep(0.3))
-    run = project.start("apply", "-auto-approve")
-    assert run.wait().code == 1
-    assert names(project) == ["z"]
-    assert not list(project.dir.glob(".*lock.info"))
-
-
-def test_the_second_signal_abandons_the_wait(project, aws):
-    def interrupt_twice(_):
-        for _ in range(2):
-            os.kill(run.pid, signal.SIGINT)
-            time.sleep(0.3)
-        wait_until(lambda: ended)
-
-    ended = []
-    project.write("main.tf", RECORD)
-    aws.fault("CreateHostedZone", interrupt_twice, after=True)
-    run = project.start("apply", "-auto-approve")
-    ended.append(result := run.wait())
-    assert result.code == 1
-    assert "Traceback" not in result.output
-    assert not list(project.dir.glob(".*lock.info"))
-    project.apply()
-    assert len(aws.route53.list_hosted_zones()["HostedZones"]) == 1
-
-
-def test_a_reader_that_goes_away_does_not_stop_an_apply(project):
-    project.write("main.tf", GREETING)
-    command = [sys.executable, "-m", "trueup", "apply"]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, cwd=project.dir, env=project.environment(), **pipes) as process:
-        while b"Only 'yes'" not in (line := process.stdout.readline()):
-            assert line
-        process.stdout.read1()
-        process.stdout.close()
-        process.stdin.write(b"yes\n")
-        process.stdin.close()
-        assert process.stderr.read() == b""
-    assert names(project) == ["a"]
-
-
-def test_a_terminal_gets_colour_and_a_live_display(project, aws):
-    project.write("main.tf", RECORD)
-    aws.fault("CreateHostedZone", lambda _: wait_until(lambda: "under way" in terminal.shown))
-    with Terminal(project, "apply", "-auto-approve") as terminal:
-        terminal.expect("\x1b[32m+\x1b[0m resource")
-        terminal.expect("aws_route53_zone.z: Still creating...")
-        terminal.expect("\x1b[?25h")  # the cursor is back
-        terminal.expect("Apply complete!")
-        assert terminal.process.wait() == 0
-    assert "aws_route53_record.www: Creation complete" in terminal.shown
-
-
-def test_an_interrupt_at_the_prompt_releases_the_lock(project):
-    project.write("main.tf", GREETING)
-    with Terminal(project, "apply", "-no-color") as terminal:
-        terminal.expect("Enter a value: ")
-        assert "lock" in project.run("plan").stderr
-        terminal.process.send_signal(signal.SIGINT)
-        terminal.expect("Interrupted")
-        assert terminal.process.wait() == 1
-    assert "\x1b" not in terminal.shown
-    assert [path.name for path in project.dir.iterdir()] == ["main.tf"]
-
-
-def test_the_console_outlasts_an_error(project):
-    project.write("main.tf", GREETING)
-    with Terminal(project, "console") as terminal:
-        for typed, shown in [("var.nmae\n", "Did you mean"), ("upper(var.name)\n", '"WORLD"')]:
-            terminal.expect("> ")
-            terminal.type(typed)
-            terminal.expect(shown)
-        terminal.type("exit\n")
-        assert terminal.process.wait() == 0

@@ -14,7 +14,7 @@ RECORD = """resource "aws_route53_record" "www" {
 CYCLE = """resource "terraform_data" "a" { input = terraform_data.b.id }
 resource "terraform_data" "b" { input = terraform_data.a.id }
 """
-SECRET = "hunter2hunter2"
+SECRET = "Hunter2Hunter2"
 VARIABLE = 'variable "s" { sensitive = true }\n'
 
 
@@ -54,7 +54,17 @@ def test_missing_credentials(project, aws):
     assert "credentials" in refused(project, aws, env={"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""})
 
 
-def test_a_denied_call(project, aws):
+def test_a_denied_write(project, aws):
+    project.write("main.tf", ZONE)
+    aws.deny("CreateHostedZone")
+    result = project.run("apply", "-auto-approve")
+    assert result.code == 1
+    assert "CreateHostedZone" in result.stderr
+    assert "main.tf line 1" in result.stderr
+    assert (aws.zones(), project.state()["resources"]) == ([], [])
+
+
+def test_a_denied_read(project, aws):
     project.write("main.tf", ZONE)
     project.apply()
     project.write("record.tf", RECORD)
@@ -83,7 +93,17 @@ def test_windows_files_read_like_clean_ones(project):
 
 def test_a_secret_is_in_no_plan_or_log(project):
     record = RECORD.replace('"text"', "var.s").replace('= "www"', "= var.s")
-    rest = 'resource "terraform_data" "d" { input = { a = var.s } }\noutput "o" {\n value = var.s\n sensitive = true\n}'
+    rest = """
+resource "terraform_data" "value" { input = { a = var.s } }
+resource "terraform_data" "key" { input = { (var.s) = 1 } }
+resource "terraform_data" "command" {
+  provisioner "local-exec" { command = "echo ${var.s}" }
+}
+output "o" {
+  value     = var.s
+  sensitive = true
+}
+"""
     project.write("main.tf", VARIABLE + ZONE + record + rest)
     for arguments, value in [
         (["apply", "-auto-approve"], SECRET),
@@ -96,7 +116,7 @@ def test_a_secret_is_in_no_plan_or_log(project):
     ]:
         result = project.run(*arguments, env={"TF_VAR_s": value})
         assert result.code == 0
-        assert SECRET not in result.output, arguments
+        assert SECRET.lower() not in result.output.lower(), arguments
 
 
 def test_a_secret_is_in_no_error(project, aws):
@@ -110,6 +130,17 @@ def test_a_secret_is_in_no_error(project, aws):
     assert SECRET not in error
     project.write("terraform.tfvars", f's = "{SECRET}')
     assert SECRET not in refused(project, aws)
+
+
+def test_a_secret_name_is_hidden_in_any_spelling(project, aws):
+    record = RECORD.replace('= "www"', "= var.s")
+    clash = record.replace('"www"', '"other"').replace("TXT", "CNAME").replace("text", "example.net")
+    lookup = 'data "aws_route53_zone" "absent" { name = "${var.s}." }'
+    project.write("main.tf", VARIABLE + ZONE + record + clash + lookup)
+    error = refused(project, aws, env={"TF_VAR_s": SECRET})
+    assert "(sensitive value).example.com" in error
+    assert "named (sensitive value)" in error
+    assert SECRET.lower() not in error.lower()
 
 
 def test_a_bug_is_named_as_one(project):

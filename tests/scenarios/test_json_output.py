@@ -1,6 +1,8 @@
 """The JSON formats, and the plan's text, judged by the real Terraform on the same files and state."""
 
 import json
+import re
+from collections import Counter
 
 import pytest
 
@@ -10,7 +12,10 @@ variable "secret" {
   default   = "hunter2"
   sensitive = true
 }
-resource "aws_route53_zone" "z" { name = "example.com" }
+resource "aws_route53_zone" "z" {
+  name = "example.com"
+  tags = { run = var.run }
+}
 resource "aws_route53_record" "www" {
   zone_id = aws_route53_zone.z.zone_id
   name    = "www.example.com"
@@ -76,6 +81,24 @@ removed {
   lifecycle { destroy = false }
 }
 """
+READ = """
+locals { all = { number = 1.5, tuple = [true, null], set = toset(["é"]), text = "one\\ntwo\\n" } }
+resource "terraform_data" "a" {
+  count = 2
+  input = jsonencode(local.all)
+}
+module "m" {
+  source   = "./m"
+  for_each = toset(["x"])
+  v        = terraform_data.a[0].id
+}
+output "all" { value = local.all }
+output "text" { value = local.all.text }
+output "secret" {
+  value     = "hunter2"
+  sensitive = true
+}
+"""
 
 
 def document(tool, *arguments):
@@ -84,10 +107,20 @@ def document(tool, *arguments):
     return json.loads(result.stdout)
 
 
-def without_identities(data):
-    if isinstance(data, dict):
-        return {key: without_identities(item) for key, item in data.items() if "identity" not in key}
-    return list(map(without_identities, data)) if isinstance(data, list) else data
+def knowing_no_more(changes):
+    """Terraform does not work out a new record's id and fqdn, and gives a new object a blank identity."""
+    for change in (resource["change"] for resource in changes if "create" in resource["change"]["actions"]):
+        assert not any(change.pop("after_identity", {}).values())
+        if "zone_id" in change["after"]:
+            for name in ("id", "fqdn", "allow_overwrite"):
+                change["after"].pop(name, None)
+            del change["after_unknown"]
+    return changes
+
+
+def blocks(text):
+    """The lines of each object in a plan or a state, by its first comment."""
+    return dict(re.findall(r"^ *# (\S+).*\n(?: *#.*\n)*(.*\{\n(?:.*\n)*? {0,4}\})$", text, re.MULTILINE))
 
 
 @pytest.mark.real
@@ -101,14 +134,54 @@ def test_a_mixed_configuration_reads_as_terraforms_does(project, terraform):
     assert document(project, "show", "-json") == document(terraform, "show", "-json")
 
     project.write("more.tf", SECOND)
-    plans = []
+    plans, texts = [], []
     for tool in (project, terraform):
-        assert tool.run("plan", "-var=run=2", "-out=saved").code == 0
-        plans.append(without_identities(document(tool, "show", "-json", "saved")))
+        result = tool.run("plan", "-var=run=2", "-out=saved", "-detailed-exitcode")
+        assert result.code == 2, result.output
+        plans.append(document(tool, "show", "-json", "saved"))
+        texts.append(result.stdout)
     ours, theirs = plans
-    assert len(ours["resource_changes"]) == 13
-    for part in ("resource_changes", "output_changes", "planned_values", "variables", "configuration"):
+    assert Counter("+".join(c["change"]["actions"]) for c in ours["resource_changes"]) == {
+        "create": 1, "update": 3, "delete": 2, "delete+create": 2, "create+delete": 1,
+        "read": 1, "forget": 1, "no-op": 2,
+    }  # fmt: skip
+    assert knowing_no_more(ours["resource_changes"]) == knowing_no_more(theirs["resource_changes"])
+    for part in ("output_changes", "variables", "configuration", "applyable", "complete"):
         assert ours[part] == theirs[part], part
+    assert ours["planned_values"]["outputs"] == theirs["planned_values"]["outputs"]
+
+    ours, theirs = map(blocks, texts)
+    assert len(ours) == 13
+    assert [address for address in theirs if ours[address] != theirs[address]] == [
+        'aws_route53_record.weighted["k2"]',  # its id and fqdn
+        "terraform_data.counted[0]",  # a changed list element on one line
+        "terraform_data.kept",  # the indentation
+    ]
+    assert len({text[text.index("Plan: ") :].split("\n\n")[0] for text in texts}) == 1
+
+
+@pytest.mark.real
+def test_the_reading_commands_print_what_terraforms_do(project, terraform):
+    project.write("main.tf", READ)
+    project.write("m/main.tf", 'variable "v" {}\nresource "terraform_data" "inner" { input = var.v }')
+    terraform.init()
+    project.apply()
+    for arguments, typed in [
+        (["output"], ""),
+        (["output", "secret"], ""),
+        (["output", "-raw", "text"], ""),
+        (["output", "-json", "all"], ""),
+        (["output", "absent"], ""),
+        (["graph"], ""),
+        (["validate", "-json"], ""),
+        (["console"], "1\n[local.all, terraform_data.a, module.m, sensitive(1), terraform.workspace]\n"),
+        (["console"], "type(local.all)\n"),
+        (["console"], "local.absent\n"),
+    ]:
+        ours, theirs = (tool.run(*arguments, stdin=typed) for tool in (project, terraform))
+        assert (ours.code, ours.stdout) == (theirs.code, theirs.stdout), arguments
+    ours, theirs = (tool.run("show").stdout.split() for tool in (project, terraform))
+    assert ours == theirs
 
 
 @pytest.mark.real

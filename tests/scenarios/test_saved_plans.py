@@ -1,6 +1,11 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
+
+from trueup.engine import planfile
+from trueup.state.format import serialize
 
 CONFIG = """
 variable "address" { default = "192.0.2.1" }
@@ -23,6 +28,81 @@ resource "aws_route53_record" "r" {
 }
 """
 SMALL = 'variable "v" { default = "a" }\nresource "terraform_data" "a" { input = var.v }'
+FIXTURE = Path(__file__).parent / "fixtures" / f"plan-v{planfile.FORMAT}"
+ZONE_ID = "Z0FIXTURE"
+EVOLVING = """
+variable "later" { default = true }
+variable "token" {
+  default   = "proof"
+  sensitive = true
+}
+data "aws_route53_zone" "parent" { name = "example.com" }
+resource "aws_route53_record" "r" {
+  for_each = var.later ? { A = "192.0.2.2", TXT = var.token } : { A = "192.0.2.1", MX = "1 mx.example.net" }
+  zone_id  = data.aws_route53_zone.parent.zone_id
+  name     = "www"
+  type     = each.key
+  ttl      = 60
+  records  = [each.value]
+}
+resource "aws_route53_record" "swapped" {
+  for_each = var.later ? { CNAME = "www.example.com" } : { A = "192.0.2.3" }
+  zone_id  = data.aws_route53_zone.parent.zone_id
+  name     = "shop"
+  type     = each.key
+  ttl      = 60
+  records  = [each.value]
+}
+resource "aws_route53_zone" "child" {
+  count = var.later ? 1 : 0
+  name  = "child.example.com"
+}
+resource "aws_route53_record" "apex" {
+  count   = var.later ? 1 : 0
+  zone_id = aws_route53_zone.child[0].zone_id
+  name    = "child.example.com"
+  type    = "NS"
+  ttl     = 60
+  records = ["ns.example.net"]
+}
+resource "aws_route53_record" "delegation" {
+  count   = var.later ? 1 : 0
+  zone_id = data.aws_route53_zone.parent.zone_id
+  name    = "child"
+  type    = "NS"
+  ttl     = 60
+  records = aws_route53_zone.child[0].name_servers
+}
+output "servers" { value = aws_route53_zone.child[*].name_servers }
+"""
+
+
+def test_a_plan_that_was_saved_when_its_format_was_new_still_applies(project, aws, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("trueup.sandbox.route53.zone_calls.new_id", lambda _: ZONE_ID)
+        aws.create_zone("example.com")
+    project.write("main.tf", EVOLVING)
+    project.apply(later=False)
+    if not FIXTURE.exists():
+        assert project.run("plan", "-out=saved").code == 0
+        shutil.copyfile(project.dir / "saved", FIXTURE)
+        pytest.fail(f"A new format needs a fixture. {FIXTURE.name} is now written: commit it.")
+    stored = planfile.parse(FIXTURE.read_bytes(), FIXTURE.name).plan.stored
+    (project.dir / "terraform.tfstate").write_bytes(serialize(stored))
+
+    shown = project.run("show", FIXTURE).stdout
+    assert "Plan: 5 to add, 1 to change, 2 to destroy." in shown
+    assert "proof" not in shown
+    assert len(json.loads(project.run("show", "-json", FIXTURE).stdout)["resource_changes"]) == 8
+    result = project.run("apply", FIXTURE)
+    assert result.code == 0, result.output
+    assert aws.records("example.com", apex=False) == {
+        ("www.example.com", "A"): ["192.0.2.2"],
+        ("www.example.com", "TXT"): ['"proof"'],
+        ("shop.example.com", "CNAME"): ["www.example.com"],
+        ("child.example.com", "NS"): ["ns.example.net"],
+    }
+    assert project.plan().is_empty
 
 
 def test_a_saved_plan_is_applied_as_it_was_shown(project, aws):
@@ -39,7 +119,7 @@ def test_a_saved_plan_is_applied_as_it_was_shown(project, aws):
     assert "Saved plan is stale" in project.run("apply", "saved").stderr
     project.write("record/main.tf", MODULE)
     assert project.plan(address="192.0.2.7").is_empty
-    project.run("plan", "-destroy", "-out=saved")
+    assert project.run("plan", "-destroy", "-out=saved").code == 0
     assert project.run("apply", "saved").code == 0
     assert not aws.route53.list_hosted_zones()["HostedZones"]
 

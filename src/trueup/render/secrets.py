@@ -8,7 +8,7 @@ from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
 from trueup.values.marks import mark
 from trueup.values.model import Path, Sensitive, Value
-from trueup.values.ops import find, rebuild
+from trueup.values.ops import equal, find, rebuild
 
 _TELLING = 6  # a shorter secret could be part of another text by chance
 
@@ -27,14 +27,18 @@ def concealed(values: list[Value], schema: Schema, paths: Iterable[Path]) -> lis
     if not everywhere:
         return values
     values = [marked(value, schema, everywhere) for value in values]
-    secrets = {
-        text for value in values for s in find(value, Sensitive) for text in find(s.value, str) if text
-    }
+    secrets = [secret.value for value in values for secret in find(value, Sensitive) if secret.value]
+    texts = {text.lower() for secret in secrets for text in find(secret, str) if text}
+    telling = [text.removesuffix(".") for text in texts if len(text) >= _TELLING]
+    # The secret part of a map may be its keys.
+    others = [s for s in secrets if isinstance(s, dict) or (type(s) is int and len(str(s)) >= _TELLING)]
 
     def hide(value: Value) -> Value:
         if isinstance(value, str):
-            copied = value in secrets or any(len(s) >= _TELLING and s in value for s in secrets)
-            return Sensitive(value) if copied else value
+            lower = value.lower()
+            return Sensitive(value) if lower in texts or any(text in lower for text in telling) else value
+        if any(equal(value, other) for other in others):
+            return Sensitive(value)
         return rebuild(value, hide) if isinstance(value, dict | tuple) else value
 
     return list(map(hide, values))
