@@ -121,3 +121,13 @@ def test_locals_that_build_on_each_other(project, step, length, title):
         assert f"Error: {title}" in project.run("apply", "-auto-approve").text
     else:
         project.apply()
+
+
+@pytest.mark.parametrize(
+    "block", ['output "o" { value = %s }', 'resource "terraform_data" "a" { input = %s }']
+)
+def test_no_value_is_too_deep_for_the_state_that_holds_it(project, block):
+    project.write("main.tf", block % f'jsondecode("{"[" * 101}{"]" * 101}")')
+    assert "can be nested 100 levels deep" in project.run("apply", "-auto-approve").text
+    project.write("main.tf", block % f'jsondecode("{"[" * 100}{"]" * 100}")')
+    project.apply()

@@ -15,10 +15,22 @@ from trueup.lang.evaluate import evaluate
 from trueup.lang.references import references
 from trueup.lang.scope import Reference, Scope
 from trueup.values.convert import ConversionError, convert
+from trueup.values.depth import check_depth
 from trueup.values.marks import unmark
 from trueup.values.model import List, Map, Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import bare, is_null, make_set, origins
-from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType, ObjectType, Primitive, SetType, Type
+from trueup.values.types import (
+    BOOL,
+    NUMBER,
+    STRING,
+    ListType,
+    MapType,
+    ObjectType,
+    Primitive,
+    SetType,
+    Type,
+    is_exact,
+)
 
 _NO_NAMES: Names = MappingProxyType({})
 _CLASSES: Mapping[Type, type] = {STRING: str, NUMBER: int, BOOL: bool}
@@ -176,6 +188,8 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
     value = evaluate(expression, scope, names)
     if type(value) is layout.plain.get(name):
         return value
+    if not is_exact(field.type):
+        check_depth(value, expression.range)
     try:
         converted = convert(value, layout.settable.get(name, field.type))
     except ConversionError as error:

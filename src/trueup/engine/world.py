@@ -23,6 +23,7 @@ from trueup.lang.scope import Host, Reference
 from trueup.lang.type_constraints import conform
 from trueup.state.model import State
 from trueup.values.convert import ConversionError
+from trueup.values.depth import check_depth
 from trueup.values.marks import is_sensitive, mark
 from trueup.values.model import Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import origins
@@ -199,6 +200,8 @@ class World:
         scope = self.scope(node.module, instance, view)
         require(output.preconditions, "Module output value precondition failed", scope, {})
         value = evaluate(output.value, scope)
+        if not instance:
+            check_depth(value, output.value.range)
         if output.type is not None:
             try:
                 value = conform(value, output.type, output.optional_defaults)
