@@ -198,3 +198,39 @@ def test_a_refusal_that_the_zone_does_not_explain_is_bisected(project, aws):
     result = project.run("apply", "-auto-approve")
     assert (result.code, result.text.count("Route 53 refused the change")) == (1, 1)
     assert (sorted(live(aws)), labels(project)) == ([f"{name} A" for name in "abce"], list("abce"))
+
+
+@pytest.mark.real
+def test_what_cannot_go_without_a_held_record_is_held_too(project, aws):
+    ec2 = aws.client("ec2")
+    id = ec2.run_instances(ImageId="ami-12c6146b", MinCount=1, MaxCount=1)["Instances"][0]["InstanceId"]
+    ec2.stop_instances(InstanceIds=[id])
+    source, hostname = late("name", "late")
+    blocks = (
+        f'data "aws_instance" "web" {{ instance_id = "{id}" }}\n',
+        source,
+        record("heir", "www", "CNAME", Raw("data.aws_instance.web.public_dns")),
+        record("host", "host", "A", Raw("data.aws_instance.web.public_ip")),
+        record("late", hostname, "A", Raw("data.aws_instance.web.public_ip")),
+        record("front", "front", "A", alias=alias(Raw("aws_route53_record.host.fqdn"))),
+        record("outer", "outer", "A", alias=alias("front.example.com")),
+        record("other", "other", "CNAME", Raw("aws_route53_record.host.fqdn")),
+    )
+    apply(project, aws, WWW)
+    write(project, *blocks)
+    project.init()
+    assert "A record is held" in apply(project, aws, *blocks).text
+    assert live(aws) == {"www A": [ONE], "other CNAME": ["host.example.com"]}
+    assert labels(project) == ["other", "www"]
+
+    ec2.start_instances(InstanceIds=[id])
+    apply(project, aws, *blocks)
+    assert any({"DELETE www A", "CREATE www CNAME"} <= set(batch) for batch in sent(aws))
+    assert aws.resolve("outer.example.com") == aws.resolve("late.example.com") == [aws.public_ip(id)]
+
+
+def test_a_create_follows_a_delete_by_another_provider_configuration(project, aws):
+    other = 'provider "aws" { alias = "other" }\n'
+    apply(project, aws, other, WWW)
+    apply(project, aws, other, record("c", "www", "CNAME", "host.example.org", provider=Raw("aws.other")))
+    assert sent(aws) == [["DELETE www A"], ["CREATE www CNAME"]]

@@ -95,6 +95,23 @@ class Account:
         retries = self._settings.get("max_retries")
         return None if retries is None else max(0, int(retries))
 
+    @property
+    def role_account(self) -> str:
+        """The account of the last role that the block assumes, if any. It takes no request."""
+        arns = [role["role_arn"] for role in self._settings.get("assume_role") or () if role.get("role_arn")]
+        return "".join(arns[-1].split(":")[4:5]) if arns else ""
+
+    def id_if_given(self) -> str:
+        """The account's id, or nothing where the block says not to ask, or AWS does not answer."""
+        if self._settings.get("skip_requesting_account_id"):
+            return ""
+        try:
+            with calling("find out which account the credentials belong to"):
+                sts = self.client("sts", self._settings.get("sts_region"), retries=False)
+                return str(sts.get_caller_identity()["Account"])
+        except Error:
+            return ""
+
     def check(self) -> None:
         """Raises unless there are credentials, for an allowed account. Only that question needs a request."""
         self._authenticate()

@@ -67,7 +67,7 @@ class Client:
 
     def send(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
         """Takes effect once at most: it is sent again only after a refusal."""
-        from botocore import exceptions
+        from botocore import exceptions, parsers
 
         asked = self.account.max_retries
         attempt, renewed = 0, False
@@ -93,7 +93,12 @@ class Client:
                     self._pacer.requests.drain()
                     if attempt and changes:
                         self._pacer.changes.drain()
-            except (exceptions.ConnectionError, exceptions.HTTPClientError, *_garbled()) as exception:
+            except (
+                exceptions.ConnectionError,
+                exceptions.HTTPClientError,
+                exceptions.IncompleteReadError,
+                parsers.ResponseParserError,
+            ) as exception:
                 raise _unanswered(exception, purpose) from None
             except exceptions.BotoCoreError as exception:
                 raise explain(exception, purpose) from None
@@ -158,12 +163,7 @@ class Client:
     @cached_property
     def account_id(self) -> str:
         """Only a resource's identity needs it, and can be left out, so a failure gives nothing."""
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        try:
-            return str(self.account.client("sts", retries=False).get_caller_identity()["Account"])
-        except (BotoCoreError, ClientError, Error, *_garbled()):
-            return ""
+        return self.account.id_if_given()
 
     def _botocore(self) -> Any:
         client = self.account.client("route53", retries=False)
@@ -179,13 +179,6 @@ class Client:
     def pause(self, seconds: float) -> None:
         if self._stopped.wait(seconds):
             raise Error("Interrupted", "The request was not sent.")
-
-
-def _garbled() -> tuple[type[Exception], ...]:
-    from botocore.exceptions import IncompleteReadError
-    from botocore.parsers import ResponseParserError
-
-    return IncompleteReadError, ResponseParserError
 
 
 def _unanswered(exception: Exception, purpose: str) -> Unanswered:

@@ -165,10 +165,10 @@ class LiveZones:
             path=("zone_id",),
         )
 
-    def listing(self, fresh: bool = False) -> list[Any]:
+    def listing(self) -> list[Any]:
         """Every zone of the account, as ListHostedZones describes it."""
         with self._listing_lock:
-            if fresh or self._listing is None:
+            if self._listing is None:
                 self._listing = list(
                     self._client.listing("list_hosted_zones", "list the hosted zones", "HostedZones")
                 )
@@ -184,6 +184,9 @@ class LiveZones:
     def changed(self, zone_id: str) -> None:
         """After a write to the zone itself."""
         self._zones.pop(zone_id, None)
+        self.forget_listing()
+
+    def forget_listing(self) -> None:
         with self._listing_lock:
             self._listing = None
 

@@ -6,7 +6,7 @@ import re
 
 _PLAIN = re.compile(r"[a-z0-9_.-]*").fullmatch
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
-_LABEL = re.compile(r"((?:\\.|[^.\\]|\\\Z)*)\.", re.DOTALL)
+_LABEL = re.compile(r"(?!\Z)((?:\\.|[^.])*+)\.?", re.DOTALL)
 _SPELLED = [chr(byte) if re.fullmatch(r"[a-z0-9_-]", chr(byte)) else f"\\{byte:03o}" for byte in range(256)]
 _OCTAL = re.compile(r"\\[0-3][0-7]{2}")
 WILDCARD = "\\052."
@@ -15,11 +15,9 @@ WILDCARD = "\\052."
 def canonical(text: str) -> str:
     """Equal for all spellings of one name. It takes any text: `fault` says whether that is a name."""
     name = text.lower()
-    if not name.endswith("."):
-        name += "."
     if _PLAIN(name):
-        return name
-    return "".join(_label(label) + "." for label in _LABEL.findall(name) or [name[:-1]])
+        return name if name.endswith(".") else name + "."
+    return "".join(_label(label) + "." for label in _LABEL.findall(name))
 
 
 def _label(text: str) -> str:

@@ -62,7 +62,10 @@ class Pacer:
 
 
 def pacer(account: str) -> Pacer:
-    """The same one for every provider configuration that names the account alike."""
+    """The same one for every provider configuration that names the account alike.
+
+    Asking AWS whose the credentials are would cost a request, and sharing too widely only slows.
+    """
     rates = (
         _rate("TRUEUP_ROUTE53_REQUEST_RATE", _REQUESTS[1]),
         _rate("TRUEUP_ROUTE53_CHANGE_RATE", _CHANGES[1]),

@@ -10,6 +10,7 @@ from trueup.aws.route53 import names, text
 LONGEST = 4000
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _IPV4 = re.compile(rf"(?:{_OCTET}\.){{3}}{_OCTET}").fullmatch
+_ORDINARY = re.compile(r"[ -\[\]-~]*").fullmatch  # printable ASCII, with no backslash
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _FIELD = re.compile(rf'(?:{_QUOTED}|[^\s"])++')
 _DIGEST_LENGTHS = {
@@ -161,15 +162,17 @@ def fault(type: str, value: str) -> str:
 
 
 def sendable(type: str, value: str) -> str:
-    """In ASCII: names in Punycode, and text with escapes."""
-    if value.isascii() and value.isprintable():
-        return value
+    """In ASCII: names in Punycode, and other bytes as octal escapes."""
     if type in text.TYPES:
         return text.escaped(value)
+    value = value.strip(" ")
+    if _ORDINARY(value):
+        return value
+    readers = iter(_FORMS[type][0])
 
     def field(match: re.Match[str]) -> str:
-        if match[0].isascii() or '"' in match[0]:
-            return text.escaped(match[0])
-        return names.canonical(match[0])
+        if next(readers, None) is _name and not _ORDINARY(match[0]):
+            return names.canonical(match[0])
+        return text.escaped(match[0])
 
     return _FIELD.sub(field, value)

@@ -14,6 +14,7 @@ from trueup.aws.route53.client import Client, Refused, Unanswered
 from trueup.aws.route53.jobs import Jobs
 from trueup.aws.route53.live import LiveZone, LiveZones
 from trueup.aws.route53.preflight import Memory, Parcel, Preflight
+from trueup.aws.route53.record_values import identity
 from trueup.aws.route53.recordset import RecordSet, same
 from trueup.aws.route53.schemas import RECORD_SCHEMA
 from trueup.aws.route53.write import Write, timeout
@@ -53,7 +54,13 @@ class Writer:
             writes = [Write(index, request, self.zone, self.on_empty) for index, request in requests.items()]
             with self.zone.writing:
                 self.zone.load(self._needs(writes))
-                self._send_all(self._check(preflight.units(writes, self.zone), maybe_sent=False), False)
+                checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
+                if any(isinstance(answer, Error) for answer in checks.answers.values()):
+                    # What the plan read may be out of date, as another configuration writes here too.
+                    self.zone.reload(self._needs(writes))
+                    checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
+                self._answer(checks.answers)
+                self._send_all(checks.parcels, maybe_sent=False)
         except Error as error:
             self._answer({index: error for index in requests if index not in self._answered})
 
@@ -66,22 +73,23 @@ class Writer:
             self._answered.update(results)
             self.jobs.emit(results)
 
-    def _check(self, units: Iterable[Sequence[Write]], maybe_sent: bool) -> list[Parcel]:
+    def _check(self, units: Iterable[Sequence[Write]], maybe_sent: bool) -> Preflight:
         checks = Preflight(self.zone, self.memory, keep_lit=self.on_empty == "hold", maybe_sent=maybe_sent)
         for unit in units:
             checks.check(unit)
-        self._answer(checks.answers)
-        return checks.parcels
+        return checks
 
     def _look_again(self, batch: list[Parcel], maybe_sent: bool) -> list[Parcel]:
         self.zone.reload(self._needs(_writes(batch)))
-        return self._check([parcel.writes for parcel in batch], maybe_sent)
+        checks = self._check([parcel.writes for parcel in batch], maybe_sent)
+        self._answer(checks.answers)
+        return checks.parcels
 
     def _send_all(self, parcels: list[Parcel], maybe_sent: bool) -> None:
         for batch in batching.pack(parcels, lambda parcel: parcel.edits):
             self._send(batch, maybe_sent)
 
-    def _send(self, batch: list[Parcel], maybe_sent: bool) -> None:
+    def _send(self, batch: list[Parcel], maybe_sent: bool, halving: bool = False) -> None:
         token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
         if any(parcel.edits for parcel in batch):
             self.journal(_intent(token, self.zone.id, batch))
@@ -98,7 +106,7 @@ class Writer:
                     self._conclude(token, sent=False)
                 if refusal.code not in _ONE_CHANGE:
                     raise
-                self._isolate(batch, refusal, maybe_sent)
+                self._isolate(batch, refusal, maybe_sent, halving)
                 return
         if change and not maybe_sent:
             self._conclude(token, sent=True)
@@ -112,14 +120,14 @@ class Writer:
         with suppress(Error):  # without this entry, recovery asks the zone
             self.journal({"kind": "result", "token": token, "sent": sent})
 
-    def _isolate(self, batch: list[Parcel], refusal: Refused, maybe_sent: bool) -> None:
+    def _isolate(self, batch: list[Parcel], refusal: Refused, maybe_sent: bool, halving: bool) -> None:
         """Route 53 does not say which change it refused. The zone may tell; if not, halving will."""
-        again = self._look_again(batch, maybe_sent)
+        again = batch if halving and len(batch) > 1 else self._look_again(batch, maybe_sent)
         if again != batch:
             self._send_all(again, maybe_sent)
         elif len(batch) > 1:
-            self._send(batch[: len(batch) // 2], maybe_sent)
-            self._send(batch[len(batch) // 2 :], maybe_sent)
+            self._send(batch[: len(batch) // 2], maybe_sent, halving=True)
+            self._send(batch[len(batch) // 2 :], maybe_sent, halving=True)
         else:
             writes = _writes(batch)
             fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
@@ -151,7 +159,9 @@ def _intent(token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
     return {"kind": "batch", "token": token, "zone": zone_id, "units": units}
 
 
-def recover(zones: LiveZones, entry: Any, sent: bool | None) -> Iterator[tuple[Any, Live | None]]:
+def recover(
+    client: Client, zones: LiveZones, entry: Any, sent: bool | None
+) -> Iterator[tuple[Any, Live | None]]:
     """`sent` is the journalled result, if the run lived to write one."""
     zone = zones.find(entry["zone"]) if sent is None else None
     if zone:
@@ -159,5 +169,6 @@ def recover(zones: LiveZones, entry: Any, sent: bool | None) -> Iterator[tuple[A
     for unit in entry["units"]:
         leaves = ((tuple(key), RecordSet.from_json(new)) for key, new in unit["leaves"])
         if sent or (zone and all(same(zone.get(key), new) for key, new in leaves)):
-            for ticket, value in sorted(unit["objects"], key=lambda pair: pair[1] is not None):
-                yield ticket, value and Live(from_json(value, RECORD_SCHEMA.type))
+            for ticket, data in sorted(unit["objects"], key=lambda pair: pair[1] is not None):
+                value = from_json(data, RECORD_SCHEMA.type)
+                yield ticket, value and Live(value, identity=identity(value, client.account_id))

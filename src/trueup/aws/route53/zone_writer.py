@@ -81,7 +81,7 @@ class ZoneWriter:
                 "create_hosted_zone", f"create the zone {value['name']}", 2, **parameters
             )
         except Refused as refusal:
-            self._live.changed("")
+            self._live.forget_listing()
             if refusal.code == "HostedZoneAlreadyExists" and (zone := self._by_reference(reference)):
                 return zone, None
             raise

@@ -50,7 +50,7 @@ def servers(zone: LiveZone) -> list[str]:
     if not zone.private:
         return zone.assigned
     apex = zone.get((zone.name, "NS", ""))
-    return list(apex.values) if apex else []
+    return sorted(apex.values) if apex else []
 
 
 def common(zone: LiveZone, partition: str) -> dict[str, Any]:
@@ -77,6 +77,7 @@ def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition:
     data = common(zone, partition)
     data |= {
         "delegation_set_id": names.bare_id(zone.description.get("DelegationSet", {}).get("Id", "")),
+        "force_destroy": False,
         "name_servers": sorted(data["name_servers"]),
         "vpc": vpcs(zone),
     }
