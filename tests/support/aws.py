@@ -3,6 +3,8 @@
 A zone is given by its id or by its name.
 """
 
+import socket
+import threading
 from contextlib import contextmanager
 from functools import cache
 from uuid import uuid4
@@ -47,6 +49,19 @@ class Aws(Sandbox):
             yield
         finally:
             self.log = log
+
+    @contextmanager
+    def draining(self):
+        """Ends when all is served that a run, started and killed inside, had sent."""
+        self.route53.list_hosted_zones()  # The test's own connection stays open, so it must come first.
+        others = set(threading.enumerate())
+        yield
+        # Connections are taken in order, and each gets a thread.
+        with socket.create_connection(self._http.server_address) as last:
+            last.shutdown(socket.SHUT_WR)
+            last.recv(1)
+        for thread in set(threading.enumerate()) - others:
+            thread.join()
 
     def client(self, service, region="us-east-1"):
         return _client(self.url, service, region)

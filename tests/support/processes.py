@@ -107,10 +107,10 @@ def spawn(command, cwd, env, streams):
 
 
 class ForkServer:
-    def __init__(self):
+    def __init__(self, script="fork_server.py"):
         self._requests, theirs = socket.socketpair()
         with theirs:
-            command = [sys.executable, "-P", Path(__file__).with_name("fork_server.py")]
+            command = [sys.executable, "-P", Path(__file__).with_name(script)]
             self._process = subprocess.Popen(command, stdin=theirs, stdout=subprocess.DEVNULL)
 
     def fork(self, arguments, cwd, env, streams):

@@ -1,0 +1,130 @@
+"""What each kind of failure leaves, one plain case at a time."""
+
+from signal import SIGKILL
+
+import pytest
+
+from tests.faults.stage import JOURNAL, STATE, Call, Fault, Stage
+from tests.faults.stories import delegation_set, record, zone
+
+WWW = record("www", "www", "A", "192.0.2.1")
+FTP = record("ftp", "ftp", "A", "192.0.2.2")
+CREATE_WWW = Call("ChangeResourceRecordSets", "CREATE www.example.com. A")
+
+
+@pytest.fixture
+def stage(project, aws):
+    return Stage(project, aws)
+
+
+def settle(stage, text):
+    stage.configure(text)
+    return stage.project.apply()
+
+
+def crash(stage, text, call, *flags, after=True):
+    stage.configure(text)
+    assert stage.run("apply", *flags, fault=Fault(call, SIGKILL, after)).code == -SIGKILL
+
+
+def instances(stage):
+    return {found["name"]: found["instances"] for found in stage.state()["resources"]}
+
+
+def test_only_the_journal_prevents_a_second_zone(stage, project, aws):
+    crash(stage, zone(), Call("CreateHostedZone"))
+    crashed = stage.save()
+    assert "Recovered from an interrupted run" in project.apply().text
+    assert aws.zones() == ["example.com"]
+
+    stage.restore(crashed)
+    (project.dir / JOURNAL).unlink()
+    project.apply()
+    assert aws.zones() == ["example.com", "example.com"]
+
+
+def test_a_plan_after_a_crash_is_true_and_changes_nothing(stage, project, aws):
+    crash(stage, zone() + WWW, CREATE_WWW)
+    files = {name: (project.dir / name).read_bytes() for name in (STATE, JOURNAL)}
+    aws.log.clear()
+    assert project.plan().is_empty
+    assert not aws.log.writes
+    assert files == {name: (project.dir / name).read_bytes() for name in files}
+
+
+def test_what_a_dead_run_made_is_deleted_when_it_is_no_longer_wanted(stage, aws):
+    crash(stage, zone() + WWW, CREATE_WWW)
+    settle(stage, "")
+    assert aws.zones() == []
+
+
+def test_a_recovered_record_has_its_identity(stage, project):
+    crash(stage, zone() + WWW, CREATE_WWW)
+    project.apply()
+    assert instances(stage)["www"][0]["identity"]["name"] == "www"
+
+
+@pytest.mark.parametrize(
+    ("text", "address", "operation"),
+    [
+        (zone(), "aws_route53_zone.main", "CreateHostedZone"),
+        (delegation_set("brand"), "aws_route53_delegation_set.brand", "CreateReusableDelegationSet"),
+    ],
+    ids=["zone", "delegation set"],
+)
+def test_a_successor_is_found_though_the_state_still_holds_what_it_replaced(
+    stage, project, aws, text, address, operation
+):
+    settle(stage, text)
+    crash(stage, text, Call(operation), f"-replace={address}")
+    assert "0 added, 0 changed, 0 destroyed" in project.apply().text
+    [[stored]] = instances(stage).values()
+    assert [*aws.account.zones, *aws.account.delegation_sets] == [stored["attributes"]["id"]]
+
+
+def test_a_zone_that_another_run_made_again_is_named(stage, project, aws):
+    crash(stage, zone(), Call("CreateHostedZone"))
+    first, journal = aws.zone_id("example.com"), (project.dir / JOURNAL).read_bytes()
+    (project.dir / JOURNAL).unlink()  # As Terraform would, this run knows nothing of it.
+    project.apply()
+    (project.dir / JOURNAL).write_bytes(journal)
+    assert f"An interrupted run created {first}" in project.apply().text
+
+
+def test_nothing_is_sent_that_the_journal_could_not_take(stage, aws):
+    stage.configure(zone())
+    result = stage.run(fault=Fault("journal pwrite 0", "no space"))
+    assert result.code == 1 and "No space left" in result.text
+    assert not aws.log.writes
+
+
+def test_a_rival_who_creates_the_record_first_keeps_it(stage, project, aws):
+    settle(stage, zone())
+    stage.configure(zone() + WWW + FTP)
+    rival = Fault(CREATE_WWW, lambda _: aws.put("example.com", "www.example.com", "A", "203.0.113.66"))
+    assert "The record already exists" in stage.run(fault=rival).text
+    assert "The record already exists" in stage.run().text
+    assert aws.resolve("www.example.com") == ["203.0.113.66"]
+    assert aws.resolve("ftp.example.com") == ["192.0.2.2"]
+
+
+def test_a_rival_is_not_taken_for_a_dead_run(stage, aws):
+    settle(stage, zone())
+    crash(stage, zone() + WWW, CREATE_WWW, after=False)
+    aws.put("example.com", "www.example.com", "A", "203.0.113.66")
+    assert "The record already exists" in stage.run().text
+    assert aws.resolve("www.example.com") == ["203.0.113.66"]
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_failed_upload_is_made_good_by_the_journal_or_by_a_push(project, aws, pushed):
+    stage = Stage(project, aws, s3=True)
+    stage.configure(zone() + WWW)
+    result = stage.run(fault=Fault(Call("PutObject", "/states/dns.tfstate", 1), "InternalError", times=None))
+    assert result.code == 1 and "trueup state push errored.tfstate" in result.text
+    assert not stage.remote.locks()
+    if pushed:
+        assert project.run("state", "push", "errored.tfstate").code == 0
+    assert "0 added, 0 changed, 0 destroyed" in project.apply().text
+    assert instances(stage).keys() == {"main", "www"}
+    assert not stage.leftovers()
