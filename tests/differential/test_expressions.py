@@ -24,6 +24,7 @@ MENDED = [
     "convert(null, list(list(any)))",
     "merge(null, tonumber(null))",
     "merge(null, [])",
+    "convert(slice(tolist([[1]]), 0, 0), list(string))",
     "merge(tolist(null), null)",
     'templatefile("marked.tpl", {})',
 ]

@@ -149,7 +149,7 @@ def _to_sequence(value: tuple[Value, ...], type: ListType | SetType) -> Value:
     kind = List if isinstance(type, ListType) else Set
     if isinstance(value, kind) and value.element == type.element:
         return value
-    if type.element is STRING and only_strings(value):  # as most records are
+    if value and type.element is STRING and only_strings(value):  # as most records are
         return List(value, STRING) if kind is List else make_set(value, STRING)
     items, common = _elements(value, range(len(value)), type)
     if kind is List:
