@@ -52,6 +52,19 @@ def test_simple_lines_read_as_they_do_token_by_token():
     assert outline(parse(text)) == outline(parse(text.replace("\n", " # note\n")))
 
 
+@pytest.mark.parametrize("key", ["k", "null", '"k.l"', '""'])
+@pytest.mark.parametrize("value", ['"v"', "007", "1.5", "true", "a.b", "a[0]", '["v", "w"]', "1 + 2", "{}"])
+@pytest.mark.parametrize("end", ["}", " }", ", }", "\n}", "\r\n}", " # note\n}"])
+def test_simple_pairs_read_as_they_do_token_by_token(key, value, end):
+    def read(separator):
+        node = parse(f"a = {{ {key} {separator} {value}{end}\n").attributes["a"].expression
+        nodes = [node, *node.pairs[0]]
+        result = evaluate(node, StaticScope(), {"a": {"b": 1, "0": 2}})
+        return result, [(type(each), each.range[1:]) for each in nodes]
+
+    assert read("=") == read(":")
+
+
 def test_each_broken_block_is_reported():
     text = 'a {\n  b = \n}\nc "d" {\n  e = 1\n  e = 2\n}\nf {\n  g = [1 2]\n}\n'
     assert [d.range.line for d in problems(text)] == [2, 6, 9]

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from sys import intern
+
 from trueup.diagnostics import Error, Range
-from trueup.hcl import templates
-from trueup.hcl.lexer import Lexer, normalize
+from trueup.hcl import simple, templates
+from trueup.hcl.lexer import MAX_DEPTH, Lexer, normalize
+from trueup.hcl.simple import KEYWORDS, make_range
 from trueup.hcl.syntax import (
     Access,
     BareKey,
@@ -21,13 +25,17 @@ from trueup.hcl.syntax import (
     TupleLiteral,
     Unary,
 )
+from trueup.values.model import Value
 from trueup.values.numbers import parse_number
-
-KEYWORDS = {"true": True, "false": False, "null": None}
 
 _LEVELS = ("||", "&&", "== !=", "< <= > >=", "+ -", "* / %")
 _PRECEDENCE = {operator: level for level, group in enumerate(_LEVELS, 1) for operator in group.split()}
 _FOR = "Invalid 'for' expression"
+# A plain key, and its value too where that is simple.
+_SIMPLE_PAIR = re.compile(
+    rf"(?P<key>{simple.NAME}|{simple.STRING})[ ]*+=(?![=>])(?:[ ]*+{simple.VALUE}(?=[ ]*+[,}}\n]))?",
+    re.VERBOSE,
+).match
 
 
 def number(range: Range) -> Literal:
@@ -190,18 +198,32 @@ class ExpressionParser(Lexer):
         self.newlines = True
         pairs = []
         while self.kind != "}":
-            name = self.token if self.kind == "name" else None
-            key = self.expression()
-            if name is not None and key.range.text == name:
-                key = BareKey(key.range, normalize(name))
-            if not (self.accept("=") or self.accept(":")):
-                raise self.error("Missing key/value separator", 'Expected "=" and a value after the key.')
-            pairs.append((key, self.expression()))
-            if not (self.accept(",") or self.accept("\n")):
+            pairs.append(self._simple_pair() or self._pair())
+            if self.kind not in (",", "\n"):
                 break
+            self.advance()
             self.skip_newlines()
         self.close("}", "Missing attribute separator", 'Expected a new line, a comma or "}" after the value.')
-        return ObjectLiteral(self.since(start), tuple(pairs))
+        return ObjectLiteral(self.since(start), tuple(pairs), _constant(pairs))
+
+    def _simple_pair(self) -> tuple[Expression, Expression] | None:
+        match = _SIMPLE_PAIR(self.text, self.start)
+        if match is None or self.depth + 2 > MAX_DEPTH:  # a simple value takes up to two levels
+            return None
+        written, range = match["key"], make_range((self.source, self.start, self.end))
+        key = Literal(range, written[1:-1]) if self.kind == "string" else BareKey(range, intern(written))
+        self.jump(match.end())
+        form = match.lastgroup or ""
+        return key, self.expression() if form == "key" else simple.value(self.source, match, form)
+
+    def _pair(self) -> tuple[Expression, Expression]:
+        name = self.token if self.kind == "name" else None
+        key = self.expression()
+        if name is not None and key.range.text == name:
+            key = BareKey(key.range, normalize(name))
+        if not (self.accept("=") or self.accept(":")):
+            raise self.error("Missing key/value separator", 'Expected "=" and a value after the key.')
+        return key, self.expression()
 
     def loop_header(self) -> tuple[str | None, str, Expression]:
         """Reads `for KEY, VALUE in COLLECTION`."""
@@ -231,6 +253,21 @@ class ExpressionParser(Lexer):
             condition = self.expression()
         self.close(closer, _FOR, f'Expected "{closer}" to end the expression.')
         return For(self.since(start), *header, key, value, condition, groups)
+
+
+def _constant(pairs: list[tuple[Expression, Expression]]) -> dict[str, Value] | None:
+    """The object's value, if it is plain data. A large table then needs no walk and no evaluation."""
+    result = {}
+    for key, item in pairs:
+        if not isinstance(key, Literal) or type(key.value) is not str:
+            return None
+        if type(item) is Literal:
+            result[key.value] = item.value
+        elif isinstance(item, (TupleLiteral, ObjectLiteral)) and item.constant is not None:
+            result[key.value] = item.constant
+        else:
+            return None
+    return result
 
 
 def _step(access: Access) -> str | int | None:

@@ -7,8 +7,9 @@ import re
 
 from trueup.diagnostics import Error, Range, Source
 from trueup.hcl.body import json_body
-from trueup.hcl.expressions import KEYWORDS, number
+from trueup.hcl.expressions import number
 from trueup.hcl.lexer import MAX_DEPTH, normalize, stray, too_deep
+from trueup.hcl.simple import KEYWORDS
 from trueup.hcl.syntax import Body, Expression, JsonObject, JsonString, Literal, TupleLiteral
 
 _TOKEN = re.compile(

@@ -3,41 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import lru_cache, partial
 from sys import intern
 
 from trueup.diagnostics import Diagnostic, Error, Range, Source
-from trueup.hcl import templates
-from trueup.hcl.expressions import KEYWORDS, ExpressionParser
+from trueup.hcl import simple, templates
+from trueup.hcl.expressions import ExpressionParser
 from trueup.hcl.lexer import END
-from trueup.hcl.syntax import Attribute, Block, Body, Expression, Literal, Traversal, TupleLiteral
+from trueup.hcl.simple import make_range
+from trueup.hcl.syntax import Attribute, Block, Body, Expression, Literal
 
 MAX_ERRORS = 20
 
-# Most lines of most files have one of a few simple forms, and one match reads such a line whole.
-_NAME = r"[A-Za-z_][A-Za-z0-9_-]*+"
-_STRING = r'"[ !#&-\[\]-~]*+"'  # printable ASCII with nothing to escape or interpolate
 _SIMPLE_LINE = re.compile(
     rf"""(?:[ \t\n]++|\#[^\n]*+)*+
-    (?: (?P<name>{_NAME})[ ]*+
-        (?: =[ ]*+
-            (?: (?P<string>{_STRING})
-              | (?P<number>[0-9]{{1,18}}+)
-              | (?P<traversal>(?!(?:true|false|null)\.){_NAME}(?:\.{_NAME})*+)
-              | (?P<strings>\[{_STRING}(?:,[ ]*+{_STRING})*+\])
-            )
-          | (?P<labels>(?:{_STRING}[ ]*+)*+)\{{
-        )
+    (?: (?P<name>{simple.NAME})[ ]*+(?: =[ ]*+{simple.VALUE} | (?P<labels>(?:{simple.STRING}[ ]*+)*+)\{{ )
       | (?P<close>\}})
     )(?=\n)""",
     re.VERBOSE,
 ).match
-_STRINGS = re.compile(_STRING).finditer
-_NEXT_BLOCK = re.compile(rf'^{_NAME}(?: +"[^"\n]*")* *\{{', re.MULTILINE)
-
-# A named tuple's own constructor is a Python function, which costs more than the rest of a node.
-_range: Callable[[tuple[Source, int, int]], Range] = partial(tuple.__new__, Range)
+_NEXT_BLOCK = re.compile(rf'^{simple.NAME}(?: +"[^"\n]*")* *\{{', re.MULTILINE)
 
 
 def parse_file(source: Source) -> Body:
@@ -85,13 +69,6 @@ def _check(parser: ExpressionParser) -> None:
         raise Error.of(parser.problems[:MAX_ERRORS])
 
 
-@lru_cache(maxsize=256)
-def _steps(reference: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """All the names, and those after the first. Thousands of blocks often share one reference."""
-    names = tuple(reference.split("."))
-    return names, names[1:]
-
-
 class _BodyParser(ExpressionParser):
     def items(self, body: Body, offset: int) -> None:
         """Fills the body, and stops with a closing brace or the end of the file as the token."""
@@ -115,7 +92,7 @@ class _BodyParser(ExpressionParser):
             if form == "labels":
                 self.start, self.end = offset, offset + 1
                 labels = line[form].rstrip()
-                header = _range(
+                header = make_range(
                     (source, line.start("name"), start + len(labels) if labels else line.end("name"))
                 )
                 body.blocks.append(
@@ -126,22 +103,8 @@ class _BodyParser(ExpressionParser):
                     self.advance()
                     self._end_line("block")
                 continue
-            range = _range((source, start, offset))
-            written = line[form]
-            value: Expression
-            if form == "string":
-                value = Literal(range, written[1:-1])
-            elif form == "number":
-                value = Literal(range, int(written))
-            elif form == "strings":
-                found = _STRINGS(text, start, offset)
-                items = [Literal(_range((source, each.start(), each.end())), each[0][1:-1]) for each in found]
-                value = TupleLiteral(range, tuple(items), constant=tuple([item.value for item in items]))
-            elif written in KEYWORDS:
-                value = Literal(range, KEYWORDS[written])
-            else:
-                value = Traversal(range, *_steps(written))
-            attribute = Attribute(name, value, _range((source, line.start("name"), offset)))
+            value = simple.value(source, line, form)
+            attribute = Attribute(name, value, make_range((source, line.start("name"), offset)))
             if attributes.setdefault(name, attribute) is not attribute:
                 self._redefined(attributes[name], attribute)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from trueup.hcl.static import as_template
-from trueup.hcl.syntax import Call, Expression, For, JsonString, Literal, Traversal
+from trueup.hcl.syntax import Call, Expression, For, JsonString, Literal, ObjectLiteral, Traversal
 from trueup.hcl.walk import children
 from trueup.lang.scope import Reference
 
@@ -25,6 +25,8 @@ def _collect(node: Expression, bound: frozenset[str], found: list[Reference]) ->
             found.append(Reference(node.steps, node.range))
         if None not in node.steps:
             return
+    elif type(node) is ObjectLiteral and node.constant is not None:
+        return
     elif type(node) is For:
         _collect(node.collection, bound, found)
         bound = bound.union(filter(None, (node.key_name, node.value_name)))

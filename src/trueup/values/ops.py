@@ -104,7 +104,7 @@ def contains(value: Value, kind: type) -> bool:
     if LEAVES.issuperset(map(type, items)):
         return False
     for item in items:  # noqa: SIM110 - a generator costs twice as much, for every object
-        if type(item) not in LEAVES and contains(item, kind):
+        if item and type(item) not in LEAVES and contains(item, kind):
             return True
     return False
 
