@@ -43,7 +43,7 @@ def _subjects(request):
 
 
 class Fault(NamedTuple):
-    """At a `Call`, `what` is an error's code, "drop", a signal or a function. See `rigged_server` for disks."""
+    """At a `Call`, `what` is an error code, "drop", a signal or a function. For disks see `rigged_server`."""
 
     point: Call | str
     what: object
@@ -96,10 +96,9 @@ class Stage:
             return "drop" if fault.what == signal.SIGKILL else None
 
         call = fault.point
-        armed = self.aws.fault(
+        return self.aws.fault(
             "*", strike, after=fault.after, skip=call.number, times=fault.times, match=call.matches
         )
-        return armed
 
     def move(self):
         """To a new machine, with nothing but the configuration. A dead run's lock is forced open."""
@@ -146,7 +145,8 @@ class Stage:
         """It must be whole at any time."""
         if self.remote:
             return self.remote.state() if "dns.tfstate" in self.remote.keys() else {}  # noqa: SIM118
-        return json.loads((self.project.dir / STATE).read_text() or "{}")
+        path = self.project.dir / STATE
+        return json.loads((path.exists() and path.read_text()) or "{}")
 
     def leftovers(self):
         """The journal, locks and scratch files."""
@@ -188,8 +188,8 @@ class Stage:
         account = self.aws.account
         with self.aws._lock:
             self.moments.append(self._records())
-            sets = {"brand": found for found in account.delegation_sets.values()}
-            for name, found in sets.items():
+            for found in account.delegation_sets.values():
+                name = found.caller_reference.partition("-")[0]
                 self._name(
                     {found.id: f"<{name}>", found.caller_reference: f"<{name} reference>"}, found, name
                 )

@@ -1,11 +1,12 @@
 """What each kind of failure leaves, one plain case at a time."""
 
+import resource
 from signal import SIGKILL
 
 import pytest
 
 from tests.faults.stage import JOURNAL, STATE, Call, Fault, Stage
-from tests.faults.stories import delegation_set, record, zone
+from tests.faults.stories import alias, delegation_set, record, zone
 
 WWW = record("www", "www", "A", "192.0.2.1")
 FTP = record("ftp", "ftp", "A", "192.0.2.2")
@@ -128,3 +129,37 @@ def test_a_failed_upload_is_made_good_by_the_journal_or_by_a_push(project, aws, 
     assert "0 added, 0 changed, 0 destroyed" in project.apply().text
     assert instances(stage).keys() == {"main", "www"}
     assert not stage.leftovers()
+
+
+def test_no_copy_of_the_state_outlives_a_kill_during_its_backup(stage, project):
+    settle(stage, zone())
+    stage.configure(zone() + WWW)
+    assert stage.run(fault=Fault("state pwrite 0", "kill")).code == -SIGKILL
+    assert any(name.startswith(f".{STATE}.backup.") for name in stage.leftovers())
+    project.apply()
+    assert not stage.leftovers()
+
+
+@pytest.mark.parametrize("label", ["old", "new"], ids=["replaced", "another resource"])
+def test_an_alias_is_redirected_in_the_batch_that_deletes_its_target(stage, aws, label):
+    settle(stage, zone() + record("old", "old", "A", "192.0.2.1") + alias("www", "www", "old"))
+    aws.log.clear()
+    settle(stage, zone() + record(label, "new", "A", "192.0.2.1") + alias("www", "www", label))
+    assert [(action, found.name) for action, found in aws.log.batches[-1].changes][:2] == [
+        ("DELETE", "www.example.com."),
+        ("DELETE", "old.example.com."),
+    ]
+    assert aws.resolve("www.example.com") == ["192.0.2.1"]
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_full_disk_under_the_output_does_not_stop_an_apply_halfway(project, aws):
+    stage = Stage(project, aws, s3=True)
+    stage.configure(zone() + WWW)
+    running = project.start("apply")
+    running.expect("Enter a value")
+    aws.fault("CreateHostedZone", lambda _: resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (0, 0)))
+    running.type("yes\n")
+    assert running.wait().code == 0
+    assert "Apply complete" not in running.output
+    assert project.plan().is_empty

@@ -1,4 +1,4 @@
-"""What a user does to a configuration between applies. Each edit takes the resources, and changes the list."""
+"""What a user does to a configuration between applies. Each edit changes the list of resources."""
 
 from tests.model import model
 from tests.model.model import BAD, BALANCER, NAMES, POLICIES, VALUES, ZONES, Set
@@ -160,7 +160,7 @@ def blunder(random, resources):
             old,
             any_set(random, (), old[:2]),
             any_set(random)._replace(name=random.choice(["", "www", "\\052"])),
-            _routed(random, old._replace(ttl=old.values and 7 or None), old.policy or "Weight"),
+            _routed(random, old._replace(ttl=7 if old.values else None), old.policy or "Weight"),
             Set(old.zone, "_sip._tcp", old.type, ttl=60, values=frozenset([BAD])),
             alias._replace(name=random.choice(list(NAMES)), target=random.choice(list(NAMES))),
         ]

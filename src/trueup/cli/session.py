@@ -121,7 +121,8 @@ class Session:
                     2, b"\nInterrupted. Waiting for the calls in flight; interrupt again to abandon them.\n"
                 )
 
-        self._progress = Progress(terminal.say, live=sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+        live = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self._progress = Progress(terminal.say_progress, live=live)
         values = self.values  # asking for them must not keep others out
         with self.locked(operation), self.engine(values) as engine, _signals(stop):
             try:

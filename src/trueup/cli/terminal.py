@@ -23,7 +23,19 @@ def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> Non
         stream.flush()
     except BrokenPipeError:
         # A reader that went away must not stop an apply halfway, or keep a plan from being saved.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        _discard(stream)
+
+
+def say_progress(text: str = "", *, end: str = "\n") -> None:
+    """A full disk or a terminal that hung up must not cost the results of the calls in flight."""
+    try:
+        say(text, end=end)
+    except OSError:
+        _discard(sys.stdout)
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say_json(document: object, indent: int | None = None) -> None:

@@ -232,8 +232,9 @@ class LocalBackend(Store):
                         os.close(descriptor)
         self._backed_up = False
         with suppress(OSError):  # neither step is needed for the lock to hold
-            for leftover in self._path.parent.glob(f".{glob.escape(self._path.name)}.{'[0-9a-f]' * 8}.tmp"):
-                leftover.unlink()
+            for path in filter(None, (self._path, self._backup)):
+                for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
+                    leftover.unlink()
             with open(self._info, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.write(info)
 

@@ -39,6 +39,24 @@ def group(plan: ZonePlan, review: Review) -> None:
     ]
     if leaving:
         review.together.append([claim.change.address for claim in (*unplaced, *leaving)])
+    _group_aliases(plan, review)
+
+
+def _group_aliases(plan: ZonePlan, review: Review) -> None:
+    """An alias answers nothing once its old target is gone, so that goes in the batch that redirects it."""
+    vacating: dict[tuple[str, str], list[Claim]] = defaultdict(list)
+    for claim in plan.acting:
+        if (had := claim.had) and claim.mine and all(s.type != had.type for s in plan.after.at(had.name)):
+            vacating[had[:2]].append(claim)
+    for claim in plan.acting if vacating else ():
+        had = claim.had
+        if not (had and claim.mine and (claim.after or plan.after.at(had.name))):
+            continue
+        for other in vacating.get((plan.before.target(had) or "", had.type), ()):
+            if other.change.action is Action.DELETE or _can_wait(claim):
+                review.together.append([claim.change.address, other.change.address])
+            else:
+                _wait(review, [other], [claim])
 
 
 def _can_wait(claim: Claim) -> bool:
