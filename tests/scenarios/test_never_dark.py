@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tests.route53.scenes import (
+    LOOKED_UP_ID,
+    SOA,
     Block,
     Raw,
     alias,
@@ -234,3 +236,30 @@ def test_a_create_follows_a_delete_by_another_provider_configuration(project, aw
     apply(project, aws, other, WWW)
     apply(project, aws, other, record("c", "www", "CNAME", "host.example.org", provider=Raw("aws.other")))
     assert sent(aws) == [["DELETE www A"], ["CREATE www CNAME"]]
+
+
+def test_a_zone_that_is_looked_up_only_during_apply_leaves_no_gap(project, aws):
+    def lookup(step):
+        waits = f"depends_on = [terraform_data.{step}]"
+        return late(step, "")[0] + f'data "aws_route53_zone" "main" {{\nname = "example.com"\n{waits}\n}}\n'
+
+    aws.put(aws.create_zone("example.com"), "theirs.example.com", "A", ONE)
+    front = record(
+        "front", "front", "A", zone_id=LOOKED_UP_ID, alias=alias("theirs.example.com", LOOKED_UP_ID)
+    )
+    apply(project, aws, front, record("a", "www", "A", ONE, zone_id=LOOKED_UP_ID), zone=lookup("first"))
+    swapped = record("c", "www", "CNAME", "host.example.org", zone_id=LOOKED_UP_ID)
+    apply(project, aws, front, swapped, zone=lookup("second"))
+    assert sent(aws) == SWAP
+
+
+def test_zone_ids_that_pass_through_one_string_are_not_taken_for_the_new_zones(project, aws):
+    def blocks(count):
+        zone_id = Raw('element(split(",", join(",", aws_route53_zone.z.*.id)), count.index)')
+        zones = resource("aws_route53_zone", "z", count=count, name=Raw('"z${count.index}.example"'))
+        soa = record("soa", "", "SOA", SOA, count=count, zone_id=zone_id)
+        return zones, soa, record("www", "www", "A", ONE, count=count, zone_id=zone_id)
+
+    apply(project, aws, *blocks(1), zone="")
+    apply(project, aws, *blocks(2), zone="")
+    assert {batch.zone_id for batch in aws.log.batches} == {aws.zone_id("z1.example")}

@@ -1,5 +1,7 @@
 """aws_route53_record, from creation to import."""
 
+import json
+
 import pytest
 
 from tests.route53.scenes import (
@@ -165,3 +167,21 @@ def test_a_run_killed_during_a_batch_is_carried_on(project, aws, after):
     apply(project, aws, *blocks)
     assert len(sent(aws)) == (0 if after else 1)
     assert live(aws) == {"www CNAME": ["host.example.org"], "new A": [ONE]}
+
+
+@pytest.mark.parametrize(
+    ("damage", "expected"),
+    [
+        ({"ttl": "soon"}, "Damaged object in the state"),
+        ({"zone_id": None}, "it has no zone_id"),
+        ({"alias": [None]}, "Damaged object in the state"),
+        ({"records": [None]}, "Damaged object in the state"),
+    ],
+)
+def test_a_damaged_record_in_the_state_is_named(project, aws, damage, expected):
+    apply(project, aws, record("www", "www", "A", ONE))
+    state = project.state()
+    (found,) = (r for r in state["resources"] if r["name"] == "www")
+    found["instances"][0]["attributes"] |= damage
+    project.write("terraform.tfstate", json.dumps(state))
+    assert expected in refused(project, aws)

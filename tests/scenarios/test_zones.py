@@ -147,3 +147,22 @@ def test_nothing_is_created_twice(project, aws, operation, end):
 def test_sts_is_left_alone_where_the_provider_block_says_so(project, aws):
     apply(project, aws, 'provider "aws" { skip_requesting_account_id = true }\n', WWW)
     assert "GetCallerIdentity" not in aws.log.counts
+
+
+def test_zones_and_delegation_sets_are_imported(project, aws):
+    shared = aws.route53.create_reusable_delegation_set(CallerReference="a")["DelegationSet"]["Id"]
+    shared = shared.rpartition("/")[2]
+    id = aws.create_zone("example.com", DelegationSetId=shared, HostedZoneConfig={"Comment": "by hand"})
+
+    def blocks(identity, set_id=shared):
+        return (
+            resource("aws_route53_delegation_set", "set"),
+            zone(comment="by hand", delegation_set_id=SET_ID),
+            f'import {{\nto = aws_route53_delegation_set.set\nid = "{set_id}"\n}}\n',
+            f"import {{\nto = aws_route53_zone.main\nidentity = {{ {identity} }}\n}}\n",
+        )
+
+    assert "No such delegation set" in refused(project, aws, *blocks("", "NONE"), zone="")
+    assert "It takes these strings" in refused(project, aws, *blocks(f'id = "{id}"'), zone="")
+    assert "another account" in refused(project, aws, *blocks(f'zone_id = "{id}", account_id = "1"'), zone="")
+    assert "2 imported, 0 added, 0 changed" in apply(project, aws, *blocks(f'zone_id = "{id}"'), zone="").text

@@ -15,15 +15,15 @@ _PATH = ("records",)
 
 def sift(config: Object, on_empty: OnEmpty) -> tuple[Object, str, list[Diagnostic]]:
     """The configuration without absent members, why it cannot be published if so, and warnings."""
-    parts = config["records"], config["name"], config["set_identifier"], config["alias"]
-    absent: list[Missing] = list(find(parts, Missing))
+    members = config["records"] if isinstance(config["records"], tuple) else ()
+    parts = *members, config["name"], config["set_identifier"], *find(config["alias"] or None, Missing)
+    absent = [part for part in parts if isinstance(part, Missing)]
     if not absent:
         return config, "", []
     if lasting := [item.cause for item in absent if not item.temporary]:
         detail = f"{lasting[0]}.\nGive it one, use another attribute, or give a fallback with coalesce."
         raise Error("A record value is empty", detail, path=_PATH)
     why = "; ".join(sorted({item.cause for item in absent}))
-    members = config["records"] if isinstance(config["records"], tuple) else ()
     left = [item for item in members if not isinstance(item, Missing)]
     if config["type"] in ("A", "AAAA") and left and len(left) + len(absent) == len(members):
         note = warning(

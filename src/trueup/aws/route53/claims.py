@@ -16,11 +16,12 @@ from trueup.values.ops import is_known
 _NOT_IN_SET = ("id", "fqdn", "zone_id", "alias")
 
 
-def zone_key(zone_id: Value) -> str:
+def zone_key(zone_id: Value, loosely: bool = False) -> str:
     """The id, or for a zone that has none yet, the address that it will come from. Nothing if unclear."""
     if isinstance(zone_id, str):
         return names.bare_id(zone_id)
-    origins = zone_id.origins if isinstance(zone_id, Unknown) else ()
+    # What was taken out of an unknown list, as with split, may be any id that went into it.
+    origins = zone_id.origins if isinstance(zone_id, Unknown) and (zone_id.not_null or loosely) else ()
     addresses = {origin.address for origin in origins}
     return addresses.pop() if len(addresses) == 1 else ""
 

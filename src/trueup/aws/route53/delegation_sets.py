@@ -6,33 +6,25 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from trueup.aws.route53 import names
+from trueup.aws.route53 import names, rules
 from trueup.aws.route53.client import Client, Refused
 from trueup.aws.route53.schemas import DELEGATION_SET_SCHEMA
-from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.proposal import unknown_computed
+from trueup.diagnostics import Error
 from trueup.providers.protocol import Applied, Apply, Live, Planned, Propose
 from trueup.values.json import from_json
-from trueup.values.model import Object
-
-_LONGEST_REFERENCE = 128
-
-
-def check(config: Object) -> Iterator[Diagnostic]:
-    if isinstance(config["reference_name"], str) and len(config["reference_name"]) > _LONGEST_REFERENCE:
-        detail = f"It holds at most {_LONGEST_REFERENCE} characters."
-        yield Diagnostic("Invalid reference_name", detail, path=("reference_name",))
+from trueup.values.model import Unknown
 
 
 def plan(request: Propose) -> Planned:
     config, prior = request.config, request.prior
     assert config is not None
-    if faults := list(check(config)):
+    if faults := rules.check(request.address, config):
         raise Error.of(faults)
     if prior and (prior.value["reference_name"] or "") == (config["reference_name"] or ""):
         return Planned(prior.value)
-    value = unknown_computed(DELEGATION_SET_SCHEMA, config.replace({"id": None}))
-    return Planned(value, replace_paths=[("reference_name",)] if prior else [])
+    fields = DELEGATION_SET_SCHEMA.fields
+    unknowns = {name: Unknown(field.type, not_null=True) for name, field in fields.items() if field.computed}
+    return Planned(config.replace(unknowns), replace_paths=[("reference_name",)] if prior else [])
 
 
 def fetch(client: Client, id: str) -> dict[str, Any] | None:
@@ -69,7 +61,7 @@ def apply(client: Client, request: Apply, journal: Callable[[Any], None]) -> App
         return Applied(None)
     assert request.planned.value is not None
     name, unique = request.planned.value["reference_name"], f"trueup-{uuid.uuid4().hex}"
-    reference = f"{name[: _LONGEST_REFERENCE - len(unique) - 1]}-{unique}" if name else unique
+    reference = f"{name[: rules.LONGEST_REFERENCE - len(unique) - 1]}-{unique}" if name else unique
     entry = {"kind": "delegation set", "reference": reference, "ticket": request.ticket(), "name": name}
     journal(entry)
     try:

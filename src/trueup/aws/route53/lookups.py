@@ -2,59 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
-from trueup.aws.route53 import delegation_sets, names, zones
+from trueup.aws.route53 import delegation_sets, names, rules, zones
 from trueup.aws.route53.client import Client
 from trueup.aws.route53.live import LiveZone, LiveZones
 from trueup.aws.route53.recordset import POLICIES, RecordSet
 from trueup.aws.route53.schemas import SCHEMAS
 from trueup.aws.route53.tags import Tagging
 from trueup.aws.route53.types import RECORDS, ZONE, ZONES
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Error
+from trueup.providers.protocol import Query
 from trueup.values.json import from_json, plain_json
 from trueup.values.model import Object
 
 
-def check(type: str, config: Object) -> Iterator[Diagnostic]:
-    if type == ZONE and all(isinstance(config[name], str) and config[name] for name in ("name", "zone_id")):
-        yield Diagnostic("Conflicting arguments", "Give name or zone_id, not both.", path=("zone_id",))
-    if type == RECORDS and isinstance(config["name_regex"], str):
-        try:
-            _pattern(config["name_regex"])
-        except Error as error:
-            yield from error.diagnostics
-
-
-def query(type: str, config: Object, client: Client, live: LiveZones, tagging: Tagging) -> Object:
-    if faults := list(check(type, config)):
+def query(request: Query, client: Client, live: LiveZones, tagging: Tagging) -> Object:
+    type, config = request.address.type, request.config
+    if faults := rules.check(request.address, config):
         raise Error.of(faults)
     if type == ZONE:
         data = _zone(_choose(config, live), config, tagging, client.account.partition)
     elif type == ZONES:
         data = {"id": client.account.region, "ids": [names.bare_id(zone["Id"]) for zone in live.listing()]}
     elif type == RECORDS:
-        matches = _pattern(config["name_regex"] or "").search
+        matches = rules.name_pattern(config["name_regex"] or "").search
         sets = live.need(config["zone_id"]).everything()
         data = {"resource_record_sets": [_listed(found) for found in sets if matches(found.name)]}
     else:
         data = delegation_sets.need(client, config["id"]) | {"id": config["id"]}
     value: Object = from_json(plain_json(config) | data, SCHEMAS["data", type].type)
     return value
-
-
-def _pattern(source: str) -> Any:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(source, options)
-    except re2.error:
-        raise Error(
-            "Invalid name_regex", "It is not a valid regular expression.", path=("name_regex",)
-        ) from None
 
 
 def _choose(config: Object, live: LiveZones) -> LiveZone:

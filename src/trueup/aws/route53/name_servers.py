@@ -57,7 +57,7 @@ def _uncreated(change: Change) -> bool:
 
 def _apex_of(record: Object, zone_id: Value, zones: dict[str, Change]) -> Object | None:
     """The zone, if the record is its apex NS."""
-    key = zone_key(zone_id)
+    key = zone_key(zone_id, loosely=True)
     zone = zones.get(key)
     name = zone and zone_name(key, zone)
     if not (zone and name) or record["type"] != "NS" or not isinstance(record["name"], str):

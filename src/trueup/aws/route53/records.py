@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from trueup.aws.route53 import absence, names, record_rules, text
-from trueup.aws.route53.jobs import each
+from trueup.aws.route53.jobs import every
 from trueup.aws.route53.live import LiveZones
 from trueup.aws.route53.record_values import (
     fill_unset,
@@ -25,17 +26,19 @@ from trueup.values.ops import is_known, make_set
 from trueup.values.types import STRING
 
 
-def preload(zones: LiveZones, values: Iterable[Object]) -> dict[str, Error]:
-    """Reads the names of many records at once. Gives the error for each zone that cannot be read."""
+def preload(zones: LiveZones, records: Iterable[Mapping[str, Any]]) -> None:
+    """Reads the names of many records at once. They may be as stored, and so damaged."""
     wanted: dict[str, list[str]] = defaultdict(list)
-    for value in values:
-        wanted[value["zone_id"]].append(value["name"])
+    for record in records:
+        zone_id, name = record.get("zone_id"), record.get("name")
+        if isinstance(zone_id, str) and isinstance(name, str):
+            wanted[zone_id].append(name)
 
     def load(zone_id: str) -> None:
         if zone := zones.find(zone_id):
             zone.load(names.expand(name, zone.name) for name in wanted[zone_id])
 
-    return {id: result for id, result in zip(wanted, each(load, wanted), strict=True) if result}
+    every(load, wanted)
 
 
 def refresh(zones: LiveZones, stored: Live) -> Live | None:

@@ -87,10 +87,9 @@ class ZoneReview:
                 self._report(claim, diagnostic)
                 return
         for problem in plan.problems(claim):
-            # What is lacking may be among the records whose names are not known yet.
-            if not (problem.lacks and plan.unplaced):
+            if not (problem.lacks and plan.is_partial):
                 self._report(claim, problem.diagnostic)
-        if wants.type == "NS" and (plan.unplaced or not claim.sure):
+        if wants.type == "NS" and (plan.is_partial or not claim.sure):
             self._note(claim, unjudged=True)
         there = plan.before.get(wants.key)
         if there and not (claim.had and claim.had.key == wants.key):
@@ -115,7 +114,7 @@ class ZoneReview:
         """Route 53 lets an alias's target be deleted, and then answers nothing for the alias."""
         plan = self._plan
         vacated = {key[:2] for key in plan.leaving}
-        for claim in plan.claims if vacated and not plan.unplaced else ():
+        for claim in plan.claims if vacated and not plan.is_partial else ():
             found = claim.wants
             target = plan.after.target(found) if found and claim.mine and not claim.acts else None
             if not (found and target and (target, found.type) in vacated):

@@ -16,8 +16,11 @@ from trueup.providers.changes import Action
 
 
 class ZonePlan:
-    def __init__(self, key: str, name: str, live: LiveZone | None, claims: Sequence[Claim]) -> None:
-        """`key` is the zone's `zone_key`. Without `live`, the zone does not exist yet."""
+    def __init__(
+        self, key: str, name: str, live: LiveZone | None, claims: Sequence[Claim], unseen: bool
+    ) -> None:
+        """`key` is the zone's `zone_key`. With `unseen`, it may hold records that cannot be told yet."""
+        self._unseen = unseen
         self.key, self.name, self.live, self.claims = key, name, live, claims
         self.before = Draft(key, name, self._base)
         for claim in claims:
@@ -35,6 +38,7 @@ class ZonePlan:
     def _work_out(self) -> None:
         self.acting = [claim for claim in self.claims if claim.acts]
         self.unplaced = [claim for claim in self.acting if claim.after and not claim.wants]
+        self.is_partial = self._unseen or bool(self.unplaced)
         self.leaving = {claim.had.key for claim in self.acting if claim.had}
         self.wanted: dict[Key, list[Claim]] = {}
         for claim in self.claims:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
-from trueup.aws.route53 import names, record_rules
+from trueup.aws.route53 import names, rules
 from trueup.aws.route53.live import LiveZone
 from trueup.aws.route53.schemas import ZONE_SCHEMA
 from trueup.aws.route53.tags import Tagging
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Error
 from trueup.providers.protocol import Live, Planned, Propose
 from trueup.values.json import from_json
 from trueup.values.model import Object, Path, Set, Unknown, Value
@@ -17,32 +16,6 @@ from trueup.values.ops import equal, make_set
 
 _COMMENT = "Managed by Terraform"
 _COMPUTED = ("arn", "id", "name_servers", "primary_name_server", "zone_id")
-MAX_TAGS = 50
-
-
-def check(config: Object) -> Iterator[Diagnostic]:
-    def invalid(argument: str, detail: str) -> Diagnostic:
-        return Diagnostic("Invalid hosted zone", detail, path=(argument,))
-
-    if isinstance(config["name"], str):
-        name = names.canonical(config["name"])
-        fault = "is empty" if not config["name"] else names.fault(name)
-        if fault or name.startswith(names.WILDCARD):
-            yield invalid("name", f"The name {fault or 'cannot begin with a wildcard'}.")
-    if isinstance(config["comment"], str) and len(config["comment"]) > 256:
-        yield invalid("comment", "A comment holds at most 256 characters.")
-    private = isinstance(config["vpc"], tuple) and bool(config["vpc"])
-    if private and isinstance(config["delegation_set_id"], str) and config["delegation_set_id"]:
-        yield invalid("delegation_set_id", "A private zone cannot use a delegation set. Remove it, or `vpc`.")
-    if private and config["enable_accelerated_recovery"] is True:
-        yield invalid("enable_accelerated_recovery", "Only a public zone can have accelerated recovery.")
-    if isinstance(tags := config["tags"], dict):
-        long = any(not 0 < len(k) <= 128 or (isinstance(v, str) and len(v) > 256) for k, v in tags.items())
-        if long or len(tags) > MAX_TAGS:
-            yield invalid(
-                "tags", f"A zone takes {MAX_TAGS} tags, with keys of 1 to 128 characters and values to 256."
-            )
-    yield from record_rules.timeouts(config)
 
 
 def servers(zone: LiveZone) -> list[str]:
@@ -98,7 +71,7 @@ def live(value: Object, account_id: str) -> Live:
 def plan(request: Propose, tagging: Tagging, region: str) -> Planned:
     config, prior = request.config, request.prior and request.prior.value
     assert config is not None
-    if faults := list(check(request.written or config)):
+    if faults := rules.check(request.address, request.written or config):
         raise Error.of(faults)
     name, tags_all = config["name"], tagging.merged(config["tags"])
     changes: dict[str, Value] = {

@@ -1,0 +1,148 @@
+"""A configured provider: routes each request to the module for its type."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from trueup.aws.credentials import Account
+from trueup.aws.route53 import (
+    delegation_sets,
+    lookups,
+    names,
+    records,
+    whole_plan,
+    writer,
+    zones,
+)
+from trueup.aws.route53.absence import OnEmpty
+from trueup.aws.route53.claims import zone_key
+from trueup.aws.route53.client import Client
+from trueup.aws.route53.jobs import Jobs, attempt, each
+from trueup.aws.route53.live import LiveZones
+from trueup.aws.route53.pacing import pacer
+from trueup.aws.route53.preflight import Memory
+from trueup.aws.route53.reader import Reader
+from trueup.aws.route53.tags import Tagging
+from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
+from trueup.aws.route53.zone_writer import ZoneWriter
+from trueup.diagnostics import Error
+from trueup.providers.changes import Review, Survey
+from trueup.providers.protocol import (
+    Answer,
+    Applied,
+    Apply,
+    Live,
+    Planned,
+    Propose,
+    Query,
+    Replies,
+)
+from trueup.values.model import Object, Unknown, Value
+
+
+class Service:
+    def __init__(self, config: Object, on_empty: OnEmpty, stopped: threading.Event) -> None:
+        account = Account.from_provider(config)
+        self.client = Client(account, pacer(account.role_account), stopped)
+        self.tagging = Tagging(config)
+        self._on_empty = on_empty
+        account.check()
+        self._region = account.region
+        self.expire()
+
+    def expire(self) -> None:
+        self.live = LiveZones(self.client)
+        self._planned = False
+        self._coming: dict[str, str] = {}  # the names of zones that are planned, by address
+        self._memories: dict[str, Memory] = {}
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.client, self.live, self.tagging)
+
+    def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+        # A data source that is read during apply may be waiting for what another provider writes.
+        live = LiveZones(self.client) if self._planned else self.live
+        live.forget_listing()
+
+        def answer(request: Query) -> Answer:
+            return Answer(lookups.query(request, self.client, live, self.tagging))
+
+        yield dict(enumerate(each(answer, requests)))
+
+    def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
+        ids = {r.config["zone_id"] for r in requests if r.config and r.address.type == RECORD}
+        for zone in each(self.live.find, [id for id in ids if isinstance(id, str)]):
+            if isinstance(zone, Error):
+                raise zone
+        yield {index: attempt(partial(self._plan, request)) for index, request in enumerate(requests)}
+
+    def _plan(self, request: Propose) -> Planned:
+        if request.config is None:
+            return Planned(None)
+        if request.address.type == RECORD:
+            return records.plan(request, self._zone_name, self._on_empty)
+        if request.address.type == DELEGATION_SET:
+            return delegation_sets.plan(request)
+        planned = zones.plan(request, self.tagging, self._region)
+        if isinstance(request.config["name"], str):
+            self._coming[str(request.address)] = names.canonical(request.config["name"])
+        return planned
+
+    def _zone_name(self, zone_id: Value) -> str | None:
+        if not isinstance(zone_id, Unknown):
+            return self.live.need(zone_id).name if zone_id else None
+        return self._coming.get(zone_key(zone_id))
+
+    def review(self, survey: Survey) -> Review:
+        self._memories, self._planned = {}, True
+        return whole_plan.review(survey, self.client, self.live, self._on_empty)
+
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+        self._planned = True
+        jobs: Jobs[writer.Results] = Jobs()
+        by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
+
+        def write(index: int) -> None:
+            request = requests[index]
+            if request.address.type == ZONE:
+                work = partial(ZoneWriter(self.client, self.live, self.tagging).apply, request, journal)
+            else:
+                work = partial(delegation_sets.apply, self.client, request, journal)
+            jobs.emit({index: attempt(work)})
+
+        def write_records(zone_id: str) -> None:
+            wanted = by_zone[zone_id]
+            creates = any(request.planned.value for request in wanted.values())
+            zone = attempt(partial(self.live.need if creates else self.live.find, zone_id))
+            if zone is None or isinstance(zone, Error):
+                jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
+            else:
+                memory = self._memories.setdefault(zone_id, Memory())
+                writer.Writer(self.client, zone, memory, self._on_empty, journal, jobs).run(wanted)
+
+        for index, request in enumerate(requests):
+            if request.address.type == RECORD:
+                value = request.planned.value or (request.prior and request.prior.value)
+                assert value is not None
+                by_zone[names.bare_id(value["zone_id"])][index] = request
+            else:
+                jobs.start(partial(write, index))
+        for zone_id in by_zone:
+            jobs.start(partial(write_records, zone_id))
+        yield from jobs
+
+    def recover(self, entries: Sequence[Any]) -> Iterator[tuple[Any, Live | None]]:
+        self.expire()  # after a failure in this run, what was read may be from before the write
+        results = {entry["token"]: entry["sent"] for entry in entries if entry["kind"] == "result"}
+        for entry in entries:
+            if entry["kind"] == "batch":
+                yield from writer.recover(self.client, self.live, entry, results.get(entry["token"]))
+            elif entry["kind"] == "zone":
+                yield from ZoneWriter(self.client, self.live, self.tagging).recover(entry)
+            elif entry["kind"] == "delegation set":
+                yield from delegation_sets.recover(self.client, entry)
