@@ -219,6 +219,32 @@ def test_import_then_drift_then_refresh(project, aws):
     assert not aws.log.writes
 
 
+def test_import_takes_only_an_instance_that_the_configuration_has(project, aws):
+    aws.create_zone("example.com")
+    project.write(
+        "main.tf",
+        """
+        data "aws_route53_zone" "z" { name = "example.com" }
+        module "m" {
+          source   = "./m"
+          for_each = toset([data.aws_route53_zone.z.name])
+        }
+        """,
+    )
+    project.write("m/main.tf", 'resource "terraform_data" "a" { count = 1 }')
+    module = 'module.m["example.com"]'
+    for address in (
+        f"{module}.terraform_data.a",
+        f"{module}.terraform_data.a[1]",
+        'module.m["example.net"].terraform_data.a[0]',
+        "terraform_data.a",
+    ):
+        assert "Resource not in the configuration" in project.run("import", address, "abc").stderr
+    assert project.run("import", f"{module}.terraform_data.a[0]", "abc").code == 0
+    assert "already managed" in project.run("import", f"{module}.terraform_data.a[0]", "abc").stderr
+    assert project.plan().is_empty
+
+
 def test_each_round_is_asked_for(project):
     project.write("main.tf", DEFERRED)
     result = project.run("apply", stdin="yes\nno\n")

@@ -12,9 +12,11 @@ variable "secret" {
   default   = "hunter2"
   sensitive = true
 }
+resource "aws_route53_delegation_set" "s" {}
 resource "aws_route53_zone" "z" {
-  name = "example.com"
-  tags = { run = var.run }
+  name              = "example.com"
+  delegation_set_id = aws_route53_delegation_set.s.id
+  tags              = { run = var.run }
 }
 resource "aws_route53_record" "www" {
   zone_id = aws_route53_zone.z.zone_id
@@ -81,6 +83,11 @@ removed {
   lifecycle { destroy = false }
 }
 """
+INNER = """
+variable "v" {}
+resource "terraform_data" "inner" { input = var.v }
+output "id" { value = terraform_data.inner.id }
+"""
 READ = """
 locals { all = { number = 1.5, tuple = [true, null], set = toset(["é"]), text = "one\\ntwo\\n" } }
 resource "terraform_data" "a" {
@@ -130,24 +137,23 @@ def test_a_mixed_configuration_reads_as_terraforms_does(project, terraform):
     project.write("more.tf", FIRST)
     terraform.init()
     project.apply(run=1)
-    assert document(project, "output", "-json") == document(terraform, "output", "-json")
-    assert document(project, "show", "-json") == document(terraform, "show", "-json")
 
     project.write("more.tf", SECOND)
     plans, texts = [], []
-    for tool in (project, terraform):
-        result = tool.run("plan", "-var=run=2", "-out=saved", "-detailed-exitcode")
+    for tool, file in ((project, "ours"), (terraform, "theirs")):
+        result = tool.run("plan", "-var=run=2", f"-out={file}", "-detailed-exitcode")
         assert result.code == 2, result.output
-        plans.append(document(tool, "show", "-json", "saved"))
+        plans.append(document(tool, "show", "-json", file))
         texts.append(result.stdout)
     ours, theirs = plans
     assert Counter("+".join(c["change"]["actions"]) for c in ours["resource_changes"]) == {
         "create": 1, "update": 3, "delete": 2, "delete+create": 2, "create+delete": 1,
-        "read": 1, "forget": 1, "no-op": 2,
+        "read": 1, "forget": 1, "no-op": 3,
     }  # fmt: skip
     assert knowing_no_more(ours["resource_changes"]) == knowing_no_more(theirs["resource_changes"])
     for part in ("output_changes", "variables", "configuration", "applyable", "complete"):
         assert ours[part] == theirs[part], part
+    assert ours["prior_state"]["values"]["root_module"] == theirs["prior_state"]["values"]["root_module"]
     assert ours["planned_values"]["outputs"] == theirs["planned_values"]["outputs"]
 
     ours, theirs = map(blocks, texts)
@@ -159,11 +165,14 @@ def test_a_mixed_configuration_reads_as_terraforms_does(project, terraform):
     ]
     assert len({text[text.index("Plan: ") :].split("\n\n")[0] for text in texts}) == 1
 
+    assert "1 imported, 4 added, 3 changed, 5 destroyed, 1 forgotten" in project.run("apply", "ours").stdout
+    assert project.plan(run=2).is_empty
+
 
 @pytest.mark.real
 def test_the_reading_commands_print_what_terraforms_do(project, terraform):
     project.write("main.tf", READ)
-    project.write("m/main.tf", 'variable "v" {}\nresource "terraform_data" "inner" { input = var.v }')
+    project.write("m/main.tf", INNER)
     terraform.init()
     project.apply()
     for arguments, typed in [
@@ -182,6 +191,8 @@ def test_the_reading_commands_print_what_terraforms_do(project, terraform):
         assert (ours.code, ours.stdout) == (theirs.code, theirs.stdout), arguments
     ours, theirs = (tool.run("show").stdout.split() for tool in (project, terraform))
     assert ours == theirs
+    for command in ("output", "show"):
+        assert document(project, command, "-json") == document(terraform, command, "-json")
 
 
 @pytest.mark.real

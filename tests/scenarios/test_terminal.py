@@ -142,3 +142,16 @@ def test_a_reader_that_goes_away_stops_nothing(project):
     assert unread("show", "-json") == 1
     os.close(pipe)
     assert project.plan().is_empty
+
+
+def test_closed_streams_and_a_full_disk(project):
+    def shell(line):
+        options = {"cwd": project.dir, "env": project.environment(), "capture_output": True, "text": True}
+        return subprocess.run(f"trueup {line}", shell=True, **options)
+
+    project.write("main.tf", GREETING)
+    assert shell("apply -auto-approve <&- >&- 2>&-").returncode == 0
+    assert project.plan().is_empty
+    if os.path.exists("/dev/full"):
+        result = shell("output -json >/dev/full")
+        assert (result.returncode, result.stderr.splitlines()[-1]) == (1, "No space left on device.")

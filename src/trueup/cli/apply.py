@@ -186,7 +186,7 @@ def _offer(session: Session, further: Plan, number: int, auto_approve: bool) -> 
 
 def _can_answer() -> bool:
     """An unattended run must not wait for ever on an open pipe."""
-    return bool(sys.stdin) and (sys.stdin.isatty() or bool(select.select([sys.stdin], [], [], 0)[0]))
+    return sys.stdin.isatty() or bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 def _name_leftovers(session: Session, further: Plan, obstacle: str) -> None:

@@ -13,22 +13,27 @@ from trueup.cli.table import COMMANDS, LACKING, usage
 def main() -> int:
     # A large plan makes millions of objects that live to the end. Looking for cycles often only costs time.
     gc.set_threshold(200_000, 20, 20)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller; the state file must not get its number
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    code = _report_errors(sys.argv[1:])
     try:
-        code = _report_errors(sys.argv[1:])
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError:
         # Python flushes once more at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        code = 1
     gc.freeze()  # or Python frees them one by one at exit
     return code
 
 
 def _report_errors(arguments: list[str]) -> int:
     try:
-        return _dispatch(arguments)
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+        return code
     except BrokenPipeError:
-        raise
+        return 1
     except (Exception, KeyboardInterrupt) as exception:
         from trueup.cli.terminal import report_failure
 

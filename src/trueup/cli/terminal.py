@@ -63,7 +63,7 @@ def ask(question: str, description: str = "", *, secret: bool = False) -> str | 
     """The line that the user types, or None if the input has ended."""
     lines = [bold(question), *(f"  {line}" for line in description.splitlines())]
     say("\n".join(lines) + "\n")
-    if secret and sys.stdin and sys.stdin.isatty():
+    if secret and sys.stdin.isatty():
         from getpass import getpass
 
         try:
@@ -71,7 +71,7 @@ def ask(question: str, description: str = "", *, secret: bool = False) -> str | 
         except EOFError:
             return None
     say(f"  {bold('Enter a value:')} ", end="")
-    line = sys.stdin.readline() if sys.stdin else ""
+    line = sys.stdin.readline()
     say()
     return line.rstrip("\r\n") if line else None
 

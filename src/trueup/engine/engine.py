@@ -141,12 +141,13 @@ class Engine:
                 "Resource already managed",
                 f'The state has {address}. Remove it with "trueup state rm" first.',
             )
-        known = state
-        if (provider := graph.providers.get(block.resource.provider.identity)) and provider[0].needs:
-            targets = (
-                Target(tuple((n, None) for n in b.module.path), b.address[1:]) for b in provider[0].needs
-            )
-            known = self.plan(state, Options("refresh-only", targets=tuple(targets))).prior
+        # Data sources may configure its provider, or give its keys.
+        path = block.module.path
+        calls = (graph.names.named["call", path[: depth + 1], ""] for depth in range(len(path)))
+        provider, _ = graph.providers.get(block.resource.provider.identity, (None, None))
+        needs = {need for node in (provider, block.repetition, *calls) if node for need in node.needs}
+        targets = tuple(Target(tuple((n, None) for n in b.module.path), b.address[1:]) for b in needs)
+        known = self.plan(state, Options("refresh-only", targets=targets)).prior if targets else state
         result = state.copy()
         result.objects[address] = self._resting(known).adopt(block, address, id)
         return result

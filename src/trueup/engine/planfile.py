@@ -75,7 +75,7 @@ def read(path: str) -> bytes:
         with open(path, "rb") as file:
             return file.read()
     except IsADirectoryError:
-        raise Error("Not a saved plan", f"{path} is a directory. To run there, use -chdir={path}.") from None
+        raise Error("Not a saved plan", f"{path} is a directory. To run there, use -chdir.") from None
     except OSError as error:
         raise Error("Cannot read the file", f"Reading {path} failed: {error.strerror}.") from None
 

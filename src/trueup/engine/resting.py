@@ -20,7 +20,7 @@ from trueup.engine.world import EVERYTHING, ModuleScope
 from trueup.lang.scope import Host, Reference, Scope
 from trueup.providers.protocol import Adopt, Provider
 from trueup.state.model import State, Stored
-from trueup.values.model import Object, Value
+from trueup.values.model import Object, Unknown, Value
 
 T = TypeVar("T")
 
@@ -39,6 +39,13 @@ class Resting(Walk):
         return self._result(self.ready(station))
 
     def adopt(self, block: Block, address: Address, id: str) -> Stored:
+        try:
+            is_declared = self._may_have(block, address)
+        except Blocked:
+            raise Error.of(self.reported()) from None
+        if not is_declared:
+            detail = f"The configuration has no instance {address}, so the next apply would delete it."
+            raise Error("Resource not in the configuration", f"{detail} Check the keys.", block.range)
         priors = Priors(self, State(), {}, refresh=True)
         self._complete(priors.adopt(Adopt(address, id), self.pool.of(block)), block, address)
         return priors.state.objects[address]
@@ -60,6 +67,13 @@ class Resting(Walk):
         self.views = Views(self.graph, links)
         self.world.overlay(links)
         return _Console(self.world, self.graph.root, (), EVERYTHING)
+
+    def _may_have(self, block: Block, address: Address) -> bool:
+        modules = self.world.module_instances(block.module.path)
+        if isinstance(modules, Unknown) or address.module not in modules:
+            return isinstance(modules, Unknown)
+        keys = self.world.instances(block, address.module, EVERYTHING)
+        return address.key is not None if isinstance(keys, Unknown) else address.key in keys
 
     def _complete(self, work: Coroutine[Any, Any, T], block: Block, address: Address) -> T:
         async def attempt() -> T:

@@ -23,7 +23,7 @@ def diagnostics_text(diagnostics: Iterable[Diagnostic], *, compact: bool = False
         return (
             f"\n{bold(yellow('Warnings:'))}\n\n{lines}\n\nRun without -compact-warnings to read them in full."
         )
-    parts = []
+    parts: list[str] = []
     for group in groups.values():
         parts += map(_full, group[:IN_FULL])
         if rest := group[IN_FULL:]:
