@@ -106,6 +106,21 @@ resource "aws_route53_record" "www_example_com_txt" {
 """)
 
 
+def test_text_that_no_configuration_can_spell_is_not_rewritten(project, aws):
+    loose = "e\u0301"
+    id = aws.create_zone("example.com", HostedZoneConfig={"Comment": loose})
+    tags = [{"Key": loose, "Value": loose}]
+    aws.route53.change_tags_for_resource(ResourceType="hostedzone", ResourceId=id, AddTags=tags)
+    aws.put(id, "example.com", "CAA", f'0 issue "{loose}"')
+    aws.put(id, "example.com", "A", "192.0.2.1", SetIdentifier=loose, Weight=1)
+    text = adopt(project, id).text
+    assert (
+        text.count("A text cannot be written exactly") == 2 and "A record is left out example.com A" in text
+    )
+    project.apply()
+    assert not aws.log.writes
+
+
 def test_labels_are_readable_and_unique():
     labels = Labels(["a_b_org_a"])
     asked = [("a-b.org.", "A"), ("a.b.org.", "A"), ("_dmarc.org.", "TXT"), ("1.org.", "A", "é"), ("\\100.",)]

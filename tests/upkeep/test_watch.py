@@ -339,9 +339,10 @@ def test_a_lock_that_it_could_not_release_does_not_shut_it_out(scene, project, a
     scene.write(record("a"))
     assert project.run("init").code == 0
     scene.apply(record("a"))
-    aws.fault("DeleteObject", "ExpiredToken", times=2)
+    aws.fault("DeleteObject", "ExpiredToken", times=None)
     running = scene.start()
     running.expect("Error releasing the state lock")
+    aws.clear_faults()
     scene.move(NEW)
     running.expect(f"{OLD} -> {NEW}")
     project.write("backend.tf", "")
@@ -373,7 +374,7 @@ def test_memory_threads_and_files_stay_flat(scene, aws):
     def changes(count):
         for number in range(count):
             scene.move(ip := (NEW, OLD)[number % 2])
-            wait_until(lambda: scene.live("r0") == [ip])  # noqa: B023
+            wait_until(lambda: scene.live("r0") == [ip])
 
     scene.apply(*(record(f"r{number}") for number in range(10)))
     running = scene.start("-interval=1ms", "-max-share=100")

@@ -37,7 +37,7 @@ PIECES = [
     " ",
 ]
 PIECES += ["v=spf1 -all", "<&>", "#", "/*", "'", "\\n", "\t", "x" * 120, "😀", ""]
-SET_IDS = ["a", "b", "A", "a_b", "a b", "x_TXT_y", "_", "${x}", 'q"\\', "é", "e\u0301", " a ", "1", "a\tb"]
+SET_IDS = ["a", "b", "A", "a_b", "a b", "x_TXT_y", "_", "${x}", 'q"\\', "é", " a ", "1", "a\tb"]
 HOSTS = ["host.example.net", "Host.Example.NET.", "\\052.example.net.", "a\\100b.example.net", "host"]
 TARGETS = [
     ("Z35SXDOTRQ7X7K", "web-1.us-east-1.elb.amazonaws.com"),
@@ -48,7 +48,12 @@ TARGETS = [
 VALUES = {
     "A": ["192.0.2.1", "192.0.2.10", "10.0.0.1"],
     "AAAA": ["2001:db8::1", "2001:0DB8:0:0:0:0:0:1", "::ffff:192.0.2.1"],
-    "CAA": ['0 issue "ca.example.net"', '128 iodef "mailto:${x}@example.com"', '0 issue ";"', '0 x "é"'],
+    "CAA": [
+        '0 issue "ca.example.net"',
+        '128 iodef "mailto:${x}@example.com"',
+        '0 issue ";"',
+        '0 x "e\u0301"',
+    ],
     "CNAME": HOSTS,
     "DS": ["1 13 2 " + "AB" * 32, "2 8 1 " + "ab" * 20],
     "HTTPS": ['1 . alpn="h2,h3"', "0 host.example.net.", "2 host.example.net port=8443"],
@@ -92,7 +97,11 @@ def text(random):
 def random_zone(aws, random, attempts, name=None):
     """Gives its id."""
     name = name or random.choice(ZONE_NAMES)
-    options = {"HostedZoneConfig": {"Comment": random.choice(["", "Managed by Terraform", *SET_IDS, "a\nb"])}}
+    options = {
+        "HostedZoneConfig": {
+            "Comment": random.choice(["", "Managed by Terraform", *SET_IDS, "a\nb", "e\u0301"])
+        }
+    }
     match random.randrange(3):
         case 0:
             options["VPC"] = {"VPCRegion": "us-east-1", "VPCId": f"vpc-{random.getrandbits(32):08x}"}

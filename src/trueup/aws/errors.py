@@ -7,7 +7,7 @@ import re
 from trueup.diagnostics import Error
 
 EXPIRED = frozenset({"ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"})
-_DENIED = frozenset({"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "403"})
+DENIED = frozenset({"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "403"})
 _INVALID = frozenset(
     {
         "AuthFailure",
@@ -75,7 +75,7 @@ def _refusal(exception: Exception, failed: str) -> Error:
         return Error("AWS credentials have expired", f"{failed}: {code}.\nRenew them and run this again.")
     reason = vars(exception)["response"].get("Error", {}).get("Message") or "no reason given"
     message = str(reason).rstrip(".")
-    if code in _DENIED:
+    if code in DENIED:
         operation = vars(exception)["operation_name"]
         return Error(
             "AWS denied the request",

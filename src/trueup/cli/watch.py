@@ -139,8 +139,7 @@ class _Watcher:
         deadline = time.monotonic() + self._lock_timeout
         while True:
             try:
-                events = self._attempt()
-                return [event for event in events if event.event == "changed" or not self.stopping]
+                return self._attempt()
             except Locked as locked:
                 left = deadline - time.monotonic()
                 if left <= 0 or self.pause(min(1, left)):

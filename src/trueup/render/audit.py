@@ -44,7 +44,8 @@ def report_json(report: Report) -> dict[str, Any]:
 
 
 def _finding(item: Item) -> str:
-    body = f"  {_subject(item.subject)}, in zone {item.subject.zone_id}\n  Evidence: {item.evidence}\n  Fix: {item.fix}"
+    place = f"{_subject(item.subject)}, in zone {item.subject.zone_id}"
+    body = f"  {place}\n  Evidence: {item.evidence}\n  Fix: {item.fix}"
     return f"{bold(red('Finding:'))} {bold(_TITLES[item.kind])}\n\n{printable(body)}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ from trueup.upkeep.adopt.holdings import Holdings
 from trueup.upkeep.adopt.labels import Labels
 from trueup.upkeep.native import Reach
 from trueup.values.model import Value
+
+_NOT_NORMAL = "is not in Unicode's composed form (NFC), as all text in a configuration is"
 
 
 class Draft:
@@ -53,6 +56,10 @@ class Draft:
         return "\n".join([header, *self._blocks]) if self._blocks else ""
 
     def _add(self, type: str, label: str, id: str, values: Mapping[str, Value], blocks: list[str]) -> None:
+        if unspellable := [Raw(name) for name, value in values.items() if not _can_spell(value)]:
+            blocks.append(block_text("lifecycle", [], {"ignore_changes": unspellable}))
+            detail = f"{type}.{label} ignores changes to {unspellable[0].text}, which {_NOT_NORMAL}."
+            self.warnings.append(warning("A text cannot be written exactly", detail))
         self._blocks.append(block_text("import", [], {"to": Raw(f"{type}.{label}"), "id": id}))
         self._blocks.append(block_text("resource", [type, label], {**self._provider, **values}, blocks))
 
@@ -78,6 +85,8 @@ class Draft:
     def _objection(self, found: RecordSet) -> str:
         if found.traffic_policy:
             return f"belongs to traffic policy instance {found.traffic_policy}."
+        if not _can_spell(found.set_id):
+            return f"has a set identifier that {_NOT_NORMAL}."
         if (
             found.key == (self._zone.name, "NS", "")
             and set(map(names.canonical, found.values))
@@ -115,6 +124,12 @@ class Draft:
             for policy in data[name]:
                 places = [block_text("coordinates", [], place) for place in policy.pop("coordinates", ())]
                 yield block_text(name, [], policy if "weight" in policy else _given(policy, *policy), places)
+
+
+def _can_spell(value: Value) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_can_spell, [*value, *value.values()] if isinstance(value, dict) else value))
+    return not isinstance(value, str) or unicodedata.is_normalized("NFC", value)
 
 
 def _given(data: Mapping[str, Any], *keys: str) -> dict[str, Any]:

@@ -61,7 +61,8 @@ class Holdings:
         """Those in use in the root module, or that a `moved` or `removed` block there names."""
         root = self._graph.root
         targets = [*(moved.source for moved in root.moved), *(removed.target for removed in root.removed)]
-        used = [address[2:4] for address in (*root.resources, *self._objects) if not address.module]
+        used = [resource[2:] for resource in root.resources]
+        used += [(address.type, address.name) for address in self._objects if not address.module]
         used += [target.resource[1:] for target in targets if target.resource]
         return {label for its_type, label in used if its_type == type}
 

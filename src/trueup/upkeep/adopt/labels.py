@@ -17,7 +17,7 @@ class Labels:
 
     def new(self, name: str, *more: str) -> str:
         """For a canonical name: www_example_com_a, and for a second one like it www_example_com_a_2."""
-        plain = re.sub(r"\\[0-7]{3}", "_", name.replace(names.WILDCARD, "wildcard."))
+        plain = re.sub(r"\\[0-7]{3}", "_", names.shown(name).replace("*", "wildcard"))
         stem = "_".join(re.findall("[a-z0-9]+", " ".join((plain, *more)).lower()))
         stem = stem if stem[:1].isalpha() else f"_{stem}"
         candidates = chain([stem], (f"{stem}_{number}" for number in count(2)))

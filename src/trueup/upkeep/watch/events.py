@@ -50,7 +50,7 @@ def errors(diagnostics: Iterable[Diagnostic]) -> list[Event]:
     return [
         Event("error", f"{d.title}{f' ({d.range})' if d.range else ''}: {d.detail}", d.address or None)
         for d in diagnostics
-        if d.is_error
+        if d.is_error and d.title != "Interrupted"  # that is how a watch ends
     ]
 
 

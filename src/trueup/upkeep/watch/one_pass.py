@@ -79,7 +79,7 @@ class Pass:
         if plan.errored:
             return
         writes = [change for change in plan.changes if change.action is not Action.NO_OP]
-        if all([self._is_due(change) for change in writes]) and writes:
+        if writes and all(map(self._is_due, writes)):
             if self._is_within_limit(writes) and self._rules.write:
                 self._write(plan, writes)
             else:

@@ -1,0 +1,40 @@
+"""The audit command."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from trueup.cli import options, terminal
+from trueup.cli.flags import command, switch
+from trueup.cli.session import Session
+from trueup.render.audit import report_json, report_text
+from trueup.upkeep.audit import auditor
+
+
+@command()
+@switch("-json", "as_json", help="Print the report as JSON.")
+@click.option(
+    "-elsewhere",
+    multiple=True,
+    metavar="PATTERN",
+    help="A target that is in another account, and so is not checked. * matches any text.",
+)
+@options.variables
+@options.interactive
+@options.locking
+@options.state_path
+def audit(as_json: bool, elsewhere: tuple[str, ...], **flags: Any) -> int:
+    """Look for broken delegations and dangling records. Changes nothing, and exits with 2 on findings."""
+    session = Session(**flags)
+    session.interactive &= not as_json
+    session.require_files()
+    with session.engine() as engine, session.locked("audit"):
+        state, _ = engine.recover(session.backend, persist=False)
+        report = auditor.audit(engine, state, elsewhere)
+    if as_json:
+        terminal.say_json(report_json(report), indent=2)
+    else:
+        terminal.say(report_text(report))
+    return 2 if report.findings else 0

@@ -1,0 +1,82 @@
+"""Runs the checks, and lists drift and unmanaged records beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from trueup.aws.route53 import names, zones
+from trueup.aws.route53.record_values import to_set
+from trueup.aws.route53.recordset import RecordSet, is_fixture, same
+from trueup.aws.route53.types import RECORD, ZONE
+from trueup.aws.route53.upgrade import upgrade
+from trueup.config.addresses import Address
+from trueup.diagnostics import Error
+from trueup.engine.engine import Engine
+from trueup.providers.protocol import Read
+from trueup.state.model import State
+from trueup.upkeep.audit.delegations import Delegations
+from trueup.upkeep.audit.report import Item, Report, Subject
+from trueup.upkeep.audit.scope import Scope, Zone, cause, is_denied
+from trueup.upkeep.audit.targets import Targets
+from trueup.upkeep.native import stored_of
+from trueup.values.model import Object
+
+_ZONE_ARGUMENTS = ("comment", "tags_all", "vpc")
+
+
+def audit(engine: Engine, state: State, elsewhere: Sequence[str]) -> Report:
+    report = Report()
+    scope = Scope(engine, state, report)
+    Delegations(scope).check()
+    Targets(scope, elsewhere).check()
+    for address in (*stored_of(state, ZONE), *stored_of(state, RECORD)):
+        stored = upgrade(Read(address, state.objects[address])).value
+        id = names.bare_id(stored["zone_id"] or "")
+        if id in scope.gone:
+            subject = Subject(
+                id, stored.get("fqdn") or stored["name"], stored.get("type"), None, str(address)
+            )
+            report.information.append(Item("drift", subject, "The zone no longer exists."))
+        elif zone := scope.zones.get(id):
+            drift = _zone_drift if address.type == ZONE else _record_drift
+            report.information += drift(scope, zone, address, stored)
+    report.information += [
+        Item("unmanaged", zone.subject(found), "It is not in the state.")
+        for zone in scope.zones.values()
+        for found in zone.sets
+        if found.key not in zone.owners and not is_fixture(found, zone.live.name)
+    ]
+    return report
+
+
+def _zone_drift(scope: Scope, zone: Zone, address: Address, stored: Object) -> Iterator[Item]:
+    subject = Subject(zone.live.id, zone.live.name[:-1], address=str(address))
+    try:
+        live = zones.describe(zone.live, stored, zone.account.tagging, zone.account.client.account.partition)
+    except Error as error:
+        if not is_denied(error):
+            raise
+        scope.report.not_checked.append(Item("zone", subject, cause(error)))
+        return
+    if changed := [name for name in _ZONE_ARGUMENTS if (live[name] or None) != (stored[name] or None)]:
+        yield Item("drift", subject, f"It differs from the state in: {', '.join(changed)}.")
+
+
+def _record_drift(scope: Scope, zone: Zone, address: Address, stored: Object) -> Iterator[Item]:
+    had = to_set(stored, zone.live.name)
+    found = zone.live.get(had.key)
+    if same(had, found):
+        return
+    if found is None:
+        evidence = "It was deleted."
+    elif scope.is_sensitive(zone, had) or _content(had) == _content(found):
+        evidence = "It differs from the state."
+    else:
+        evidence = f"The state has {_content(had)}, and Route 53 has {_content(found)}."
+    yield Item("drift", zone.subject(had)._replace(address=str(address)), evidence)
+
+
+def _content(found: RecordSet) -> str:
+    if found.alias:
+        return f"an alias to {found.alias.name[:-1]}"
+    return f"{', '.join(sorted(found.values))} (TTL {found.ttl})"
