@@ -163,3 +163,21 @@ def test_a_full_disk_under_the_output_does_not_stop_an_apply_halfway(project, aw
     assert running.wait().code == 0
     assert "Apply complete" not in running.output
     assert project.plan().is_empty
+
+
+def test_a_record_is_not_tainted_because_the_wait_for_it_failed(stage, project):
+    settle(stage, zone())
+    stage.configure(zone() + record("www", "www", "A", "192.0.2.1", "lifecycle { prevent_destroy = true }"))
+    assert stage.run(fault=Fault(Call("GetChange"), "ExpiredToken", outage=True)).code == 1
+    assert "0 added, 0 changed, 0 destroyed" in project.apply().text
+
+
+@pytest.mark.parametrize("operation", ["ChangeResourceRecordSets", "DeleteHostedZone"])
+@pytest.mark.parametrize("what", ["drop", SIGKILL])
+def test_a_forced_destroy_is_finished(stage, project, aws, operation, what):
+    settle(stage, zone("main", "example.com", "force_destroy = true"))
+    aws.put("example.com", "stray.example.com", "A", "192.0.2.1")
+    call = Call(operation, "DELETE stray.example.com. A" * operation.startswith("Change"))
+    assert stage.run("destroy", fault=Fault(call, what, after=True)).code == (0 if what == "drop" else -what)
+    project.destroy()
+    assert aws.zones() == [] and instances(stage) == {}

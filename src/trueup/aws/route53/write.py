@@ -75,13 +75,13 @@ class Write:
                 return zone_rules.claimed_twice(new, rival, address)
         return None
 
-    def done(self, client: Client, faults: Sequence[Diagnostic] = ()) -> Applied:
+    def done(self, client: Client) -> Applied:
         value, prior = self.value, self.request.prior
         if value is None:
-            return Applied(None, faults)
+            return Applied(None)
         account_id = (prior and prior.identity and prior.identity.get("account_id")) or client.account_id
         live = Live(value, identity=identity(value, account_id))
-        return Applied(live, [*self.warnings, *faults], legacy=True)  # as nulls are filled
+        return Applied(live, self.warnings, legacy=True)  # as nulls are filled
 
     def held(self, why: str) -> Applied:
         value, prior = self.request.planned.value, self.request.prior

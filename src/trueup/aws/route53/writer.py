@@ -134,13 +134,14 @@ class Writer:
             self._answer(preflight.failed(writes, {write.index: fault for write in writes}))
 
     def _finish(self, writes: Sequence[Write], change: Any) -> None:
-        faults: Sequence[Diagnostic] = ()
         try:
             if change:
                 self.client.wait(change, min(timeout(write.request) for write in writes))
         except Error as error:
-            faults = error.diagnostics
-        self.jobs.emit({write.index: write.done(self.client, faults) for write in writes})
+            # An object given with an error would be tainted. The journal enters it as it is.
+            self.jobs.emit({write.index: error for write in writes})
+        else:
+            self.jobs.emit({write.index: write.done(self.client) for write in writes})
 
 
 def _writes(batch: Iterable[Parcel]) -> list[Write]:
