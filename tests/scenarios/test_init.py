@@ -150,6 +150,13 @@ def test_a_readonly_lock_file_is_not_created(project, init):
     assert "Provider dependency changes detected" in init("-lockfile=readonly", code=1)
 
 
+def test_a_constraint_that_many_modules_repeat_is_named_once(project, registry, init):
+    registry.add_provider("org/thing", "0.9.0")
+    project.write("main.tf", needs() + calls("./m"))
+    project.write("m/main.tf", needs())
+    assert 'fits ">= 1.0".' in init(code=1)
+
+
 def test_every_provider_that_cannot_be_found_is_named(project, registry, init):
     registry.add_provider("org/thing", "0.9.0")
     project.write("main.tf", needs() + 'resource "other_a" "a" {}')

@@ -102,7 +102,9 @@ class Providers:
                 if requirement.source.identity == source.identity
                 for constraint in requirement.constraints
             ]
-            self._installed[source] = find_installed(source, ", ".join(constraints), data_dir())
+            self._installed[source] = find_installed(
+                source, ", ".join(dict.fromkeys(constraints)), data_dir()
+            )
         return self._installed[source]
 
 

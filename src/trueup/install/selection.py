@@ -52,7 +52,7 @@ def install_providers(
     for identity in sorted(needed):
         source, constraints, range = required[identity]
         try:
-            name, locked = installer.install(source, ", ".join(constraints), before)
+            name, locked = installer.install(source, ", ".join(dict.fromkeys(constraints)), before)
             after[name] = locked
         except Error as error:
             errors += [d._replace(range=d.range or range) for d in error.diagnostics]
