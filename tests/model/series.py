@@ -47,18 +47,18 @@ class Series:
             and not any(model.clash(found, s) for s in live)
         ):
             self.foreign.add(found)
-            self._put(found)
+            self.put(found)
         ours = [r.set for r in self.resources if r.set.values and not (r.set.policy or r.set.is_fixture)]
         if ours and random.random() < 0.2:
             found = random.choice(ours)
             self._is_settled = False
             if random.random() < 0.5:
-                self._put(found._replace(ttl=77, values=frozenset([random.choice(VALUES[found.type])[0]])))
+                self.put(found._replace(ttl=77, values=frozenset([random.choice(VALUES[found.type])[0]])))
             else:
                 self.history.append(f"By hand: delete {found}")
                 self.aws.delete(found.zone, model.full(found.name, found.zone), found.type)
 
-    def _put(self, found):
+    def put(self, found):
         self.history.append(f"By hand: put {found}")
         is_text = found.type in ("TXT", "SPF")
         values = [

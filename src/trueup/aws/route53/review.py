@@ -63,15 +63,24 @@ class ZoneReview:
     def _judge_leaving(self, claim: Claim) -> None:
         change, keeper = claim.change, self._plan.keeper(claim)
         self._note(claim, own=self._plan.own(claim))
-        if not keeper or change.action is not Action.DELETE:
+        if not (keeper and claim.had):
             return
-        if keeper.acts or keeper.had:
-            self._review.forget.add(change.address)
-        else:
-            # Were it forgotten now, its next owner would find a record that is nobody's.
-            why = f"{keeper.change.address} takes it over, but not in this run"
+        heirs = self._plan.wanted[claim.had.key]
+        if any(heir.acts or (heir.had and heir.had.key == claim.had.key) for heir in heirs):
+            if change.action is Action.DELETE:
+                self._review.forget.add(change.address)
+            return
+        # Were it let go now, its next owner would find a record that is nobody's.
+        why = f"{keeper.change.address} takes it over, but not in this run"
+        if change.action is Action.DELETE:
             self._review.hold[change.address] = why, change.before
             self._report(claim, warning("A record is kept", f"It is not deleted: {why}."))
+        elif self._plan.before.get(claim.had.key):
+            detail = (
+                f"This change gives up {claim.had}. {why}.\n"
+                "Apply the two together, or leave this one out with -target."
+            )
+            self._report(claim, Diagnostic("A record would be left with no owner", detail))
 
     def _judge_write(self, claim: Claim) -> None:
         plan, wants = self._plan, claim.wants
@@ -131,6 +140,9 @@ def _may_agree(one: Claim, other: Claim) -> bool:
         return True
     a, b = one.wants, other.wants
     assert a is not None and b is not None
+    written = [claim.change.config and claim.change.config["records"] for claim in (one, other)]
+    if written[0] and written[0] == written[1]:  # one may have a long text as it was split by hand
+        b = b._replace(values=a.values)
     return same(fitted(a, b), b) or same(fitted(b, a), a)
 
 

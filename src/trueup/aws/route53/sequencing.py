@@ -68,11 +68,14 @@ def order(plan: ZonePlan, review: Review) -> None:
     """What a set points at in the zone is created before it, and deleted after it has let go."""
     coming: dict[str, list[Claim]] = defaultdict(list)
     going: dict[str, list[Claim]] = defaultdict(list)
+    turning: dict[str, list[Claim]] = defaultdict(list)  # aliases that may point back until they are written
     for claim in plan.acting:
         if claim.wants and not plan.before.get(claim.wants.key):
             coming[claim.wants.name].append(claim)
         if claim.had and not claim.after:
             going[claim.had.name].append(claim)
+        if claim.had and plan.before.target(claim.had):
+            turning[claim.had.name].append(claim)
     for claim in plan.acting:
         wants, had = claim.wants, claim.had
         if wants and (wants.alias or wants.type == "NS"):
@@ -80,6 +83,7 @@ def order(plan: ZonePlan, review: Review) -> None:
             if wants.type == "NS" and wants.name != plan.name and not claim.sure:
                 needed += [name for name in coming if name.endswith("." + wants.name)]  # maybe its glue
             _wait(review, [claim], [other for name in needed for other in coming.get(name, ())])
+            _wait(review, [claim], [other for name in _chain(wants, plan) for other in turning.get(name, ())])
             if plan.unplaced and any(problem.lacks for problem in plan.problems(claim)):
                 _wait(review, [claim], plan.unplaced)
         if had:
@@ -93,6 +97,16 @@ def _pointed_at(found: RecordSet, plan: ZonePlan) -> list[str]:
         return [names.canonical(server) for server in found.values]
     target = plan.after.target(found)
     return [target] if target else []
+
+
+def _chain(found: RecordSet, plan: ZonePlan) -> list[str]:
+    """The names that an alias is to lead through."""
+    chain, sets = [], [found]
+    while sets:
+        if (name := plan.after.target(sets.pop())) and name not in chain:
+            chain.append(name)
+            sets += (other for other in plan.after.at(name) if other.type == found.type)
+    return chain
 
 
 def _wait(review: Review, later: Iterable[Claim], earlier: list[Claim]) -> None:

@@ -1,0 +1,53 @@
+"""Short series that once went wrong."""
+
+import pytest
+
+from tests.model.model import Set
+from tests.model.series import Series
+from tests.model.writing import Resource, to_text
+
+
+def a(name, value="192.0.2.1"):
+    return Set("example.com", name, "A", ttl=60, values=frozenset([value]))
+
+
+def alias(name, target):
+    return Set("example.com", name, "A", target=target)
+
+
+SERIES = {
+    "an alias is turned round": [
+        [Resource("k0", a("www")), Resource("k1", alias("app", "www"))],
+        [Resource("r0", a("app", "192.0.2.2")), Resource("k0", alias("www", "app"))],
+        [Resource("r0", alias("app", "www")), Resource("k0", a("www", "192.0.2.3"), late="value")],
+    ],
+}
+
+
+@pytest.fixture
+def series(project, aws):
+    return Series(project, aws)
+
+
+@pytest.mark.parametrize("name", SERIES)
+def test_series(series, name):
+    for resources in SERIES[name]:
+        series.apply(resources)
+    assert series.seen == {"whole": len(SERIES[name])}
+
+
+def test_a_long_text_that_was_split_by_hand_can_be_shared(series):
+    text = Set("example.com", "www", "TXT", ttl=60, values=frozenset(["k" * 300]))
+    series.apply([Resource("r0", text)])
+    series.put(text)
+    series.apply([Resource(home, text, overwrites=True) for home in ("r0", "r1")])
+
+
+def test_target_leaves_no_record_without_an_owner(series, project):
+    series.apply([Resource("r0", a("www")), Resource("r1", a("app"))])
+    moved = [Resource("r0", a("")), Resource("r1", a("www"))]
+    project.write("main.tf", to_text(moved, 0))
+    assert "left with no owner" in project.run("plan", "-target=aws_route53_record.r0").text
+    project.write("main.tf", to_text(moved[1:], 0))
+    assert "A record is kept" in project.apply("-target=aws_route53_record.r0").text
+    series.apply(moved[1:])
