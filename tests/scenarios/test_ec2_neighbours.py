@@ -74,7 +74,7 @@ def test_we_plan_no_change_on_terraforms_state_and_carry_on(project, terraform, 
     terraform.apply(check=False)
     site.project = project
     stale = site.published("web")
-    # Terraform may have sent the address from before the Elastic IP. That is all there is to mend.
+    # Terraform sent the address from before the Elastic IP. That is all there is to mend.
     site.apply(0)
     assert {sent.name for sent in site.sent} <= {"web.example.com.", "web-dns.example.com."}
     assert [site.address("web")] != stale

@@ -155,7 +155,7 @@ def test_ctrl_c_finishes_the_calls_in_flight_and_saves(things, tiny):
     assert running.wait().code == 1
     assert len(tiny.writes) == 2
     assert things.stored == [(name, "current") for name in sorted(tiny.things)]
-    assert len(things.stored) == 2
+    assert len(things.stored) == running.output.count("Creating...") == 2
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGKILL], [signal.SIGINT] * 2], ids=["kill", "twice"])

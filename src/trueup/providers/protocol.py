@@ -105,6 +105,7 @@ class Apply(NamedTuple):
     # Gives JSON to journal with the write, and to hand back from `recover`.
     ticket: Callable[[], Any]
     meta: Meta = None
+    begin: Callable[[], None] = lambda: None  # a provider that `queues` calls this when its turn has come
 
 
 class Applied(NamedTuple):
@@ -125,6 +126,8 @@ class Provider(ABC):
     shared_types: frozenset[str] = frozenset()
     # Whether its objects need no second look after a write, and it journals its writes.
     exact: bool = False
+    # Whether a write may have to wait for others, under -parallelism.
+    queues: bool = False
 
     @abstractmethod
     def config_schema(self) -> Schema: ...

@@ -189,10 +189,13 @@ class WriteWalk(Walk):
         replies = []
         for job in jobs:
             before = job.request.prior and job.request.prior.value
-            self.observer.started(
-                self._label(job), job.operation, shown_id(before, job.change.sensitive_before)
-            )
-            replies.append(self.scheduler.request(self._senders[provider], job.request))
+            id, request = shown_id(before, job.change.sensitive_before), job.request
+            announce = partial(self.observer.started, self._label(job), job.operation, id)
+            if provider.queues:
+                request = request._replace(begin=partial(self.scheduler.post, announce))
+            else:
+                announce()
+            replies.append(self.scheduler.request(self._senders[provider], request))
         succeeded = [
             await self._receive(job, reply, provider) for job, reply in zip(jobs, replies, strict=True)
         ]

@@ -230,6 +230,7 @@ def apply(plugin: Plugin, request: Apply) -> Applied:
     address, prior, planned = request.address, request.prior, request.planned
     type, deleting = _schema(plugin, address).type, planned.value is None
     identity = planned.identity or (prior.identity if prior else None)
+    request.begin()
     reply = plugin.call(
         "ApplyResourceChange",
         type_name=address.type,

@@ -41,6 +41,8 @@ Reply = TypeVar("Reply")
 
 
 class PluginProvider(Provider):
+    queues = True
+
     def __init__(self, name: str, binary: str, workers: Executor) -> None:
         self._plugin = Plugin(name, binary, self.environment())
         self._workers = workers
