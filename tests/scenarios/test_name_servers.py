@@ -224,6 +224,21 @@ def test_servers_known_only_after_apply_are_waited_for(project, aws):
     assert delegations(aws) == [["a.example.net", "b.example.net"]]
 
 
+def test_servers_that_turn_out_unchanged_are_not_taken_back(project, aws):
+    later = """
+    variable "n" { default = 0 }
+    resource "terraform_data" "hosts" {
+      input            = ["a.example.net", "b.example.net"]
+      triggers_replace = var.n
+    }
+    """
+    project.write("main.tf", WHITE_LABEL.replace(SETS_APEX, "records = terraform_data.hosts.output") + later)
+    project.apply()
+    aws.log.clear()
+    project.apply(n=1)
+    assert not aws.log.writes
+
+
 def test_a_zone_that_is_only_looked_up_has_them_too(project, aws):
     aws.create_zone(CHILD)
     text = WHITE_LABEL.replace("aws_route53_zone.child", "data.aws_route53_zone.child")

@@ -39,6 +39,7 @@ class World:
         self.context = context
         self.graph = context.graph
         self.host = host
+        self.version = 0  # raised whenever an object changes
         self._state = state  # answers for the objects that were not `put`
         self._deferred: set[Block] = set()
         self._objects: dict[Address, tuple[Object, Sequence[Path]]] = {}
@@ -48,6 +49,7 @@ class World:
 
     def put(self, block: Block, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
         self._objects[address] = value, sensitive
+        self.version += 1
         self._expire(block)
 
     def reset(self, block: Block, *, deferred: bool = False) -> None:

@@ -63,9 +63,8 @@ class Looks:
 
     def _ask_again(self) -> None:
         walk = self._walk
-        progress = len(walk.written) + len(walk.state.objects)
-        if self._asked_at != progress:
-            self._asked_at = progress
+        if self._asked_at != walk.world.version:  # one answer serves all the writers that ended together
+            self._asked_at = walk.world.version
             types = {link.target.type for link in walk.plan.links if link.standing}
             fresh = self._standing_links(lambda address: address in self._writers or address.type in types)
             # What the plan showed holds until its writer has run, too.
