@@ -76,7 +76,9 @@ class Client:
             self.pause(self._pacer.request(action))
             try:
                 with self._slots:
-                    return getattr(self._botocore(), action)(**parameters)
+                    reply = getattr(self._botocore(), action)(**parameters)
+                self._pacer.changes.confirm(changes)
+                return reply
             except exceptions.ClientError as exception:
                 code = error_code(exception)
                 if code in EXPIRED and not renewed:

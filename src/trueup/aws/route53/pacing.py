@@ -38,10 +38,17 @@ class Bucket:
             self._tokens -= count
             return max(0, _LAG - self._tokens / self._rate) if count > 0 else 0
 
+    def confirm(self, count: float) -> None:
+        """AWS may have taken them only now, and while its bucket was full it earned nothing."""
+        self._limit(self._burst - count)
+
     def drain(self) -> None:
+        self._limit(0)
+
+    def _limit(self, most: float) -> None:
         with self._lock:
             self._refill()
-            self._tokens = min(self._tokens, 0)
+            self._tokens = min(self._tokens, most)
 
     def _refill(self) -> None:
         now = time.monotonic()
