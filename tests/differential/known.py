@@ -58,6 +58,8 @@ def explains(expression, theirs, ours, directory):
         return True
     elif theirs == ERROR:
         marks = _ONLY_TERRAFORM_FAILS
+    elif ours.value == UNKNOWN != theirs.value:
+        marks = _ONLY_TERRAFORM_KNOWS
     elif more := ours.value.count(UNKNOWN) - theirs.value.count(UNKNOWN):
         marks = _ONLY_TERRAFORM_KNOWS if more > 0 else _ONLY_WE_KNOW
     else:
