@@ -1,8 +1,10 @@
 """The three tools, each in a folder of its own and with its default settings."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from bench import data
@@ -14,8 +16,8 @@ Form = Callable[[data.Zones], str]
 TRUEUP = Path(sys.executable).with_name("trueup")
 TERRAFORM = tools.root() / "current" / "bin" / "terraform"
 OCTODNS = Path(__file__).absolute().with_name(".venv") / "bin"
-# The providers themselves, as a user has them, not the launchers that speed up the tests.
-PLUGINS = tools.root() / "current" / "plugins"
+PLUGINS = tools.root() / "current" / "plugins"  # The providers themselves, as a user has them.
+LAUNCHERS = tools.root() / "current" / "terraform-plugins"  # Scripts that start them, for the tests.
 
 _APPLY = ("apply", "-auto-approve", "-no-color")
 
@@ -30,8 +32,9 @@ class Trueup:
     def write(self, wanted: data.Zones) -> None:
         (self.folder / "main.tf").write_text(self._form(wanted))
 
-    def init(self) -> None:
-        self.stage.prepare(self.folder, self.binary, "init", f"-plugin-dir={PLUGINS}")
+    def init(self, plugins: Path = PLUGINS) -> None:
+        shutil.rmtree(self.folder / ".terraform", ignore_errors=True)
+        shutil.copytree(_initialized(self.stage, plugins), self.folder, symlinks=True, dirs_exist_ok=True)
 
     def start_from(self, wanted: data.Zones) -> None:
         """Makes the zones and the state. trueup does so for Terraform too, which would take hours."""
@@ -97,3 +100,12 @@ class OctoDns:
 
 
 Contender = Trueup | OctoDns
+
+
+@cache
+def _initialized(stage: Stage, plugins: Path) -> Path:
+    """What `terraform init` leaves for the AWS provider. It is slow, so it runs once."""
+    folder = stage.folder()
+    (folder / "provider.tf").write_text('provider "aws" {}\n')
+    stage.prepare(folder, TERRAFORM, "init", f"-plugin-dir={plugins}")
+    return folder

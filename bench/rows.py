@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bench import data
-from bench.contenders import Contender, Form, OctoDns, Terraform, Trueup
+from bench.contenders import LAUNCHERS, Contender, Form, OctoDns, Terraform, Trueup
 from bench.stage import Failed, Run, Stage, succeeded
 
 ZONE = "example.com"
@@ -123,22 +123,26 @@ def few(stage: Stage) -> Row:
 
 
 def scale(stage: Stage) -> Row:
-    ours = []
-    for count in (10, 100):
-        trueup, octodns, wanted = Trueup(stage), OctoDns(stage), data.zones(count, 1000)
-        trueup.start_from(wanted)
-        stage.check(wanted)
-        octodns.write(wanted)
-        ours += medians(partial(trueup.empty_plan, throttle=False), times=3)
-        yield Figures(trueup.name, f"{count * 1000:,} in {count}", ours[-1])
-        yield Figures(octodns.name, f"{count * 1000:,} in {count}", octodns.empty_plan(throttle=False))
-        stage.clear()
+    trueup, octodns, wanted = Trueup(stage), OctoDns(stage), data.zones(10, 1000)
+    trueup.start_from(wanted)
+    stage.check(wanted)
+    octodns.write(wanted)
+    (small,) = medians(partial(trueup.empty_plan, throttle=False), times=3)
+    yield Figures(trueup.name, "10,000 in 10", small)
+    theirs = octodns.empty_plan(throttle=False)
 
+    stage.clear()
+    trueup, wanted = Trueup(stage), data.zones(100, 1000)
+    trueup.start_from(wanted)
+    stage.check(wanted)
+    yield Figures(trueup.name, "100,000 in 100", large := trueup.empty_plan(throttle=False))
+    yield Figures(octodns.name, "10,000 in 10", theirs)
+
+    stage.clear()
     terraform = Terraform(stage)
-    terraform.start_from(data.zones(10, 100))
-    yield Figures(terraform.name, "1,000 in 10", terraform.empty_plan(throttle=False))
+    terraform.start_from(data.zones(10, 50))
+    yield Figures(terraform.name, "500 in 10", terraform.empty_plan(throttle=False))
 
-    small, large = ours
     yield Target("time, against 10,000", large.seconds / small.seconds, 12)
     yield Target("memory, against 10,000", large.megabytes / small.megabytes, 12)
 
@@ -155,6 +159,9 @@ def instances(stage: Stage) -> Row:
     ours, theirs = medians(trueup.empty_plan, terraform.empty_plan, times=3)
     yield Figures(trueup.name, "20", ours)
     yield Figures(terraform.name, "20", theirs)
+    # Much of Terraform's time goes on hashing the provider. This shows how much.
+    terraform.init(LAUNCHERS)
+    yield Figures(f"{terraform.name}, provider not hashed", "20", terraform.empty_plan())
     yield Target("time, against Terraform", ours.seconds / theirs.seconds, 0.5)
 
 
@@ -190,7 +197,8 @@ def _applied(tool: Contender, members: list[data.Record]) -> Run:
     tool.write({ZONE: members})
     run = succeeded(tool.apply(INSYNC))
     tool.stage.check({ZONE: members})
-    tool.empty_plan(throttle=False)
+    if tool.name == Trueup.name:  # A rival's further plan would add minutes.
+        tool.empty_plan(throttle=False)
     return run
 
 

@@ -59,11 +59,11 @@ class Stage:
         self.aws.reset()
         self.aws.record_quota = 20_000
 
-    def prepare(self, folder: Path, *command: str | Path) -> str:
-        """Runs a command that must succeed, with nothing in its way. Gives its output."""
+    def prepare(self, folder: Path, *command: str | Path) -> None:
+        """Runs a command that must succeed, with nothing in its way."""
         self.aws.unthrottle()
         self.aws.latency = self.aws.insync_delay = 0
-        return succeeded(self._run(folder, command)).output
+        succeeded(self._run(folder, command))
 
     def measure(self, folder: Path, *command: str | Path, throttle: bool = True, insync: float = 0) -> Run:
         """Starts with full buckets."""
