@@ -64,6 +64,20 @@ def test_a_public_name_needs_dns_hostnames(aws, ec2, launch):
     assert aws.instance(launch())["PublicDnsName"]
 
 
+def test_an_instance_says_that_it_has_no_enclave(aws, launch):
+    assert aws.instance(launch())["EnclaveOptions"] == {"Enabled": False}
+
+
+def test_dhcp_options_keep_the_tags_they_were_made_with(ec2):
+    tags = [{"Key": "Name", "Value": "main"}]
+    made = ec2.create_dhcp_options(
+        DhcpConfigurations=[{"Key": "domain-name", "Values": ["example.com"]}],
+        TagSpecifications=[{"ResourceType": "dhcp-options", "Tags": tags}],
+    )["DhcpOptions"]
+    (found,) = ec2.describe_dhcp_options(DhcpOptionsIds=[made["DhcpOptionsId"]])["DhcpOptions"]
+    assert found["Tags"] == tags
+
+
 def test_a_certificate_is_issued_once_its_records_are_in_dns(aws, zone):
     def described():
         return acm.describe_certificate(CertificateArn=arn)["Certificate"]

@@ -24,6 +24,7 @@ def correct(service: str) -> None:
     if service in ("autoscaling", "ec2", "elasticloadbalancing"):
         _addresses()
         _instances()
+        _dhcp_options()
     if service == "elasticloadbalancing":
         _load_balancers()
 
@@ -135,6 +136,9 @@ def _instances() -> None:
         # ModifyInstanceAttribute's value has been decoded once already.
         return original(base64.b64encode(value) if isinstance(value, bytes) else value)
 
+    # Where a reply leaves this out, an empty enclave_options block differs for ever.
+    models.Instance.enclave_options = {"Enabled": False}  # type: ignore[attr-defined]
+
     # An instance's security groups are those of its first interface. moto keeps the two apart.
     @_around(models.Instance)
     def prep_nics(original: Method, instance: Any, *arguments: Any, **options: Any) -> None:
@@ -156,6 +160,17 @@ def _instances() -> None:
         instance = original(*arguments)
         instance.nics[0]._group_set = list(instance.security_groups)
         return instance
+
+
+@cache
+def _dhcp_options() -> None:
+    from moto.ec2.responses.dhcp_options import DHCPOptions
+
+    @_around(DHCPOptions)
+    def create_dhcp_options(original: Method, call: Any) -> Any:
+        reply = original(call)
+        reply.result["DhcpOptions"].add_tags(call._parse_tag_specification().get("dhcp-options", {}))
+        return reply
 
 
 @cache
