@@ -48,7 +48,7 @@ def test_records_follow_instances_through_stops_and_starts(project, terraform, a
     def following(*names):
         ips = [aws.public_ip(id) for id in ids]
         wanted = {"dns": [aws.instance(ids[0])["PublicDnsName"]], "pool": sorted(ips)}
-        return wanted | {name: ips[:1] for name in ("a", *names)}
+        return wanted | dict.fromkeys(("a", *names), ips[:1])
 
     def stop(running):
         running.send_signal(signal.SIGTERM)
@@ -60,7 +60,8 @@ def test_records_follow_instances_through_stops_and_starts(project, terraform, a
     write()
     project.init()
     project.apply(check=False)
-    ids = [instance["attributes"]["id"] for instance in project.state()["resources"][0]["instances"]]
+    (hosts,) = [r for r in project.state()["resources"] if (r["mode"], r["name"]) == ("managed", "host")]
+    ids = [instance["attributes"]["id"] for instance in hosts["instances"]]
     first = live()
 
     # Held by the watch, while the pool moves on and so stores the instance as stopped.
@@ -111,4 +112,4 @@ def test_records_follow_instances_through_stops_and_starts(project, terraform, a
     write(applied[0])
     assert "trueup_promises" in project.state()
     assert "aws_route53_record.late" in terraform.run("state", "list").stdout
-    assert "Plan: 1 to add, 1 to change, 0 to destroy." in project.plan().text  # the instance, and the pool
+    assert project.plan("-refresh=false").is_empty

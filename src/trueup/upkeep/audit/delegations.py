@@ -30,8 +30,8 @@ class Delegations:
         for name in self._deleted:
             with self._unless_denied(Subject(None, name[:-1], "NS")):
                 for parent in self._parents(name):
-                    if parent.id not in self._scope.zones and (found := parent.get((name, "NS", ""))):
-                        self._follow(Subject(parent.id, name[:-1], "NS"), found)
+                    if parent.id not in self._scope.zones and (left := parent.get((name, "NS", ""))):
+                        self._follow(Subject(parent.id, name[:-1], "NS"), left)
 
     @contextmanager
     def _unless_denied(self, subject: Subject) -> Iterator[None]:
