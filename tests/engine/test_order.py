@@ -121,6 +121,13 @@ def test_what_many_instances_say_alike_is_said_once(project):
     assert result.output.count("Error:") == 1 and "and 46 more" in result.text
 
 
+def test_a_long_chain_of_locals_needs_no_long_stack(project):
+    links = "".join(f"n{n} = try([for v in [local.n{n - 1}] : v + 1][0], -1)\n" for n in range(1000, 0, -1))
+    project.write("main.tf", f"locals {{\n{links}n0 = 0\n}}\n" + output("last", "local.n1000"))
+    project.apply()
+    assert project.output("last") == 1000
+
+
 def test_a_stored_skip_destroy_keeps_the_object(project):
     project.write("main.tf", data("a"))
     project.apply()

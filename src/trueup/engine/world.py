@@ -32,6 +32,11 @@ from trueup.values.types import DYNAMIC
 # The writers whose effects a reader does not see, because it is one of them or they depend on it.
 View: TypeAlias = frozenset[ResourceAddress]
 EVERYTHING: View = frozenset()
+_MAX_DEPTH = 10  # of values that are being evaluated for each other
+
+
+class _Needed(Exception):
+    """A value to evaluate first, from an empty stack. Whoever asked for it then starts again."""
 
 
 class World:
@@ -42,6 +47,7 @@ class World:
         self.version = 0  # raised whenever an object changes
         self._state = state  # answers for the objects that were not `put`
         self._deferred: set[Block] = set()
+        self._depth = 0
         self._objects: dict[Address, tuple[Object, Sequence[Path]]] = {}
         self._overlays: dict[Address, list[Link]] = {}
         self._affected: set[Node] = set()  # the only nodes whose value depends on the view
@@ -109,15 +115,33 @@ class World:
         key = instance, view if node in self._affected else EVERYTHING
         cache = self._cache.get(node)
         if cache is None or key not in cache:
-            try:
-                value = self._evaluate(node, *key)
-            except Error as error:
-                value = error
-            cache = self._cache.setdefault(node, {})
-            cache[key] = value
+            if self._depth >= _MAX_DEPTH:
+                raise _Needed(node, *key)
+            (self._fill if self._depth else self._fill_chain)(node, *key)
+            cache = self._cache[node]
         if isinstance(cache[key], Error):
             raise Blocked
         return cache[key]
+
+    def _fill_chain(self, node: Node, instance: ModuleInstance, view: View) -> None:
+        """Values can build on each other without end, and Python's stack is short."""
+        waiting: list[tuple[Any, ...]] = [(node, instance, view)]
+        while waiting:
+            try:
+                self._fill(*waiting[-1])
+                waiting.pop()
+            except _Needed as needed:
+                waiting.append(needed.args)
+
+    def _fill(self, node: Node, instance: ModuleInstance, view: View) -> None:
+        self._depth += 1
+        try:
+            value = self._evaluate(node, instance, view)
+        except Error as error:
+            value = error
+        finally:
+            self._depth -= 1
+        self._cache.setdefault(node, {})[instance, view] = value
 
     def _evaluate(self, node: Node, instance: ModuleInstance, view: View) -> Value:
         if isinstance(node, Block):
