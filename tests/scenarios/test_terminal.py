@@ -69,6 +69,27 @@ def test_a_second_ctrl_c_abandons_the_wait(project, aws, slow_zone):
     assert aws.zones() == ["example.com"]
 
 
+@pytest.mark.real
+def test_ctrl_c_ends_a_provisioner_and_spares_the_plugins(project):
+    project.write(
+        "main.tf",
+        """
+        resource "random_id" "first" { byte_length = 4 }
+        resource "null_resource" "slow" {
+          provisioner "local-exec" { command = "echo begun-$((1 + 1)) ${random_id.first.hex}; sleep 600" }
+        }
+        """,
+    )
+    project.init()
+    with Terminal(project, "apply", "-auto-approve") as terminal:
+        terminal.expect("begun-2")
+        terminal.type(CTRL_C)
+        assert terminal.wait() == 1
+    statuses = {r["name"]: r["instances"][0].get("status") for r in project.state()["resources"]}
+    assert statuses == {"first": None, "slow": "tainted"}
+    assert not is_locked(project)
+
+
 def test_a_closed_terminal_is_an_interrupt(project, aws, slow_zone):
     with Terminal(project, "apply", "-auto-approve") as terminal:
         terminal.expect("Still creating")
