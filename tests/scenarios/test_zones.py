@@ -51,6 +51,8 @@ def test_a_private_zone_moves_between_vpcs(project, aws):
     assert stored(project, "main")["primary_name_server"] == "ns-0.awsdns-00.com."
     assert "0 added, 1 changed" in apply(project, aws, WWW, zone=zone(vpcs=["vpc-3"])).text
     assert vpcs() == ["vpc-3"]
+    assert "cannot go between public and private" in refused(project, aws, WWW)
+    assert project.run("taint", "aws_route53_zone.main").code == 0
     assert "2 added, 0 changed, 2 destroyed" in apply(project, aws, WWW).text
 
 

@@ -102,8 +102,13 @@ def plan(request: Propose, tagging: Tagging, region: str) -> Planned:
         for name in ("name", "delegation_set_id")
         if name not in respelled and value[name] != prior[name]
     ]
-    if not isinstance(value["vpc"], Unknown) and bool(value["vpc"]) != bool(prior["vpc"]):
-        paths.append(("vpc",))  # no zone can go between public and private
+    if not paths and not isinstance(value["vpc"], Unknown) and bool(value["vpc"]) != bool(prior["vpc"]):
+        # Replacing it unasked could publish a private zone's records.
+        raise Error(
+            "A zone cannot go between public and private",
+            f"Put its `vpc` blocks back as they were, or replace the zone: trueup taint '{request.address}'",
+            path=("vpc",),
+        )
     equivalent = bool(respelled) and all(equal(value[n], prior[n]) for n in value if n not in respelled)
     assert request.prior is not None
     return Planned(value, replace_paths=paths, identity=request.prior.identity, equivalent=equivalent)
