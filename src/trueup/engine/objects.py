@@ -19,7 +19,8 @@ from trueup.values.ops import type_of
 
 def hidden_paths(schema: Schema, value: Value, marked: Iterable[Path]) -> tuple[Path, ...]:
     """The marked paths, and those that the schema declares sensitive."""
-    return tuple(dict.fromkeys((*marked, *sensitive_paths(schema, value))))
+    paths = (*marked, *sensitive_paths(schema, value))
+    return paths and tuple(dict.fromkeys(paths))
 
 
 def stored_value(address: Address, stored: Stored, schema: Schema) -> tuple[Object, tuple[Path, ...]]:

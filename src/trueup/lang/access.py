@@ -47,7 +47,8 @@ def _apply(value: Value, accesses: Sequence[Access], range: Range, context: Cont
         access = accesses[position]
         position += 1
         if isinstance(access, str):
-            value = attribute(value, access, range)
+            item = value.get(access) if type(value) is dict else None  # as `each` and its value mostly are
+            value = attribute(value, access, range) if item is None else item
         elif isinstance(access, Splat):
             each = accesses[position : position + access.reach]
             value = _remembered_splat(value, access, each, range, context)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
 from trueup.values.convert import ConversionError, convert
@@ -13,9 +12,7 @@ from trueup.values.model import List, Map, Null, Object, Sensitive, Unknown, Val
 from trueup.values.numbers import is_infinite, number_text, parse_number
 from trueup.values.ops import KINDS, LEAVES, make_set, type_of, type_text
 from trueup.values.types import (
-    BOOL,
     DYNAMIC,
-    NUMBER,
     STRING,
     ListType,
     MapType,
@@ -110,10 +107,6 @@ def from_json(data: Any, type: Type) -> Value:
     """Absent attributes become null and others are dropped. Raises `ConversionError`."""
     if data is None or (type is STRING and isinstance(data, str)):
         return data
-    if data == [] and isinstance(type, ListType):
-        return _empty_list(type.element)
-    if (type is NUMBER and data.__class__ is int) or (type is BOOL and data.__class__ is bool):
-        return data
     if isinstance(type, Primitive):
         if type is not DYNAMIC:
             return convert(implied(data), type)
@@ -145,11 +138,6 @@ def from_json(data: Any, type: Type) -> Value:
     if isinstance(data, list) and isinstance(type, TupleType) and len(data) == len(type.elements):
         return tuple(map(_standalone, data, type.elements))
     raise ConversionError(f"{type_text(type)} required")
-
-
-@lru_cache(maxsize=256)  # each stored record has seven
-def _empty_list(element: Type) -> List:
-    return List((), element)
 
 
 def _standalone(data: Any, type: Type) -> Value:

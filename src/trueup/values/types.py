@@ -51,7 +51,7 @@ class ObjectType:
         object.__setattr__(self, "exact", not self.optional and all(map(is_exact, self.attributes.values())))
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.attributes))
+        return hash(frozenset(self.attributes.items()))
 
 
 Type: TypeAlias = Primitive | ListType | SetType | MapType | TupleType | ObjectType
