@@ -189,7 +189,7 @@ def test_an_unknown_gives_the_reason_of_its_effect():
 def test_drift_leaves_out_a_null_that_became_empty():
     noise = change(Action.UPDATE, thing(), thing(tags={}), ADDRESS._replace(name="noise"))
     real = change(Action.UPDATE, thing(text="a"), thing(text="b"))
-    shown = text(real, drift=[noise, real])
+    shown = text(real, noise, drift=[noise, real])
     assert "demo_thing.a has changed" in shown
-    assert "noise" not in shown
+    assert "noise has changed" not in shown
     assert "noise" in text(drift=[noise], mode="refresh-only")

@@ -92,7 +92,7 @@ def _sections(plan: Plan) -> Iterator[str]:
         status = "Nothing else is to be done." if held else _NOTHING_TO_DO[plan.options.mode]
         yield f"{bold(green('No changes.'))} {bold(status)}"
         return
-    if drift := [change for change in plan.drift if refresh_only or _is_notable(change)]:
+    if drift := plan.drift if refresh_only else _relevant_drift(plan):
         yield f"{bold(cyan('Note:'))} {bold('Objects have changed outside of trueup')}"
         for change in drift:
             fate = "has been deleted" if change.action is Action.DELETE else "has changed"
@@ -196,6 +196,20 @@ def _object(change: Change, comments: Lines) -> str:
     lines = [f"  # {comment}" for comment in comments]
     lines += row(_sign(change), block_head(change.address) + " ", ["{", *rows, "}"])
     return "\n".join(map(str.rstrip, lines))
+
+
+def _relevant_drift(plan: Plan) -> list[Change]:
+    """What may explain the plan. The rest is mostly a provider's own respelling at the first refresh."""
+    changing = {change.address for change in plan.pending}
+    stored = (plan.prior.objects.get(address) for address in changing)
+    read = {name for found in stored if found for name in found.dependencies}
+    return [
+        change
+        for change in plan.drift
+        # Where only outputs change, the state cannot tell what they read.
+        if (not changing or change.address in changing or str(change.address.resource) in read)
+        and _is_notable(change)
+    ]
 
 
 def _is_notable(change: Change) -> bool:
