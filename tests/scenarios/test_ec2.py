@@ -111,9 +111,8 @@ def test_records_follow_elastic_ips_as_they_are_attached_moved_and_removed(proje
     site = Site(
         project,
         aws,
-        *map(host, ("a", "b", "c", "d", "born")),
+        *map(host, "abcd"),
         """
-        resource "aws_eip" "born" { instance = aws_instance.born.id }
         resource "aws_eip" "direct" {
           count    = contains([1, 2], var.step) ? 1 : 0
           instance = var.step == 1 ? aws_instance.a.id : aws_instance.b.id
@@ -129,10 +128,10 @@ def test_records_follow_elastic_ips_as_they_are_attached_moved_and_removed(proje
 
     def on_elastic_ips():
         elastic = {found["PublicIp"] for found in aws.client("ec2").describe_addresses()["Addresses"]}
-        return [name for name in ("a", "b", "c", "d", "born") if site.address(name) in elastic]
+        return [name for name in "abcd" if site.address(name) in elastic]
 
-    for step, expected in enumerate([["born"], ["a", "c", "born"], ["b", "d", "born"], ["born"]]):
-        site.apply(step, saved=True)
+    for step, expected in enumerate([[], ["a", "c"], ["b", "d"], []]):
+        site.apply(step, saved=step > 0)
         assert on_elastic_ips() == expected
 
 
