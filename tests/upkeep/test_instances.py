@@ -66,9 +66,10 @@ def test_records_follow_instances_through_stops_and_starts(project, terraform, a
 
     # Held by the watch, while the pool moves on and so stores the instance as stopped.
     aws.log.clear()
-    running = project.start("watch", "-interval=200ms", "-auto-approve")
+    running = project.start("watch", "-interval=1s", "-auto-approve")
     ec2.stop_instances(InstanceIds=ids[:1])
     running.expect("changed   pool.example.com")
+    greetings = aws.log.counts["GetCallerIdentity"]
     assert (
         "held      a.example.com A (aws_route53_record.a): aws_instance.host[0] is stopped" in running.output
     )
@@ -78,9 +79,7 @@ def test_records_follow_instances_through_stops_and_starts(project, terraform, a
     assert running.output.count("held ") == 2 and "unapplied" not in running.output
     stop(running)
     assert {request.operation for request in aws.log.writes} == {"ChangeResourceRecordSets"}
-    assert aws.log.counts["GetCallerIdentity"] <= 2 < aws.log.counts["GetHostedZone"], (
-        "the provider was restarted"
-    )
+    assert aws.log.counts["GetCallerIdentity"] == greetings > 0, "the provider was restarted"
 
     # Held by an apply, which also leaves a record uncreated.
     ec2.stop_instances(InstanceIds=ids[:1])
@@ -97,7 +96,7 @@ def test_records_follow_instances_through_stops_and_starts(project, terraform, a
     write(applied[0], applied[2], *edits, hosts=HOSTS.replace("nano", "micro"))
     aws.put("example.com", "taken.example.com", "A", "203.0.113.1")
     aws.log.clear()
-    running = project.start("watch", "-interval=200ms", "-auto-approve", "-on-empty=remove")
+    running = project.start("watch", "-interval=1s", "-auto-approve", "-on-empty=remove")
     wait_until(lambda: set(live()) == {"pool", "taken"})
     ec2.start_instances(InstanceIds=ids[:1])
     wait_until(lambda: live() == following("late") | {"taken": ["203.0.113.1"]})

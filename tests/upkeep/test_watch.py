@@ -62,7 +62,7 @@ class Scene:
         return result.code, [(e["event"], (e["address"] or "").rpartition(".")[2]) for e in self.events]
 
     def start(self, *flags):
-        running = self.project.start("watch", "-interval=50ms", "-auto-approve", *flags)
+        running = self.project.start("watch", "-interval=200ms", "-auto-approve", *flags)
         running.expect("started")
         return running
 

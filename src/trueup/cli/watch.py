@@ -70,6 +70,8 @@ def watch(
             events = watcher.one_pass()
             log.say(events)
             gc.collect()  # a pass leaves cycles, and commands run with the collector all but off
+            if number == 1:
+                gc.freeze()  # later collections need not look through the loaded modules again
             # However slow a pass is, others must get a turn at the lock.
             if number == passes or watcher.pause(max(interval / 10, began + interval - time.monotonic())):
                 break

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from types import MappingProxyType
 
 from trueup.config.dynamic import Names, expand, iterator_name, json_iterators
@@ -106,7 +106,8 @@ class _Layout:
         self.has_secrets: bool = bool(self.secrets or self.nested_secrets)
 
 
-_layout = cache(_Layout)
+# Bounded, as a watch gets new schemas each time that it restarts a provider.
+_layout = lru_cache(maxsize=2048)(_Layout)
 
 
 def _empty(nested: Nested | None) -> Value:

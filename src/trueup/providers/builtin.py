@@ -49,6 +49,7 @@ REMOTE_STATE = Schema(
         "workspace": Field(STRING, optional=True),
     }
 )
+NO_ARGUMENTS = Schema({})
 SCHEMAS = {"managed": {"terraform_data": DATA}, "data": {"terraform_remote_state": REMOTE_STATE}}
 EMPTY_DATA = Object(dict.fromkeys(DATA.type.attributes), DATA.type)
 
@@ -58,7 +59,7 @@ class BuiltIn(Provider):
         self._read_remote_state = read_remote_state
 
     def config_schema(self) -> Schema:
-        return Schema({})
+        return NO_ARGUMENTS
 
     def schema(self, mode: Mode, type: str) -> Schema | None:
         return SCHEMAS[mode].get(type)
