@@ -57,6 +57,7 @@ class Stage:
         self.project, self.aws, self.remote = project, aws, Remote(aws) if s3 else None
         self.moments = []  # All the zones' records, after each write.
         self.calls, self.writes, self.disk = [], [], []  # The points that the last run passed.
+        self.struck = 0
         self._aliases, self._machines = {}, 0
 
     def configure(self, text):
@@ -83,6 +84,7 @@ class Stage:
         self.disk = trace.read_text().splitlines()
         self.calls, self.writes = _calls(aws.log.requests), _calls(aws.log.writes)
         assert not fault or (armed.fired if armed else env["DISK_FAULT"] in self.disk), "It never struck"
+        self.struck += bool(fault)
         assert "Traceback" not in result.output and "bug in trueup" not in result.text, result.output
         return result
 

@@ -181,3 +181,15 @@ def test_a_forced_destroy_is_finished(stage, project, aws, operation, what):
     assert stage.run("destroy", fault=Fault(call, what, after=True)).code == (0 if what == "drop" else -what)
     project.destroy()
     assert aws.zones() == [] and instances(stage) == {}
+
+
+def test_a_batch_that_arrives_after_it_was_given_up_for_lost(stage, project, aws):
+    settle(stage, zone())
+    stage.configure(zone() + WWW)
+    aws.fault(CREATE_WWW.operation, "drop")
+    late = Fault(
+        CREATE_WWW._replace(number=1), lambda _: aws.put("example.com", "www.example.com", "A", "192.0.2.1")
+    )
+    assert "1 added" in stage.run(fault=late).text
+    assert len(aws.log.refused) == 1
+    assert project.plan().is_empty

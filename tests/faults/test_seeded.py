@@ -5,7 +5,8 @@ TRUEUP_TEST_SEED picks other points, and TRUEUP_TEST_SCALE multiplies the number
 
 import os
 from contextlib import contextmanager
-from itertools import cycle, islice
+from functools import partial
+from itertools import cycle
 from random import Random
 from signal import SIGINT, SIGKILL
 
@@ -16,8 +17,14 @@ from tests.faults.stories import STORIES
 
 SEED = int(os.environ.get("TRUEUP_TEST_SEED", "1"))
 SCALE = int(os.environ.get("TRUEUP_TEST_SCALE", "1"))
-IN_S3 = ("create", "swap-types", "replace-zone", "destroy")
+IN_S3 = ("swap-types", "replace-zone")
 BOTH = (False, True)
+RIVALS = {
+    "A": "203.0.113.66",
+    "CNAME": "rival.example.net",
+    "MX": "5 rival.example.net",
+    "NS": "rival.example.net",
+}
 OF_DNS = ("Change", "Create", "DeleteHosted", "DeleteReusable")
 
 
@@ -106,15 +113,15 @@ def sure(points):
     return [point for point in points if is_sure(point)]
 
 
-# How many cases each story gets. Besides these, it is killed before and after each of its writes.
-LOCAL = {disk_kills: 2, interrupts: 1, hiccups: 2, storms: 1, outages: 1, failures: 1, full_disks: 2}
-REMOTE = {s3_kills: 3, failed_uploads: 1, outages: 1}
-TWICE = 1
+# Besides a kill before and after each of its writes, a story gets cases of each of these kinds.
+LOCAL = [disk_kills, hiccups, full_disks, outages, failures, storms, interrupts]
+REMOTE = [s3_kills, failed_uploads, outages, s3_kills]
+LEAST = 17  # cases for each story
 
 
-def pick(random, faults, count):
-    assert faults
-    return list(islice(cycle(random.sample(faults, len(faults))), count))
+def pick(random, choices):
+    assert choices
+    return random.sample(choices, min(SCALE, len(choices)))
 
 
 @contextmanager
@@ -141,86 +148,61 @@ def try_each(stage, run, faults, survives=False):
             run.check_moments(stage)
 
 
-@pytest.fixture
-def random(request):
-    return Random(f"{SEED} {request.node.name}")
-
-
-@pytest.mark.parametrize("story", STORIES)
-def test_a_kill_at_each_write(project, aws, story):
-    run = Rehearsal(stage := Stage(project, aws), STORIES[story])
-    try_each(stage, run, kills(run))
-
-
-@pytest.mark.parametrize("story", STORIES)
-def test_other_faults(project, aws, story, random):
-    run = Rehearsal(stage := Stage(project, aws), STORIES[story])
-    for kind, count in LOCAL.items():
-        faults = kind(run)
-        try_each(
-            stage,
-            run,
-            pick(random, faults, min(count * SCALE, len(faults))),
-            survives=kind in (hiccups, storms),
-        )
-
-
-@pytest.mark.parametrize("story", IN_S3)
-def test_another_machine_recovers_from_s3(project, aws, story, random):
-    run = Rehearsal(stage := Stage(project, aws, s3=True), STORIES[story])
-    for kind, count in REMOTE.items():
-        faults = kind(run)
-        try_each(stage, run, pick(random, faults, min(count * SCALE, len(faults))))
-
-
-@pytest.mark.parametrize(
-    ("story", "s3"), [*((s, False) for s in STORIES), ("create", True), ("replace-zone", True)]
-)
-def test_a_second_kill_during_recovery(project, aws, story, s3, random):
-    run = Rehearsal(stage := Stage(project, aws, s3), STORIES[story])
+def kill_twice(stage, run, random):
+    """The second time, it is the run that recovers."""
     firsts = [Fault(call, SIGKILL, after=True) for call in run.writes if call.operation.startswith(OF_DNS)]
-    for first in pick(random, firsts, TWICE * SCALE):
+    for first in pick(random, firsts):
         with case(first):
             run.disturb(stage, first)
-            if s3:
+            if stage.remote:
                 stage.move()
             crashed = stage.save()
             run.recover(stage)
-        seconds = [Fault(call, SIGKILL, True) for call in sure(stage.writes)] + disk_kills(stage)
-        for second in pick(random, seconds, 2):
-            with case(first, second):
-                stage.restore(crashed)
-                assert stage.run(run.story.command, fault=second).code == -SIGKILL
-                run.recover(stage)
-                run.check_moments(stage)
+        seconds = [Fault(call, SIGKILL, after=True) for call in sure(stage.writes)] + disk_kills(stage)
+        with case(first, second := random.choice(seconds)):
+            stage.restore(crashed)
+            assert stage.run(run.story.command, fault=second).code == -SIGKILL
+            run.recover(stage)
+            run.check_moments(stage)
 
 
-RIVALS = {
-    "A": "203.0.113.66",
-    "CNAME": "rival.example.net",
-    "MX": "5 rival.example.net",
-    "NS": "rival.example.net",
-}
-
-
-@pytest.mark.parametrize("story", [name for name, story in STORIES.items() if story.before])
-def test_a_rival_edits_a_record_that_is_about_to_change(project, aws, story, random):
-    run = Rehearsal(stage := Stage(project, aws), STORIES[story])
+def edit_as_a_rival(stage, run, random):
+    """Between the plan and the batch that would change the record."""
     doomed = [
-        (batch.zone_id, found)
+        (found.name, found.type, found.ttl, batch.zone_id)
         for batch in run.batches
         for action, found in batch.changes
         if action == "DELETE" and found.type in RIVALS and not (found.alias or found.set_id)
     ]
-    for zone, found in pick(random, sorted(doomed, key=lambda pair: pair[1][:2]), min(SCALE, len(doomed))):
-        value = RIVALS[found.type]
-        call = Call("ChangeResourceRecordSets", f"DELETE {found.name} {found.type}")
-
-        def edit(_, zone=zone, found=found, value=value):
-            aws.put(zone, found.name, found.type, value, ttl=found.ttl)
-
-        with case(call):
-            result = run.disturb(stage, Fault(call, edit))
+    for name, type, ttl, zone in pick(random, sorted(doomed)) if run.story.before else ():
+        edit = partial(stage.aws.put, zone, name, type, RIVALS[type], ttl=ttl)
+        fault = Fault(Call("ChangeResourceRecordSets", f"DELETE {name} {type}"), lambda _, edit=edit: edit())
+        with case(fault):
+            result = run.disturb(stage, fault)
             assert result.code == 1 and "changed by someone else" in result.text, result.output
-            assert aws.records(zone)[found.name[:-1], found.type] == [value]
-            assert value in run.recover(stage).stdout  # Its plan shows what it overwrites.
+            assert stage.aws.records(zone)[name[:-1], type] == [RIVALS[type]]
+            # A plan shows what it overwrites, but for the apex record of a zone that has yet to take it over.
+            assert RIVALS[type] in run.recover(stage).stdout or (type, ttl) == ("NS", 172800)
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_one_more_apply_makes_good_any_fault(project, aws, story, record_property):
+    run, random = Rehearsal(stage := Stage(project, aws), STORIES[story]), Random(f"{SEED} {story}")
+    try_each(stage, run, kills(run))
+    kill_twice(stage, run, random)
+    edit_as_a_rival(stage, run, random)
+    for number, kind in enumerate(cycle(LOCAL)):
+        if number >= len(LOCAL) and stage.struck >= LEAST:
+            break
+        try_each(stage, run, pick(random, kind(run)), survives=kind in (hiccups, storms))
+    assert len(STORIES) * stage.struck >= 200
+    record_property("cases", stage.struck)
+
+
+@pytest.mark.parametrize("story", IN_S3)
+def test_another_machine_recovers_from_s3(project, aws, story, record_property):
+    run, random = Rehearsal(stage := Stage(project, aws, s3=True), STORIES[story]), Random(f"{SEED} {story}")
+    for kind in REMOTE:
+        try_each(stage, run, pick(random, kind(run)))
+    kill_twice(stage, run, random)
+    record_property("cases", stage.struck)

@@ -74,6 +74,13 @@ def supplant(random, resources):
     _put(random, resources, found, random.choice([old.home, None]))
 
 
+def add_an_alias(random, resources):
+    target = random.choice(resources).set
+    found = Set(target.zone, random.choice(list(NAMES)), target.type, target=target.name)
+    if model.is_sound(found) and found.name != target.name:
+        _put(random, resources, found)
+
+
 def join_a_group(random, resources):
     old = random.choice(resources).set
     found = _routed(random, _with_data(random, old, _sets(resources)), old.policy or "Weight")
@@ -174,6 +181,7 @@ EDITS = {
         add,
         drop,
         supplant,
+        add_an_alias,
         join_a_group,
         change_values,
         change_routing,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.stories import record, zone
 from tests.model.model import Set
 from tests.model.series import Series
 from tests.model.writing import Resource, to_text
@@ -51,3 +52,36 @@ def test_target_leaves_no_record_without_an_owner(series, project):
     project.write("main.tf", to_text(moved[1:], 0))
     assert "A record is kept" in project.apply("-target=aws_route53_record.r0").text
     series.apply(moved[1:])
+
+
+def test_a_record_whose_name_is_unknown_changes_hands(series):
+    series.apply([Resource("r0", a("www"), late="name")])
+    elsewhere = a("app")._replace(zone="example.org")
+    series.apply(
+        [Resource("r0", elsewhere, creates_first=True, late="value"), Resource("r1", a("www"), late="name")]
+    )
+
+
+def test_unknown_names_that_follow_from_each_other_do_not_wait_in_a_ring_for_a_delete(project, aws):
+    project.write("main.tf", zone() + record("old", "old", "A", "192.0.2.1"))
+    project.apply()
+    project.write(
+        "main.tf",
+        zone()
+        + 'resource "terraform_data" "first" { input = "a" }\n'
+        + record("first", "${terraform_data.first.output}", "A", "192.0.2.1")
+        + 'resource "terraform_data" "second" { input = "b.${aws_route53_record.first.fqdn}" }\n'
+        + record("second", "${terraform_data.second.output}", "A", "192.0.2.1"),
+    )
+    project.apply()
+    assert [name for name, _ in aws.records("example.com", apex=False)] == [
+        "a.example.com",
+        "b.a.example.com",
+    ]
+
+
+@pytest.mark.parametrize("late", ["value", "set_identifier"])
+def test_a_shared_record_stays_with_one_whose_update_comes_to_nothing(series, late):
+    shared = a("www")._replace(set_id="blue", policy="Weight")
+    series.apply([Resource(home, shared, overwrites=True) for home in ("r0", "r1")])
+    series.apply([Resource("r1", shared, overwrites=True, late=late)])

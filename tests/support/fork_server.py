@@ -33,6 +33,8 @@ def preload():
 
     load = functools.partial(botocore.loaders.JSONFileLoader.load_file, botocore.loaders.JSONFileLoader())
     botocore.loaders.JSONFileLoader.load_file = staticmethod(functools.cache(load))
+    services = functools.cache(botocore.loaders.Loader().list_available_services)
+    botocore.loaders.Loader.list_available_services = staticmethod(services)
     for service in ("route53", "sts", "s3", "dynamodb"):
         botocore.session.Session().create_client(
             service, "us-east-1", aws_access_key_id="unused", aws_secret_access_key="unused"

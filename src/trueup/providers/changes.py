@@ -94,6 +94,8 @@ class Review:
     # Each group reaches `apply` in one call or not at all, at its writes' place in the order.
     # A replacement in a group has both halves there. Groups that overlap are merged.
     together: list[Sequence[Address]] = field(default_factory=list)
+    # The same, but a member is left out if the group would have to wait for something that waits for it.
+    together_if_possible: list[Sequence[Address]] = field(default_factory=list)
     # The first of each pair waits for the second, unless that would close a cycle.
     after: list[tuple[Address, Address]] = field(default_factory=list)
     # Deletes that must wait until what depended on them has been written. A replacement creates first.

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import TypeAlias
 
 from trueup.aws.route53 import names, zone_rules
 from trueup.aws.route53.claims import Claim
 from trueup.aws.route53.recordset import RecordSet
 from trueup.aws.route53.zone_plan import ZonePlan
 from trueup.providers.changes import Action, Review
-from trueup.values.ops import is_known
+
+_Place: TypeAlias = tuple[str, str]  # a name and a type
 
 
 def group(plan: ZonePlan, review: Review) -> None:
@@ -35,76 +37,70 @@ def group(plan: ZonePlan, review: Review) -> None:
     leaving = [
         claim
         for claim in (plan.acting if unplaced else ())
-        if claim.mine and claim.change.deletes and plan.own(claim) and _can_wait(claim)
+        if claim.mine and claim.change.deletes and plan.own(claim)
     ]
     if leaving:
-        review.together.append([claim.change.address for claim in (*unplaced, *leaving)])
+        review.together_if_possible.append([claim.change.address for claim in (*unplaced, *leaving)])
     _group_aliases(plan, review)
 
 
 def _group_aliases(plan: ZonePlan, review: Review) -> None:
     """An alias answers nothing once its old target is gone, so that goes in the batch that redirects it."""
-    vacating: dict[tuple[str, str], list[Claim]] = defaultdict(list)
+    vacating: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting:
         if (had := claim.had) and claim.mine and all(s.type != had.type for s in plan.after.at(had.name)):
             vacating[had[:2]].append(claim)
+    redirected: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting if vacating else ():
-        had = claim.had
-        if not (had and claim.mine and (claim.after or plan.after.at(had.name))):
-            continue
-        for other in vacating.get((plan.before.target(had) or "", had.type), ()):
-            if other.change.action is Action.DELETE or _can_wait(claim):
-                review.together.append([claim.change.address, other.change.address])
-            else:
-                _wait(review, [other], [claim])
-
-
-def _can_wait(claim: Claim) -> bool:
-    """A replacement that waits for other resources could be waiting for the group itself."""
-    return claim.change.action is Action.DELETE or is_known(claim.change.config)
+        if (had := claim.had) and claim.mine and (claim.after or plan.after.at(had.name)):
+            redirected[plan.before.target(had) or "", had.type].append(claim)
+    for target, aliases in redirected.items():
+        if target in vacating:
+            review.together_if_possible.append([c.change.address for c in (*vacating[target], *aliases)])
 
 
 def order(plan: ZonePlan, review: Review) -> None:
     """What a set points at in the zone is created before it, and deleted after it has let go."""
-    coming: dict[str, list[Claim]] = defaultdict(list)
-    going: dict[str, list[Claim]] = defaultdict(list)
-    turning: dict[str, list[Claim]] = defaultdict(list)  # aliases that may point back until they are written
+    coming: dict[_Place, list[Claim]] = defaultdict(list)
+    going: dict[_Place, list[Claim]] = defaultdict(list)
+    turning: dict[_Place, list[Claim]] = defaultdict(list)  # aliases that may point back until they change
     for claim in plan.acting:
         if claim.wants and not plan.before.get(claim.wants.key):
-            coming[claim.wants.name].append(claim)
+            coming[claim.wants[:2]].append(claim)
         if claim.had and not claim.after:
-            going[claim.had.name].append(claim)
+            going[claim.had[:2]].append(claim)
         if claim.had and plan.before.target(claim.had):
-            turning[claim.had.name].append(claim)
+            turning[claim.had[:2]].append(claim)
     for claim in plan.acting:
         wants, had = claim.wants, claim.had
         if wants and (wants.alias or wants.type == "NS"):
             needed = _pointed_at(wants, plan)
             if wants.type == "NS" and wants.name != plan.name and not claim.sure:
-                needed += [name for name in coming if name.endswith("." + wants.name)]  # maybe its glue
-            _wait(review, [claim], [other for name in needed for other in coming.get(name, ())])
-            _wait(review, [claim], [other for name in _chain(wants, plan) for other in turning.get(name, ())])
+                needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
+            _wait(review, [claim], _at(needed, coming) + _at(_chain(wants, plan), turning))
             if plan.unplaced and any(problem.lacks for problem in plan.problems(claim)):
                 _wait(review, [claim], plan.unplaced)
         if had:
-            _wait(
-                review, (other for name in _pointed_at(had, plan) for other in going.get(name, ())), [claim]
-            )
+            _wait(review, _at(_pointed_at(had, plan), going), [claim])
 
 
-def _pointed_at(found: RecordSet, plan: ZonePlan) -> list[str]:
+def _at(places: Iterable[_Place], claims: dict[_Place, list[Claim]]) -> list[Claim]:
+    return [claim for place in places for claim in claims.get(place, ())]
+
+
+def _pointed_at(found: RecordSet, plan: ZonePlan) -> list[_Place]:
     if found.type == "NS":
-        return [names.canonical(server) for server in found.values]
+        return [(names.canonical(server), type) for server in found.values for type in ("A", "AAAA")]
     target = plan.after.target(found)
-    return [target] if target else []
+    return [(target, found.type)] if target else []
 
 
-def _chain(found: RecordSet, plan: ZonePlan) -> list[str]:
-    """The names that an alias is to lead through."""
+def _chain(found: RecordSet, plan: ZonePlan) -> list[_Place]:
+    """Where an alias is to lead, through any others."""
     chain, sets = [], [found]
     while sets:
-        if (name := plan.after.target(sets.pop())) and name not in chain:
-            chain.append(name)
+        if (name := plan.after.target(sets.pop())) and (name, found.type) not in chain:
+            chain.append((name, found.type))
             sets += (other for other in plan.after.at(name) if other.type == found.type)
     return chain
 

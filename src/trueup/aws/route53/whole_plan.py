@@ -36,7 +36,7 @@ def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -
         found = ZoneReview(plan, known is not None and known.address.mode == "managed").run(on_empty)
         found.diagnostics += account_checks.quota(client, plan)
         if zone and not (known and known.deletes):
-            found.together += _might_meet(adrift, plan)
+            found.together_if_possible += _might_meet(adrift, plan)
         return found
 
     whole = _merged(every(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])]))
@@ -62,6 +62,7 @@ def _merged(parts: Iterable[Review]) -> Review:
     for part in parts:
         whole.diagnostics += part.diagnostics
         whole.together += part.together
+        whole.together_if_possible += part.together_if_possible
         whole.after += part.after
         whole.forget |= part.forget
         whole.hold |= part.hold

@@ -139,7 +139,8 @@ class WriteWalk(Walk):
         # The stored state may still hold an object that this run has deleted.
         old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
         slip = Slip(address, old, self._record(change, instance, planned.value, paths))
-        if prior and (planned.equivalent or equal(prior.value, planned.value)):
+        # In a group it is sent even so: another member may be about to delete what the two share.
+        if prior and alone and (planned.equivalent or equal(prior.value, planned.value)):
             slip.enter(self.state, prior._replace(value=planned.value), change.schema)
             self.counts["changed"] += set(paths) != set(change.sensitive_before)
             self.publish(instance, planned.value, paths)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.cycles import components
 from trueup.engine.links import ByAddress, station_of, stations_of
 from trueup.engine.nodes import Block
 from trueup.engine.plan import Deferred, Plan
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.following import resting
+from trueup.engine.planning.grouping import groups
 from trueup.engine.pool import Station
 from trueup.engine.reporting import placed
 from trueup.engine.scheduler import Blocked
@@ -31,11 +30,12 @@ def review(walk: BlockWalk, plan: Plan) -> None:
         for station in stations_of(walk.pool, plan.changes)
     ]
     walk.run()
-    for verdict in verdicts:
-        if verdict.succeeded:
-            _work_in(walk, plan, changes, verdict.result)
-    acting = {address for address, change in changes.items() if change.action is not Action.NO_OP}
-    plan.together = _merged([address for address in group if address in acting] for group in plan.together)
+    reviews: list[Review] = [verdict.result for verdict in verdicts if verdict.succeeded]
+    for found in reviews:
+        _work_in(walk, plan, changes, found)
+    needed = (group for found in reviews for group in found.together)
+    wished = (group for found in reviews for group in found.together_if_possible)
+    plan.together = groups(walk.graph, changes, needed, wished)
     _postpone_deletes(walk, plan)
 
 
@@ -69,20 +69,7 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
         if changes[address].deletes and not changes[address].create_before_destroy:
             changes[address].create_before_destroy = True
             plan.delete_last.append(address)
-    plan.together += map(tuple, verdict.together)
     plan.after += verdict.after
-
-
-def _merged(groups: Iterable[Sequence[Address]]) -> list[tuple[Address, ...]]:
-    neighbours: dict[Address, list[Address]] = {}
-    for group in groups:
-        for address in group:
-            neighbours.setdefault(address, []).append(group[0])
-            neighbours[group[0]].append(address)
-    return [
-        tuple(sorted(group, key=lambda a: a.order))
-        for group in components(neighbours, neighbours.__getitem__)
-    ]
 
 
 def _is_shared(walk: BlockWalk, change: Change) -> bool:
