@@ -85,3 +85,11 @@ def test_a_shared_record_stays_with_one_whose_update_comes_to_nothing(series, la
     shared = a("www")._replace(set_id="blue", policy="Weight")
     series.apply([Resource(home, shared, overwrites=True) for home in ("r0", "r1")])
     series.apply([Resource("r1", shared, overwrites=True, late=late)])
+
+
+@pytest.mark.parametrize("alias_learns", ["name", "value"])
+def test_an_alias_that_is_partly_unknown_waits_for_its_target(series, alias_learns):
+    series.apply([])
+    # The target comes a batch later than the alias could.
+    chain = [Resource("k0", alias("", "www"), late=alias_learns), Resource("k1", alias("www", "app"))]
+    series.apply([*chain, Resource("k2", a("app"), late="value")])

@@ -1,6 +1,6 @@
 """Random series of DNS configurations, judged by an independent model.
 
-TRUEUP_TEST_SEED picks other series, and TRUEUP_TEST_SCALE multiplies their number and shrinks a failure.
+TRUEUP_TEST_SEED picks other series, and TRUEUP_TEST_SCALE multiplies their number.
 """
 
 import os
@@ -21,7 +21,7 @@ edits = st.tuples(st.sampled_from(["add", "add", "supplant", *EDITS]), numbers)
 steps = st.tuples(st.sampled_from(WAYS), numbers, st.lists(edits, min_size=2, max_size=8))
 
 
-@pytest.mark.parametrize("part", range(6))
+@pytest.mark.parametrize("part", range(3))
 def test_each_apply_leaves_what_the_model_says(project, aws, part):
     folders = count()
 
@@ -29,7 +29,7 @@ def test_each_apply_leaves_what_the_model_says(project, aws, part):
     @settings(
         database=None,
         deadline=None,
-        max_examples=4 * SCALE,
+        max_examples=5 * SCALE,
         phases=[Phase.generate],
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),

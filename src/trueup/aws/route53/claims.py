@@ -61,6 +61,7 @@ class Claim:
     had: RecordSet | None = None
     wants: RecordSet | None = None  # None too while its name or type is unknown
     held: str = ""
+    sketch: RecordSet | None = None  # what it wants, put at the apex while its name is unknown
 
     @property
     def overwrites(self) -> bool:
@@ -79,13 +80,14 @@ class Claim:
         self.had = to_set(self.before, name) if self.before else None
         if self.after is self.before:
             self.wants = self.had
-        elif self.after and is_placed(self.after):
-            wants = fitted(to_set(self.after, name), None)
+        elif self.after and isinstance(self.after["type"], str):
+            placed = is_placed(self.after)
+            wants = fitted(to_set(self.after if placed else self.after.replace({"name": ""}), name), None)
             if wants.set_id == PENDING:
                 wants = wants._replace(set_id=f"{PENDING}{self.change.address}")
             if wants.alias and wants.alias.zone_id == PENDING and self._alias_zone() == key:
                 wants = wants._replace(alias=wants.alias._replace(zone_id=key))
-            self.wants = wants
+            self.sketch, self.wants = wants, wants if placed else None
 
     def _alias_zone(self) -> str:
         blocks = self.change.config and self.change.config["alias"]

@@ -143,4 +143,5 @@ def failed(unit: Sequence[Write], faults: Mapping[int, Diagnostic]) -> dict[int,
     others = Diagnostic(
         "The change was not sent", f"It must go together with that of {culprit}, which failed."
     )
-    return {write.index: Error.of([faults.get(write.index, others)]) for write in unit}
+    own = {write.request.address: faults[write.index] for write in unit if write.index in faults}
+    return {write.index: Error.of([own.get(write.request.address, others)]) for write in unit}

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from trueup.aws.route53 import names, zone_rules
 from trueup.aws.route53.claims import Claim
+from trueup.aws.route53.record_values import PENDING
 from trueup.aws.route53.recordset import RecordSet
 from trueup.aws.route53.zone_plan import ZonePlan
 from trueup.providers.changes import Action, Review
@@ -72,13 +73,15 @@ def order(plan: ZonePlan, review: Review) -> None:
         if claim.had and plan.before.target(claim.had):
             turning[claim.had[:2]].append(claim)
     for claim in plan.acting:
-        wants, had = claim.wants, claim.had
+        wants, had = claim.wants or claim.sketch, claim.had
         if wants and (wants.alias or wants.type == "NS"):
             needed = _pointed_at(wants, plan)
             if wants.type == "NS" and wants.name != plan.name and not claim.sure:
                 needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
+            if unsure := wants.alias and wants.alias[:2] == (PENDING, plan.key):
+                needed += [place for place in coming if place[1] == wants.type]  # maybe its target
             _wait(review, [claim], _at(needed, coming) + _at(_chain(wants, plan), turning))
-            if plan.unplaced and any(problem.lacks for problem in plan.problems(claim)):
+            if plan.unplaced and (unsure or _lacks_something(wants, plan)):
                 _wait(review, [claim], plan.unplaced)
         if had:
             _wait(review, _at(_pointed_at(had, plan), going), [claim])
@@ -93,6 +96,14 @@ def _pointed_at(found: RecordSet, plan: ZonePlan) -> list[_Place]:
         return [(names.canonical(server), type) for server in found.values for type in ("A", "AAAA")]
     target = plan.after.target(found)
     return [(target, found.type)] if target else []
+
+
+def _lacks_something(found: RecordSet, plan: ZonePlan) -> bool:
+    """Its target, or glue."""
+    if target := plan.after.target(found):
+        return all(other.type != found.type for other in plan.after.at(target))
+    servers = plan.after.inner_servers(found)
+    return any(all(other.type not in ("A", "AAAA") for other in plan.after.at(name)) for name in servers)
 
 
 def _chain(found: RecordSet, plan: ZonePlan) -> list[_Place]:
