@@ -2,9 +2,9 @@
 set -eu
 : "${TRUEUP_SANDBOX:?this script is for trueup sandbox}"
 
-# `python` must have boto3, as the one that trueup is installed in does.
 by_hand() {
-  python -c "import boto3; boto3.client('ec2', 'us-east-1').$1(InstanceIds=['$id'])"
+  curl -fsS -o /dev/null --aws-sigv4 aws:amz:us-east-1:ec2 --user sandbox:sandbox "$AWS_ENDPOINT_URL" \
+    -d "Action=$1&Version=2016-11-15&InstanceId.1=$id"
 }
 
 wait_for() {
@@ -24,9 +24,9 @@ echo "== Start a watch, then stop and start the instance by hand"
 trueup watch -interval=2s -auto-approve >watch.log &
 watch=$!
 trap 'kill $watch' EXIT
-by_hand stop_instances
+by_hand StopInstances
 wait_for held
-by_hand start_instances
+by_hand StartInstances
 wait_for changed
 trap - EXIT
 kill $watch

@@ -7,6 +7,7 @@ from trueup.values.json import from_json
 from trueup.values.model import Unknown
 
 SIMPLE = {"zone_id": "Z1", "name": "www", "type": "A", "ttl": 60, "records": ["192.0.2.1"]}
+NS = {"type": "NS", "records": ["ns.example.net"]}
 TARGET = {"name": "a.example.net", "zone_id": "Z2", "evaluate_target_health": False}
 ALIAS = {"ttl": None, "records": None, "alias": [TARGET]}
 
@@ -21,9 +22,15 @@ def config(changes):
 
 FAULTS = [
     ({"type": "cname"}, 'Did you mean "CNAME"'),
+    ({"type": "ALIAS"}, "with an alias block"),
+    ({"records": ["192.0.2.1\n"]}, "trimspace"),
+    ({"records": ["192.0.2.1,192.0.2.2"]}, "element of its own"),
+    ({"records": ["2001:db8::1"]}, "of type AAAA"),
+    ({"records": ["host.example.net"]}, "a CNAME or an alias"),
+    ({"type": "CAA", "records": ["0 issue ca.example.net"]}, r'"0 issue \"ca.example.net\""'),
     ({"zone_id": ""}, "must not be empty"),
     ({"name": "a" * 64}, "longer than 63"),
-    ({"name": "*", "type": "NS"}, "is a wildcard"),
+    ({"name": "*"} | NS, "is a wildcard"),
     ({"ttl": None}, "needs `ttl`"),
     ({"ttl": -1}, "from 0 to 2147483647"),
     ({"ttl": 1.5}, "whole number"),
@@ -45,7 +52,7 @@ FAULTS = [
     (routed("weighted", weight=1) | {"set_identifier": None}, "needs a set_identifier"),
     (routed("weighted", weight=1) | {"set_identifier": "a" * 129}, "at most 128"),
     (routed("weighted", weight=1) | routed("latency", region="us-east-1"), "takes one policy"),
-    (routed("weighted", weight=1) | {"type": "NS"}, "cannot have weighted"),
+    (routed("weighted", weight=1) | NS, "cannot have weighted"),
     (routed("weighted", weight=256), "from 0 to 255"),
     (routed("failover", type="primary"), "PRIMARY"),
     (routed("latency", region="europe"), "AWS region"),
@@ -73,3 +80,18 @@ def test_a_valid_record_passes_with_any_argument_unknown(changes):
     assert record_rules.check(valid) == []
     for name, type in RECORD_SCHEMA.type.attributes.items():
         assert record_rules.check(valid.replace({name: Unknown(type)})) == []
+
+
+@pytest.mark.parametrize(
+    ("type", "value", "expected"),
+    [
+        ("CNAME", "https://example.net/", "holds a URL"),
+        ("CNAME", "192.0.2.1", "holds an address"),
+        ("MX", "10 192.0.2.1.", "holds an address"),
+        ("CNAME", "1.0/25.2.0.192.in-addr.arpa", None),
+        ("MX", "0 .", None),
+    ],
+)
+def test_a_target_that_is_no_host_gets_a_warning(type, value, expected):
+    found = record_rules.check(config({"type": type, "records": [value]}))
+    assert [(each.is_error, expected in each.detail) for each in found] == [(False, True)] * bool(expected)

@@ -284,3 +284,9 @@ def test_no_run_gets_more_than_five_further_rounds(project):
     assert result.code == 2
     assert names(project) == [f"r{n}0" for n in range(6)]
     assert "terraform_data.r6[0] will be created" in result.stdout.partition("Work is left over")[2]
+
+
+def test_the_summaries_of_subcommands_are_whole(project):
+    listed = project.run("state", "-help").stdout.partition("Commands:")[2]
+    assert "replace-provider" in listed
+    assert "..." not in listed

@@ -151,3 +151,24 @@ def test_a_bug_is_named_as_one(project):
     assert "This is a bug in trueup: RuntimeError" in result.stderr
     assert SECRET not in result.stderr
     assert "Traceback" in project.run("plan", env={**env, "TRUEUP_DEBUG": "1"}).stderr
+
+
+@pytest.mark.parametrize(
+    ("written", "instead", "expected"),
+    [
+        ("ttl     = 60", "ttl = 60\nweight = 1", 'a block of type "weighted_routing_policy"'),
+        ('name = "example.com"', 'name = "example.com"\nvpc_id = "vpc-1"', 'a block of type "vpc"'),
+        ('["text"]', '"text"', "Put it in brackets"),
+        ('["text"]', '["${aws_route53_zone.z.name_servers}"]', "Leave out the brackets"),
+        ("aws_route53_record", "aws_route53_recrod", 'The type "aws_route53_recrod" needs the provider'),
+    ],
+)
+def test_a_common_slip_is_told_its_way_out(project, aws, written, instead, expected):
+    project.write("main.tf", (ZONE + RECORD).replace(written, instead))
+    assert expected in refused(project, aws)
+
+
+def test_a_zone_that_the_sandbox_lacks_is_not_blamed_on_credentials(project, aws):
+    project.write("main.tf", ZONE.replace("resource", "data"))
+    inside = {"TRUEUP_SANDBOX": aws.url, "TRUEUP_SANDBOX_DIR": str(project.dir)}
+    assert "The sandbox starts empty" in refused(project, aws, env=inside)

@@ -104,10 +104,10 @@ def test_fqdn_is_known_before_the_zone_exists(project, aws):
     assert 'name = "*.www.example.com"' in project.plan().text.partition("Outputs")[2]
 
 
-@pytest.mark.parametrize("name", ["@", "www.example.org."])
-def test_a_name_that_a_zone_file_would_read_otherwise_gets_a_warning(project, aws, name):
+@pytest.mark.parametrize(("name", "way_out"), [("@", "For the apex"), ("www.example.org.", "Use the zone")])
+def test_a_name_that_a_zone_file_would_read_otherwise_gets_a_warning(project, aws, name, way_out):
     write(project, record("www", name, "A", ONE))
-    assert "The zone's name is added to this name" in project.plan().text
+    assert way_out in project.plan().text.partition("The zone's name is added to this name")[2]
 
 
 def test_import_by_identity(project, aws):

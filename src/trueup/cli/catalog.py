@@ -40,6 +40,7 @@ class Providers:
         self._name_servers = name_servers
         self._native = os.environ.get("TRUEUP_NATIVE") != "0"
         self._installed: dict[ProviderSource, Installed] = {}
+        self._first_types: dict[ProviderSource, str] = {}  # to say why a provider is needed
         self._state_names: dict[ProviderSource, ProviderSource] = {BUILT_IN: BUILT_IN}
 
     def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
@@ -47,6 +48,7 @@ class Providers:
             return "builtin"
         if self._native and (mode, type) in NATIVE_TYPES and source.identity == AWS:
             return "route53"
+        self._first_types.setdefault(source.identity, type)
         return "plugin"
 
     def open(self, source: ProviderSource, route: str) -> Provider:
@@ -102,8 +104,10 @@ class Providers:
                 if requirement.source.identity == source.identity
                 for constraint in requirement.constraints
             ]
+            type = self._first_types.get(source.identity)
+            user = f'The type "{type}"' if type else "This configuration"
             self._installed[source] = find_installed(
-                source, ", ".join(dict.fromkeys(constraints)), data_dir()
+                source, ", ".join(dict.fromkeys(constraints)), data_dir(), user
             )
         return self._installed[source]
 

@@ -73,6 +73,12 @@ class Group(click.Group):
             os.environ["NO_COLOR"] = "1"
         return super().parse_args(ctx, [_HELP[0] if a == "--help" else a for a in args if a != "-no-color"])
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """click would cut each summary off at the end of its line."""
+        rows = [(name, command.get_short_help_str(200)) for name, command in sorted(self.commands.items())]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
 
 class Switch(click.Option):
     """True when named alone. It takes a value only after an equals sign."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
 from types import MappingProxyType
 
@@ -182,6 +183,10 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
     field = layout.schema.fields.get(name)
     if field is None:
         hint = did_you_mean(name, layout.settable)
+        # Old arguments that became blocks: weight, failover and vpc_id, for example.
+        stem = name.removesuffix("_id")
+        if successor := next((block for block in layout.schema.blocks if block.startswith(stem)), None):
+            hint = hint or f' Did you mean a block of type "{successor}"?'
         if name in layout.schema.blocks:
             hint = f' Did you mean to define a block of type "{name}"? Then leave out the equals sign.'
         detail = f'An argument named "{name}" is not expected here.{hint}'
@@ -194,11 +199,23 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
     try:
         converted = convert(value, layout.settable.get(name, field.type))
     except ConversionError as error:
-        detail = f'Inappropriate value for attribute "{name}": {error}.'
+        detail = f'Inappropriate value for attribute "{name}": {error}.{_brackets(value, field.type)}'
         raise Error("Incorrect attribute value type", detail, expression.range) from None
     if field.write_only or field.nested or name not in layout.settable:
         _check_settable(name, field, unmark(converted)[0], attribute.range)
     return bare(converted)
+
+
+def _brackets(value: Value, type: Type) -> str:
+    """Advice, where one pair of brackets more or less would make the value fit."""
+    attempts: list[tuple[Value, str]] = [((value,), " Put it in brackets, to make a list.")]
+    if isinstance(value, tuple) and len(value) == 1:
+        attempts.append((value[0], " Leave out the brackets around it."))
+    for attempt, advice in attempts:
+        with suppress(ConversionError):
+            convert(attempt, type)
+            return advice
+    return ""
 
 
 def _check_settable(name: str, field: Field, value: Value, range: Range) -> None:

@@ -18,7 +18,9 @@ class Installed(NamedTuple):
     source: ProviderSource  # as the lock file names it
 
 
-def find_installed(source: ProviderSource, constraints: str = "", data_dir: str = ".terraform") -> Installed:
+def find_installed(
+    source: ProviderSource, constraints: str = "", data_dir: str = ".terraform", user: str = "This"
+) -> Installed:
     locks = read_lock()
     names = locked_names(locks, source)
     allowed = [name for name in names if not constraints or allows(constraints, locks[name].version)]
@@ -43,5 +45,5 @@ def find_installed(source: ProviderSource, constraints: str = "", data_dir: str 
                 )
             return Installed(binary, version, name)
     raise Error(
-        "Provider not installed", f'This needs the provider {source}. Run "trueup init" to install it.'
+        "Provider not installed", f'{user} needs the provider {source}. Run "trueup init" to install it.'
     )

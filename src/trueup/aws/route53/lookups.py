@@ -11,6 +11,7 @@ from trueup.aws.route53.recordset import POLICIES, RecordSet
 from trueup.aws.route53.schemas import SCHEMAS
 from trueup.aws.route53.tags import Tagging
 from trueup.aws.route53.types import RECORDS, ZONE, ZONES
+from trueup.aws.settings import sandbox_url
 from trueup.diagnostics import Error
 from trueup.providers.protocol import Query
 from trueup.values.json import from_json, plain_json
@@ -60,11 +61,12 @@ def _choose(config: Object, live: LiveZones) -> LiveZone:
     others = ", ".join(
         f"{names.bare_id(zone['Id'])} ({'private' if _is_private(zone) else 'public'})" for zone in named[:10]
     )
-    hint = (
-        f"Check private_zone, vpc_id and tags against: {others}."
-        if named
-        else "Check the name and the credentials."
-    )
+    if named:
+        hint = f"Check private_zone, vpc_id and tags against: {others}."
+    elif sandbox_url():
+        hint = "The sandbox starts empty. Create the zone in it first, from another folder or the AWS CLI."
+    else:
+        hint = "Check the name and the credentials."
     raise Error("No hosted zone matches", f"This account has no {sought} that matches.\n{hint}")
 
 

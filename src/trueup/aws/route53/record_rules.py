@@ -15,6 +15,7 @@ from trueup.values.ops import is_known
 MAX_VALUES = 400
 MAX_TTL = 2**31 - 1
 CLOUDFRONT = "Z2FDTNDATAQYW2"
+_POINTERS = ("CNAME", "MX", "NS", "SRV")  # their last field is a host
 _CONTINENTS = ("AF", "AN", "AS", "EU", "NA", "OC", "SA")
 _REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+").fullmatch
 
@@ -26,6 +27,8 @@ def check(config: Object) -> list[Diagnostic]:
     type = config["type"]
     if isinstance(type, str) and type not in rdata.TYPES:
         hint = did_you_mean(type.upper(), rdata.TYPES)
+        if type.upper() in ("ALIAS", "ANAME"):
+            hint = " For an alias, use type A or AAAA with an alias block."
         detail = f"Route 53 has these types: {', '.join(rdata.TYPES)}.{hint}"
         return [Diagnostic("Invalid record type", detail, path=("type",))]
     faults = [*_name(config), *_form(config), *_values(config), *_routing(config), *timeouts(config)]
@@ -64,9 +67,12 @@ def placement(config: Object, name: str, zone: str) -> _Faults:
 def surprises(written: str, name: str) -> _Faults:
     """Names that zone files read otherwise."""
     if written == "@" or (written.endswith(".") and "." in written[:-1] and names.canonical(written) != name):
+        way_out = "Use the zone that it belongs to, or drop the final dot if you mean this."
+        if written == "@":
+            way_out = 'For the apex, write name = "".'
         yield warning(
             "The zone's name is added to this name",
-            f'The record will be {names.shown(name)}, as in Terraform. For the apex, write name = "".',
+            f"The record will be {names.shown(name)}, as in Terraform. {way_out}",
             path=("name",),
         )
 
@@ -141,10 +147,37 @@ def _values(config: Object) -> _Faults:
                 path=path,
             )
         if fault := rdata.fault(type, value):
-            yield Diagnostic(f"Invalid {type} value", f"{which} {fault}.", path=path)
+            yield Diagnostic(f"Invalid {type} value", f"{which} {fault}.{_advice(type, value)}", path=path)
+        elif type in _POINTERS and (mistaken := _no_host(value)):
+            yield warning("The target is not a host name", f"{which} {mistaken}", path=path)
         values.append(value)
     if len(values) > 1:
         yield from _count(type, list({rdata.comparable(type, value): value for value in values}.values()))
+
+
+def _advice(type: str, value: str) -> str:
+    """A sentence to append for the usual slips, with its leading space, or nothing."""
+    if type == "CAA":
+        return ' In a .tf file, write it as "0 issue \\"ca.example.net\\"".'
+    if type not in ("A", "AAAA"):
+        return ""
+    if not rdata.fault(type, value.strip()):
+        return " Remove the white space around it, as trimspace() does."
+    if re.search(r"[,\s]", value):
+        return " Give each address as an element of its own."
+    if not rdata.fault(other := "A" if type == "AAAA" else "AAAA", value):
+        return f" It belongs in a record of type {other}."
+    return " To point at a name, use a CNAME or an alias." if re.search(r"\.[A-Za-z]", value) else ""
+
+
+def _no_host(value: str) -> str:
+    """Nothing resolves these, though they have the form of a name."""
+    target = value.split()[-1] if value.split() else ""
+    if "://" in target:
+        return "holds a URL. DNS cannot redirect: give the host's name alone."
+    if not rdata.fault("A", target.removesuffix(".")):
+        return "holds an address, which resolvers will look up as a name. Put the address in an A record."
+    return ""
 
 
 def _count(type: str, values: list[str]) -> _Faults:
