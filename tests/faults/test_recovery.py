@@ -170,6 +170,7 @@ def test_a_record_is_not_tainted_because_the_wait_for_it_failed(stage, project):
     stage.configure(zone() + record("www", "www", "A", "192.0.2.1", "lifecycle { prevent_destroy = true }"))
     assert stage.run(fault=Fault(Call("GetChange"), "ExpiredToken", outage=True)).code == 1
     assert "0 added, 0 changed, 0 destroyed" in project.apply().text
+    assert instances(stage)["www"][0]["identity"]
 
 
 @pytest.mark.parametrize("operation", ["ChangeResourceRecordSets", "DeleteHostedZone"])

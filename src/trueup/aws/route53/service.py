@@ -141,7 +141,7 @@ class Service:
         results = {entry["token"]: entry["sent"] for entry in entries if entry["kind"] == "result"}
         for entry in entries:
             if entry["kind"] == "batch":
-                yield from writer.recover(self.client, self.live, entry, results.get(entry["token"]))
+                yield from writer.recover(self.live, entry, results.get(entry["token"]))
             elif entry["kind"] == "zone":
                 yield from ZoneWriter(self.client, self.live, self.tagging).recover(entry)
             elif entry["kind"] == "delegation set":

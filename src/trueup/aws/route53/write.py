@@ -75,12 +75,16 @@ class Write:
                 return zone_rules.claimed_twice(new, rival, address)
         return None
 
+    def identity(self, client: Client) -> dict[str, Any] | None:
+        if self.value is None:
+            return None
+        had = self.request.prior and self.request.prior.identity
+        return identity(self.value, (had and had.get("account_id")) or client.account_id)
+
     def done(self, client: Client) -> Applied:
-        value, prior = self.value, self.request.prior
-        if value is None:
+        if self.value is None:
             return Applied(None)
-        account_id = (prior and prior.identity and prior.identity.get("account_id")) or client.account_id
-        live = Live(value, identity=identity(value, account_id))
+        live = Live(self.value, identity=self.identity(client))
         return Applied(live, self.warnings, legacy=True)  # as nulls are filled
 
     def held(self, why: str) -> Applied:

@@ -14,7 +14,6 @@ from trueup.aws.route53.client import Client, Refused, Unanswered
 from trueup.aws.route53.jobs import Jobs
 from trueup.aws.route53.live import LiveZone, LiveZones
 from trueup.aws.route53.preflight import Memory, Parcel, Preflight
-from trueup.aws.route53.record_values import identity
 from trueup.aws.route53.recordset import RecordSet, same
 from trueup.aws.route53.schemas import RECORD_SCHEMA
 from trueup.aws.route53.write import Write, timeout
@@ -92,7 +91,7 @@ class Writer:
     def _send(self, batch: list[Parcel], maybe_sent: bool, halving: bool = False) -> None:
         token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
         if any(parcel.edits for parcel in batch):
-            self.journal(_intent(token, self.zone.id, batch))
+            self.journal(_intent(self.client, token, self.zone.id, batch))
         while steps := batching.steps(edit for parcel in batch for edit in parcel.edits):
             try:
                 change = self.client.change(self.zone.id, steps)
@@ -148,11 +147,11 @@ def _writes(batch: Iterable[Parcel]) -> list[Write]:
     return [write for parcel in batch for write in parcel.writes]
 
 
-def _intent(token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
+def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
     units = [
         {
             "leaves": [[edit.owner, edit.new] for edit in edits],
-            "objects": [[w.request.ticket(), plain_json(w.value)] for w in writes],
+            "objects": [[w.request.ticket(), plain_json(w.value), w.identity(client)] for w in writes],
         }
         for writes, edits in batch
         if edits
@@ -160,9 +159,7 @@ def _intent(token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
     return {"kind": "batch", "token": token, "zone": zone_id, "units": units}
 
 
-def recover(
-    client: Client, zones: LiveZones, entry: Any, sent: bool | None
-) -> Iterator[tuple[Any, Live | None]]:
+def recover(zones: LiveZones, entry: Any, sent: bool | None) -> Iterator[tuple[Any, Live | None]]:
     """`sent` is the journalled result, if the run lived to write one."""
     zone = zones.find(entry["zone"]) if sent is None else None
     if zone:
@@ -170,6 +167,5 @@ def recover(
     for unit in entry["units"]:
         leaves = ((tuple(key), RecordSet.from_json(new)) for key, new in unit["leaves"])
         if sent or (zone and all(same(zone.get(key), new) for key, new in leaves)):
-            for ticket, data in sorted(unit["objects"], key=lambda pair: pair[1] is not None):
-                value = from_json(data, RECORD_SCHEMA.type)
-                yield ticket, value and Live(value, identity=identity(value, client.account_id))
+            for ticket, value, identity in sorted(unit["objects"], key=lambda each: each[1] is not None):
+                yield ticket, value and Live(from_json(value, RECORD_SCHEMA.type), identity=identity)

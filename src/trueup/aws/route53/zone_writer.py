@@ -39,6 +39,7 @@ class ZoneWriter:
             self._update(zone, request.prior.value, value, limit)
             return Applied(request.prior._replace(value=value))
         reference = f"trueup-{uuid.uuid4()}"
+        account_id = self._client.account_id  # asked for first, while AWS still answers
         wanted = plain_json(unknowns_to_null(value))
         journal({"kind": "zone", "reference": reference, "ticket": request.ticket(), "value": wanted})
         zone, change = self._create(value, reference)
@@ -51,7 +52,7 @@ class ZoneWriter:
             name: made[name] for name in ("arn", "id", "name_servers", "primary_name_server", "zone_id")
         }
         computed["delegation_set_id"] = made["delegation_set_id"]  # stored as "" where it was planned null
-        return Applied(zones.live(value.replace(computed), self._client.account_id), legacy=True)
+        return Applied(zones.live(value.replace(computed), account_id), legacy=True)
 
     def recover(self, entry: Any) -> Iterator[tuple[Any, Live]]:
         if zone := self._by_reference(entry["reference"]):
