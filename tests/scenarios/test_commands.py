@@ -80,6 +80,7 @@ def test_every_command_has_help(project):
         (["plan", "-destroy", "-refresh-only"], "cannot be used together"),
         (["-chdir=absent", "plan"], "Cannot enter absent"),
         (["plan"], "No configuration files"),
+        (["audit"], "Run trueup in the configuration's folder"),
     ],
 )
 def test_a_wrong_command_line_exits_with_1(project, arguments, message):

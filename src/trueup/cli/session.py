@@ -89,7 +89,8 @@ class Session:
         if not self.config.files:
             raise Error(
                 "No configuration files",
-                f'{os.getcwd()} has no .tf file. To delete all that the state holds, run "trueup destroy".',
+                f"{os.getcwd()} has no .tf file. Run trueup in the configuration's folder, or name that with "
+                '-chdir.\nIf you mean to delete all that the state holds, run "trueup destroy".',
             )
 
     def locked(self, operation: str) -> AbstractContextManager[None]:
