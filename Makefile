@@ -4,11 +4,13 @@ PYTHON ?= python3
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(16, 3 * os.cpu_count()))')
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+# Or every test process compiles the source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: test quick lint demo demo-ec2 bench tools
 
 test: tools
-	.venv/bin/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+	.venv/bin/pytest -n $(WORKERS) --maxschedchunk 1 $(ARGS)
 
 quick: .venv/dev
 	.venv/bin/pytest -n auto -m 'not real' $(ARGS)

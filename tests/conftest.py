@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -19,6 +20,14 @@ SITE = Path(__file__).parent / "support" / "site"
 FOREIGN = ("AWS_", "BOTO_", "TF_", "TERRAFORM_", "TRUEUP_", "XDG_", "GIT_", "COMP_", "NO_COLOR")
 
 runpy.run_path(str(SITE / "sitecustomize.py"))
+
+# Hypothesis also draws the literals of whichever modules are imported. Then a seed would not fix the cases.
+providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_collection_modifyitems(items):
+    """The real provider sleeps for minutes, so its tests start first and the others fill the time."""
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("timeout", "real")])
 
 
 @pytest.fixture(scope="session", autouse=True)

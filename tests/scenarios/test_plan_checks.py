@@ -174,7 +174,7 @@ def test_values_learned_during_apply_get_the_same_checks(project, aws, saved):
     mine = record("mine", "mine", "A", ONE)
     apply(project, aws, mine)
     aws.put("example.com", "theirs.example.com", "A", ONE)
-    sources = {name: late(name, name) for name in ("theirs", "mine", "twice", "nowhere", "fine")}
+    sources = {name: late(name, name) for name in ("theirs", "mine", "twice", "fine")}
     name = {label: value for label, (_, value) in sources.items()}
     write(
         project,
@@ -185,7 +185,6 @@ def test_values_learned_during_apply_get_the_same_checks(project, aws, saved):
         record("rival", name["mine"], "A", TWO, allow_overwrite=True),
         record("first", name["twice"], "A", ONE, allow_overwrite=True),
         record("second", name["twice"], "A", TWO, allow_overwrite=True),
-        record("dangling", "d", "A", alias=alias(Raw(f'"${{{name["nowhere"]}}}.example.com"'))),
         record("fine", name["fine"], "A", ONE),
     )
     assert project.plan("-out=plan").code == 2
@@ -195,11 +194,19 @@ def test_values_learned_during_apply_get_the_same_checks(project, aws, saved):
         "A CNAME cannot share its name",
         "aws_route53_record.mine and aws_route53_record.rival both manage",
         "both manage twice.example.com A",
-        "The alias has no target",
     ):
         assert expected in result.text
     assert (result.code, aws.log.refused) == (1, [])
     assert [live(aws)[f"{name} A"] for name in ("mine", "theirs", "fine")] == [[ONE]] * 3
+
+
+def test_an_alias_target_learned_during_apply_must_exist(project, aws):
+    source, name = late("nowhere", "nowhere")
+    write(project, source, record("dangling", "d", "A", alias=alias(Raw(f'"${{{name}}}.example.com"'))))
+    assert project.plan().code == 2
+    result = project.run("apply", "-auto-approve")
+    assert "The alias has no target" in result.text
+    assert (result.code, aws.log.refused, aws.log.batches) == (1, [], [])
 
 
 def test_a_delegation_into_the_child_needs_glue(project, aws):
