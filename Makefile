@@ -2,15 +2,19 @@
 PYTHON ?= python3
 # Most of the suite's time is spent waiting on the AWS provider's own sleeps.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(16, 3 * os.cpu_count()))')
+PYTEST = .venv/bin/pytest -n $(WORKERS) --maxschedchunk 1
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 # Or every test process compiles the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test quick lint demo demo-ec2 bench tools
+.PHONY: test test-all quick lint demo demo-ec2 bench tools
 
 test: tools
-	.venv/bin/pytest -n $(WORKERS) --maxschedchunk 1 $(ARGS)
+	$(PYTEST) -m 'not thorough' $(ARGS)
+
+test-all: tools
+	$(PYTEST) $(ARGS)
 
 quick: .venv/dev
 	.venv/bin/pytest -n auto -m 'not real' $(ARGS)
@@ -47,9 +51,9 @@ tools: .venv/dev
 .venv/base: pyproject.toml | .venv/bin/python
 	.venv/bin/python -m pip --version >/dev/null 2>&1 || .venv/bin/python -m ensurepip
 	.venv/bin/python -m pip install --quiet 'pip>=25.1'
-	.venv/bin/python -m pip install --quiet --editable '.[sandbox]'
+	.venv/bin/python -m pip install --quiet --no-compile --editable '.[sandbox]'
 	touch $@
 
 .venv/dev: .venv/base
-	.venv/bin/python -m pip install --quiet --group dev
+	.venv/bin/python -m pip install --quiet --no-compile --group dev
 	touch $@

@@ -115,6 +115,7 @@ def test_sources_rank_as_in_the_provider(aws, environment, settings, variables, 
 
 
 @pytest.mark.real
+@pytest.mark.thorough
 @pytest.mark.parametrize(("settings", "variables", "expected"), RANKING[:-2])
 def test_terraform_ranks_them_so(aws, terraform, environment, settings, variables, expected):
     """Its S3 backend finds credentials as the provider does, and starts far sooner."""

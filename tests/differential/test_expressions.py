@@ -66,8 +66,9 @@ def test_known_values_and_every_function(compare, tmp_path):
     assert names == set(function_names())
 
 
-def test_unknown_values(compare, tmp_path):
-    assert differences(compare(grammar.expressions(SEED, rounds=30, unknowns=0.3)), tmp_path) == []
+@pytest.mark.parametrize("rounds", [8, pytest.param(30, marks=pytest.mark.thorough)])
+def test_unknown_values(compare, tmp_path, rounds):
+    assert differences(compare(grammar.expressions(SEED, rounds=rounds, unknowns=0.3)), tmp_path) == []
 
 
 def test_the_known_differences_are_still_there_and_on_their_page(compare):
@@ -76,6 +77,7 @@ def test_the_known_differences_are_still_there_and_on_their_page(compare):
     assert [example for example in known.EXAMPLES if f"`{example}`" not in page] == []
 
 
+@pytest.mark.thorough
 def test_gzip_agrees_to_the_bit(compare, tmp_path):
     rng = random.Random(SEED)
     source = "".join(path.read_text() for path in sorted(Path(trueup.__file__).parent.glob("*/*.py")))

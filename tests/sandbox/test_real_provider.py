@@ -111,6 +111,7 @@ output "elastic" { value = aws_eip.main.public_ip }
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.timeout(1200)  # The provider sleeps for minutes, and a busy machine doubles the whole.
 def test_create_update_and_destroy(terraform, aws):
     def addresses():

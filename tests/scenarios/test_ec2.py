@@ -87,6 +87,7 @@ def test_records_follow_aws_ec2_instance_state(project, aws):
     assert site.published("night") == [held]
 
 
+@pytest.mark.thorough
 def test_a_resize_starts_an_instance_that_is_to_end_up_stopped(project, aws):
     site = Site(
         project,
@@ -213,6 +214,7 @@ def test_growing_count_leaves_the_first_host_alone(project, aws):
     assert sorted(changes) == [("CREATE", "A", project.output("ips")[1]), ("CREATE", "PTR", "x1.example.com")]
 
 
+@pytest.mark.thorough
 def test_elastic_ips_in_harder_places(project, aws):
     project.write(
         "host/main.tf",

@@ -44,6 +44,7 @@ def layout(project):
 
 
 @pytest.mark.real
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "command",
     [

@@ -39,7 +39,7 @@ class Project:
         return path
 
     def environment(self, more=None):
-        plain = {"TF_CLI_ARGS": "-no-color"} if self._binary else {}
+        plain = {"TF_CLI_ARGS": "-no-color", "GOGC": "400"} if self._binary else {}
         merged = {**os.environ, **self._aws.environment(), **plain, **self.env, **(more or {})}
         return {name: str(value) for name, value in merged.items() if value is not None}
 
