@@ -1,6 +1,8 @@
 """What each kind of failure leaves, one plain case at a time."""
 
+import re
 import resource
+from pathlib import Path
 from signal import SIGKILL
 
 import pytest
@@ -42,6 +44,30 @@ def test_only_the_journal_prevents_a_second_zone(stage, project, aws):
     (project.dir / JOURNAL).unlink()
     project.apply()
     assert aws.zones() == ["example.com", "example.com"]
+
+
+def test_a_journal_of_version_1_is_still_recovered(project, aws):
+    """The run that left it made a delegation set, a zone and two records, and died before its last reply."""
+    files = {
+        path.name: path.read_text() for path in (Path(__file__).parent / "fixtures/journal-v1").iterdir()
+    }
+    of_set, of_zone = re.findall(r'"reference":"(.+?)"', files[JOURNAL])
+    made = aws.route53.create_reusable_delegation_set(CallerReference=of_set)["DelegationSet"]["Id"]
+    set_id = made.rpartition("/")[2]
+    zone_id = aws.create_zone(
+        "example.com",
+        CallerReference=of_zone,
+        DelegationSetId=set_id,
+        HostedZoneConfig={"Comment": "Managed by Terraform"},
+    )
+    aws.put(zone_id, "www.example.com", "A", "192.0.2.1", ttl=60)
+    aws.put(zone_id, "shop.example.com", "CNAME", "www.example.com", ttl=60)
+    for name, text in files.items():
+        project.write(
+            name, text.replace("N0NVCIJGOEGACI8BJDGE", set_id).replace("Z0QBJ3TXARBTGBR1CCWZ", zone_id)
+        )
+    assert "brought 4 of the objects up to date" in project.apply().text
+    assert aws.log.writes == []
 
 
 def test_a_plan_after_a_crash_is_true_and_changes_nothing(stage, project, aws):

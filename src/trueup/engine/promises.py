@@ -60,10 +60,13 @@ def _digest(state: State, address: Address, config: Object) -> str:
 
 
 def _noted(state: State) -> dict[str, str]:
-    noted = state.extra.get(_FIELD)
-    return {address: str(digest) for address, digest in noted.items()} if isinstance(noted, dict) else {}
+    match state.extra.get(_FIELD):
+        case {"version": 1, "digests": dict(digests)}:
+            return {address: str(digest) for address, digest in digests.items()}
+    return {}  # without a promise, an object only waits for the next apply
 
 
 def _note(state: State, digests: dict[str, str]) -> None:
     others = {name: value for name, value in state.extra.items() if name != _FIELD}
-    state.extra = others | ({_FIELD: dict(sorted(digests.items()))} if digests else {})
+    noted = {"version": 1, "digests": dict(sorted(digests.items()))}
+    state.extra = others | ({_FIELD: noted} if digests else {})
