@@ -34,6 +34,11 @@ def module_path(module: ModuleInstance) -> ModulePath:
     return tuple(name for name, _ in module) if module else ()
 
 
+def unkeyed(path: ModulePath) -> ModuleInstance:
+    """The instance of a module that no count or for_each repeats."""
+    return tuple((name, None) for name in path)
+
+
 class ResourceAddress(NamedTuple):
     """A block in the configuration, as `dependencies` in the state names it."""
 

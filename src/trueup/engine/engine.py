@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
-from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target
+from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target, unkeyed
 from trueup.config.model import Config
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, warning
@@ -142,11 +142,10 @@ class Engine:
                 f'The state has {address}. Remove it with "trueup state rm" first.',
             )
         # Data sources may configure its provider, or give its keys.
-        path = block.module.path
-        calls = (graph.names.named["call", path[: depth + 1], ""] for depth in range(len(path)))
+        calls = graph.names.calls(block.module.path)
         provider, _ = graph.providers.get(block.resource.provider.identity, (None, None))
         needs = {need for node in (provider, block.repetition, *calls) if node for need in node.needs}
-        targets = tuple(Target(tuple((n, None) for n in b.module.path), b.address[1:]) for b in needs)
+        targets = tuple(Target(unkeyed(b.module.path), b.address[1:]) for b in needs)
         known = self.plan(state, Options("refresh-only", targets=targets)).prior if targets else state
         result = state.copy()
         result.objects[address] = self._resting(known).adopt(block, address, id)

@@ -47,6 +47,10 @@ class Graph:
         """As the state lists them."""
         return tuple(sorted(block.name for block in self.ancestors(needs | loosely)))
 
+    def lacks(self, provider: ProviderAddress) -> bool:
+        """Whether its block is missing. Only the root module's default configuration needs none."""
+        return bool(provider.module or provider.alias) and provider.identity not in self.providers
+
     def with_dependents(self, blocks: Iterable[Block]) -> set[Block]:
         return reachable(blocks, lambda block: block.dependents)
 
@@ -190,7 +194,7 @@ class Graph:
         if lifecycle.preconditions or lifecycle.postconditions:
             block.awaited = self.ancestors(block.needs)
             return
-        calls = [self.names.named["call", path[: depth + 1], ""] for depth in range(len(path))]
+        calls = self.names.calls(path)
         waits = [other for node in (block, *calls) for other in node.after if other.kind != "provider"]
         declared = {b for other in waits for b in ([other] if isinstance(other, Block) else other.needs)}
         direct = {other for other, _ in block.uses if isinstance(other, Block)}

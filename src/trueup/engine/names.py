@@ -61,6 +61,10 @@ class Names:
             for name, members in [("", outputs), *((output.name, [output]) for output in outputs)]:
                 self._add("module", module, name, range).uses = [(node, None) for node in (call, *members)]
 
+    def calls(self, path: ModulePath) -> list[Node]:
+        """Those that lead from the root to a module, outermost first."""
+        return [self.named["call", path[: depth + 1], ""] for depth in range(len(path))]
+
     def resolve(self, module: Module, reference: Reference) -> Resolved:
         key = module.path, reference.steps
         return self._known.get(key) or self._known.setdefault(key, self._find(module, reference))

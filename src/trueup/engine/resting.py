@@ -31,9 +31,7 @@ class Resting(Walk):
         self._state = state
 
     def configured(self, station: Station) -> Provider:
-        if (
-            station.address.module or station.address.alias
-        ) and station.address.identity not in self.graph.providers:
+        if self.graph.lacks(station.address):
             detail = f"An interrupted run wrote through {station.address}. Put that provider block back."
             raise Error("Provider configuration not present", detail)
         return self._result(self.ready(station))

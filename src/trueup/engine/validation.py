@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from trueup.config.addresses import Address, Key, ModuleInstance, ModulePath
+from trueup.config.addresses import Address, Key, ModuleInstance, unkeyed
 from trueup.config.decode import decode
 from trueup.config.model import Module, ModuleCall, Resource
 from trueup.config.variables import prepare
@@ -83,7 +83,7 @@ class Validation:
         return tidy(in_order([*found, *self._world.failures()]), self._secrets)
 
     def _block(self, block: Block) -> Iterable[Diagnostic]:
-        resource, module = block.resource, _instance(block.module.path)
+        resource, module = block.resource, unkeyed(block.module.path)
         station, schema = self._context.pool.of(block)
         self._stations.add(station)
         with suppress(Blocked):
@@ -103,7 +103,7 @@ class Validation:
         if station.address.identity not in self._context.graph.providers:
             return []
         node, block = self._context.graph.providers[station.address.identity]
-        scope = self._world.scope(node.module, _instance(node.module.path))
+        scope = self._world.scope(node.module, unkeyed(node.module.path))
         try:
             decode(block.body, station.provider.config_schema(), scope)
         except Error as error:
@@ -113,10 +113,6 @@ class Validation:
         except Blocked:
             pass
         return []
-
-
-def _instance(path: ModulePath) -> ModuleInstance:
-    return tuple((name, None) for name in path)
 
 
 def _symbols(block: Resource | ModuleCall) -> dict[str, Value]:

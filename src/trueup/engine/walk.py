@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from trueup.config.addresses import Address, ProviderAddress
+from trueup.config.addresses import Address, ProviderAddress, unkeyed
 from trueup.config.decode import decode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, Range, Source, has_errors
@@ -77,7 +77,7 @@ class Walk:
         """Of a stored object. One whose block is gone goes through the provider that the state names."""
         if block := self.graph.blocks.get(address.resource):
             return self.pool.of(block)
-        if (stored_with.module or stored_with.alias) and stored_with.identity not in self.graph.providers:
+        if self.graph.lacks(stored_with):
             raise Error(
                 "Provider configuration not present",
                 f"{address} was made with {stored_with}, which is gone from the configuration. "
@@ -132,7 +132,7 @@ class Walk:
                 detail = f"{error.diagnostics[0].detail} Add a provider block for {address.source}."
                 raise CallFailed("Missing provider configuration", detail) from None
         node, block = self.graph.providers[address.identity]
-        scope = self.world.scope(node.module, tuple((name, None) for name in node.module.path))
+        scope = self.world.scope(node.module, unkeyed(node.module.path))
         return self._decoded(block.body, schema, scope, {})[0]
 
     def _decoded(

@@ -40,9 +40,6 @@ class Priors:
         for station, members in lists.items():
             self._walk.scheduler.spawn(self._ask_all(station, members))
 
-    def is_read(self, address: Address) -> bool:
-        return address in self._live
-
     async def get(self, address: Address, service: Service) -> Live | None:
         if address not in self._live and address in self.state.objects:
             provider = await self._walk.ready(service.station)
