@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from tests.state.samples import Remote, ids, resource, state_text
+from tests.support.project import ok, refused
 
 DATA = """
 variable "run" { default = "1" }
@@ -28,18 +29,6 @@ def backend(type, body=""):
 
 def s3(more=FILE_LOCK, key="dns.tfstate"):
     return backend("s3", f'bucket = "states"\nkey = "{key}"\nuse_path_style = true\n{more}')
-
-
-def ok(project, *arguments, **options):
-    result = project.run(*arguments, **options)
-    assert result.code == 0, result.output
-    return result.stdout
-
-
-def refused(project, *arguments, **options):
-    result = project.run(*arguments, **options)
-    assert result.code == 1 and "Unexpected failure" not in result.output, result.output
-    return result.text
 
 
 def holding_the_lock(tool, run):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.state.samples import FULL, ids, resource, state_text
+from tests.support.project import ok, refused
 
 STATE = "terraform.tfstate"
 SAMPLE = state_text(
@@ -21,18 +22,6 @@ resource "terraform_data" "a" { input = terraform.workspace }
 output "id" { value = terraform_data.a.id }
 output "input" { value = terraform_data.a.output }
 """
-
-
-def ok(project, *arguments, **options):
-    result = project.run(*arguments, **options)
-    assert result.code == 0, result.output
-    return result.stdout
-
-
-def refused(project, *arguments, **options):
-    result = project.run(*arguments, **options)
-    assert result.code == 1 and "Unexpected failure" not in result.output, result.output
-    return result.text
 
 
 def layout(project):

@@ -103,5 +103,17 @@ class Project:
         return result
 
 
+def ok(project, *arguments, **options):
+    result = project.run(*arguments, **options)
+    assert result.code == 0, result.output
+    return result.stdout
+
+
+def refused(project, *arguments, **options):
+    result = project.run(*arguments, **options)
+    assert result.code == 1 and "Unexpected failure" not in result.output, result.output
+    return result.text
+
+
 def _flags(variables):
     return [f"-var={name}={v if isinstance(v, str) else json.dumps(v)}" for name, v in variables.items()]

@@ -26,6 +26,11 @@ AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
 HARMLESS = tuple(AWS._replace(name=name) for name in ("aws", "cloudinit", "null", "random", "time", "tls"))
 
 
+def is_native() -> bool:
+    """Whether trueup itself serves Route 53."""
+    return os.environ.get("TRUEUP_NATIVE") != "0"
+
+
 class Providers:
     def __init__(
         self,
@@ -38,7 +43,7 @@ class Providers:
         self._parallelism = parallelism
         self._on_empty = on_empty
         self._name_servers = name_servers
-        self._native = os.environ.get("TRUEUP_NATIVE") != "0"
+        self._native = is_native()
         self._installed: dict[ProviderSource, Installed] = {}
         self._first_types: dict[ProviderSource, str] = {}  # to say why a provider is needed
         self._state_names: dict[ProviderSource, ProviderSource] = {BUILT_IN: BUILT_IN}

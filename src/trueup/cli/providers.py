@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 
 import click
@@ -10,6 +9,7 @@ import click
 from trueup.cli import flags
 from trueup.cli.backends import open_backend
 from trueup.cli.catalog import Providers
+from trueup.cli.data_dir import data_dir
 from trueup.cli.terminal import say
 from trueup.config.addresses import BUILT_IN, ProviderSource
 from trueup.config.loader import load
@@ -27,7 +27,7 @@ def providers(subcommand: str | None) -> None:
     if subcommand:
         detail = f'trueup has no "providers {subcommand}". Run it with Terraform or OpenTofu.'
         raise Error("Unsupported command", detail)
-    config = load(modules=read_manifest(os.environ.get("TF_DATA_DIR") or ".terraform"))
+    config = load(modules=read_manifest(data_dir()))
     state = open_backend(config.root).read()
     say("\n".join(["", "Providers required by configuration:", ".", *_tree(config.root), ""]))
     if stored := sorted({str(item.provider.source) for item in state.objects.values()}):

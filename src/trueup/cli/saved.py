@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from tempfile import TemporaryDirectory
 
 from trueup.cli.backends import confine
+from trueup.cli.catalog import is_native
 from trueup.cli.session import Session
 from trueup.config.addresses import Address, Mode, ProviderAddress
 from trueup.config.inputs import root_values
@@ -42,7 +43,7 @@ def save(session: Session, engine: Engine, plan: Plan, path: str) -> None:
         workspace=session.workspace,
         on_empty=session.on_empty,
         name_servers=session.name_servers,
-        native=_native(),
+        native=is_native(),
     )
     planfile.save(saved, path)
 
@@ -53,7 +54,7 @@ def check(session: Session, saved: SavedPlan, given: set[str]) -> None:
         "workspace": (saved.workspace, session.workspace),
         "backend": (saved.backend, _backend(session)),
         "set of providers": (_listed(saved.locks), _listed(_locks())),
-        "TRUEUP_NATIVE setting": (int(saved.native), int(_native())),
+        "TRUEUP_NATIVE setting": (int(saved.native), int(is_native())),
         "-on-empty setting": (saved.on_empty, session.on_empty if "-on-empty" in given else saved.on_empty),
         "-name-servers setting": (
             saved.name_servers or "none",
@@ -85,10 +86,6 @@ def _check_variables(session: Session, saved: SavedPlan) -> None:
 
 def _backend(session: Session) -> str:
     return session.backend.name + (" in the sandbox" if os.environ.get("TRUEUP_SANDBOX") else "")
-
-
-def _native() -> bool:
-    return os.environ.get("TRUEUP_NATIVE") != "0"
 
 
 def _locks() -> dict[str, str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 import signal
 import sys
 import time
@@ -16,6 +15,7 @@ from typing import Any
 import click
 
 from trueup.cli import options, terminal
+from trueup.cli.catalog import is_native
 from trueup.cli.flags import Duration, command, switch
 from trueup.cli.session import Session
 from trueup.diagnostics import Error
@@ -57,7 +57,7 @@ def watch(
     """Keep A, AAAA, CNAME and alias records following what they point at, until SIGINT or SIGTERM."""
     if interval <= 0:
         raise Error("Invalid command line", "-interval must be more than 0.")
-    if os.environ.get("TRUEUP_NATIVE") == "0":
+    if not is_native():
         detail = "The AWS provider overwrites a record whatever it holds, which is unsafe with nobody there."
         raise Error("A watch needs native Route 53", f"{detail} Unset TRUEUP_NATIVE.")
     log = _Log(as_json)
