@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Diagnostic, explain
 from trueup.render.diagnostics import diagnostics_text
 from trueup.render.style import bold, plain
 
@@ -87,32 +87,3 @@ def report_failure(exception: BaseException) -> None:
     if isinstance(exception, Unsaved):
         say(exception.state, stream=sys.stderr)
     report(explain(exception))
-
-
-def explain(exception: BaseException) -> list[Diagnostic]:
-    """What the user reads in place of a traceback."""
-    if isinstance(exception, Error):
-        return exception.diagnostics
-    if os.environ.get("TRUEUP_DEBUG") == "1":
-        import traceback
-
-        traceback.print_exception(exception)
-    if isinstance(exception, KeyboardInterrupt):
-        return [Diagnostic("Interrupted")]
-    if isinstance(exception, RecursionError):  # values can be nested without end by building on each other
-        return [Diagnostic("Nested too deeply", "A value has too many levels to work with. Flatten it.")]
-    if isinstance(exception, MemoryError):
-        return [Diagnostic("Out of memory", "Look for a value or a count that is far larger than meant.")]
-    if isinstance(exception, OSError) and exception.strerror:
-        place = f": {exception.filename}" if exception.filename else ""
-        return [Diagnostic("The operating system refused", f"{exception.strerror}{place}.")]
-    # The exception's own text is left out, as it may quote a secret.
-    trace = exception.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    where = f" in {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else ""
-    detail = (
-        f"This is a bug in trueup: {type(exception).__name__}{where}.\n"
-        "Run again with TRUEUP_DEBUG=1 to see the details, and please report it."
-    )
-    return [Diagnostic("Unexpected failure", detail)]

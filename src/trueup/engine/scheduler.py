@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
-from trueup.diagnostics import Error
+from trueup.diagnostics import Bug, Error
 from trueup.providers.protocol import Replies
 
 T = TypeVar("T")
@@ -54,6 +54,7 @@ _ListCall = Callable[[Sequence[Any]], Replies[Any]]
 class Scheduler:
     def __init__(self) -> None:
         self.interrupted = False
+        self.failure: BaseException | None = None  # the first exception that nothing expected
         self._ready: deque[_Task] = deque()
         self._requests: dict[_ListCall, tuple[list[Any], list[Pending[Any]]]] = {}
         self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
@@ -87,20 +88,36 @@ class Scheduler:
         self._ready.extend(pending.waiters)
         pending.waiters.clear()
 
+    def abort(self, failure: BaseException) -> None:
+        """Starts nothing new. The calls in flight still end and are heard, and then `run` raises this."""
+        self.interrupted, self.failure = True, self.failure or failure
+
+    @contextmanager
+    def contained(self) -> Iterator[None]:
+        """An exception in here aborts the run, and the code after it goes on."""
+        try:
+            yield
+        except Exception as exception:
+            self.abort(exception)
+
     def run(self, idle: Callable[[], None]) -> None:
         """Until all work has ended. Everything ready runs before a list is sent, so batches need no timer."""
         while True:
             while not self._inbox.empty():
-                self._inbox.get()()
+                with self.contained():
+                    self._inbox.get()()
             self._drain()
             self._send()
             if self._ready:
                 continue
             if not self._workers:
-                return
-            idle()
-            with suppress(Empty):
+                break
+            with self.contained():
+                idle()
+            with self.contained(), suppress(Empty):
                 self._inbox.get(timeout=1)()
+        if self.failure:
+            raise self.failure
 
     def _drain(self) -> None:
         while self._ready:
@@ -111,15 +128,19 @@ class Scheduler:
                 self.resolve(pending, end.value)
             except Blocked:
                 self.resolve(pending, Blocked())
+            except Exception as exception:
+                self.abort(exception)
+                self.resolve(pending, Blocked())
 
     def _send(self) -> None:
         lists, self._requests = self._requests, {}
         for call, (requests, results) in lists.items():
-            if self.interrupted:
-                self._fail(results, Blocked())
-            else:
-                self._workers += 1
-                Thread(target=self._work, args=(call, requests, results), daemon=True).start()
+            if not self.interrupted:
+                with self.contained():  # the system may have no thread to give
+                    Thread(target=self._work, args=(call, requests, results), daemon=True).start()
+                    self._workers += 1
+                    continue
+            self._fail(results, Blocked())
 
     def _work(self, call: _ListCall, requests: list[Any], results: list[Pending[Any]]) -> None:
         failure: BaseException | None = None
@@ -132,15 +153,20 @@ class Scheduler:
 
     def _deliver(self, replies: list[tuple[Pending[Any], Any]]) -> None:
         for pending, reply in replies:
-            self.resolve(pending, reply)
+            if isinstance(reply, Bug):
+                self.abort(reply.exception)
+            else:
+                self.resolve(pending, reply)
 
     def _finish(self, results: list[Pending[Any]], failure: BaseException | None) -> None:
         self._workers -= 1
-        if failure is None:
-            failure = Error("A provider gave no answer", "Run the command again.")
-        if not isinstance(failure, Error):
-            raise failure
-        self._fail(results, CallFailed.of(failure.diagnostics))
+        if isinstance(failure, Error):
+            self._fail(results, CallFailed.of(failure.diagnostics))
+        elif failure := failure or self.failure:
+            self.abort(failure)
+            self._fail(results, Blocked())
+        else:
+            self._fail(results, CallFailed("A provider gave no answer", "Run the command again."))
 
     def _fail(self, results: list[Pending[Any]], failure: Exception) -> None:
         self._deliver([(pending, failure) for pending in results if not pending.done])

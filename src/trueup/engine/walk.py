@@ -62,6 +62,9 @@ class Walk:
         self.scheduler.run(self.idle)
 
     def idle(self) -> None:
+        for provider in self.pool.opened if self.scheduler.failure else ():
+            if provider.queues:  # the others have begun all that they were given, and are left to finish it
+                provider.stop()
         self.observer.waiting()
 
     def reported(self, *more: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -4,6 +4,9 @@ The five list calls run on worker threads, several at a time. Each gets every re
 yields replies by request index as they finish. What is yielded together is acted on together, which is
 how batches form. An `Error`, yielded or raised, fails that request or all unanswered ones. The engine
 lets each generator run to its end. Values carry no marks in either direction.
+
+An unexpected exception must not cost the replies of other requests. Yield it at once as a `Bug`, under any
+index: that answers no request, and has the engine start nothing new.
 """
 
 from __future__ import annotations

@@ -19,7 +19,9 @@ _WIDTH = 8
 class Jobs(Generic[T]):
     """A job may start others. Iterating gives what they emit, until all have ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, failed: Callable[[BaseException], T] | None = None) -> None:
+        """`failed` turns a job's exception into a result. Otherwise it is raised once all have ended."""
+        self._failed = failed
         self._events: SimpleQueue[tuple[int, list[T], BaseException | None]] = SimpleQueue()
 
     def start(self, job: Callable[[], object]) -> None:
@@ -27,7 +29,7 @@ class Jobs(Generic[T]):
             try:
                 job()
             except BaseException as failure:
-                self._events.put((-1, [], failure))
+                self._events.put((-1, [self._failed(failure)], None) if self._failed else (-1, [], failure))
             else:
                 self._events.put((-1, [], None))
 

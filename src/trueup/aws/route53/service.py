@@ -29,7 +29,7 @@ from trueup.aws.route53.reader import Reader
 from trueup.aws.route53.tags import Tagging
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.aws.route53.zone_writer import ZoneWriter
-from trueup.diagnostics import Error
+from trueup.diagnostics import Bug, Error
 from trueup.providers.changes import Review, Survey
 from trueup.providers.protocol import (
     Answer,
@@ -104,7 +104,7 @@ class Service:
 
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
         self._planned = True
-        jobs: Jobs[writer.Results] = Jobs()
+        jobs: Jobs[writer.Results] = Jobs(lambda exception: {0: Bug(exception)})
         by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
 
         def write(index: int) -> None:

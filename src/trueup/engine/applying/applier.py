@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from trueup.config.addresses import ResourceAddress
-from trueup.diagnostics import Diagnostic, Error, has_errors
+from trueup.diagnostics import Diagnostic, Error, explain, has_errors
 from trueup.engine.applying.ledger import by_station, replay
 from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
@@ -103,7 +103,10 @@ def _run(walk: WriteWalk, order: Order, looks: Looks) -> dict[Step, Pending[None
             await walk.carry_out(step)
 
     results = {step: walk.scheduler.spawn(take(step)) for step in order.steps}
-    walk.run()
+    with walk.scheduler.contained():
+        walk.run()
+    if walk.scheduler.failure:
+        walk.diagnostics += explain(walk.scheduler.failure)
     return results
 
 

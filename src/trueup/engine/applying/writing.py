@@ -197,10 +197,11 @@ class WriteWalk(Walk):
             else:
                 announce()
             replies.append(self.scheduler.request(self._senders[provider], request))
-        succeeded = [
-            await self._receive(job, reply, provider) for job, reply in zip(jobs, replies, strict=True)
-        ]
-        if not all(succeeded):
+        succeeded = 0
+        for job, reply in zip(jobs, replies, strict=True):
+            with self.scheduler.contained():  # the other replies are still to be entered
+                succeeded += await self._receive(job, reply, provider)
+        if succeeded < len(jobs):
             raise Blocked
 
     def _journal(self, station: Station, entry: Any) -> None:

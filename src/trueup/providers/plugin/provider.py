@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
-from trueup.diagnostics import Diagnostic, Error, did_you_mean
+from trueup.diagnostics import Bug, Diagnostic, Error, did_you_mean
 from trueup.providers.plugin import objects
 from trueup.providers.plugin.manual import Parameter
 from trueup.providers.plugin.plugin import Plugin, not_started
@@ -137,6 +137,9 @@ class PluginProvider(Provider):
                 return work(self._plugin, request)
             except Error as error:
                 return error
+            except Exception as exception:
+                self.stop()  # or this thread would take the next request before the engine has heard
+                return Bug(exception)
 
         finished: SimpleQueue[Future[Reply | Error]] = SimpleQueue()
         waiting = {self._workers.submit(attempt, request): index for index, request in enumerate(requests)}
