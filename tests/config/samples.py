@@ -117,5 +117,5 @@ JSON = {
     "moved": [{"from": "aws_route53_record.old", "to": "aws_route53_record.new"}],
     "removed": {"from": "aws_route53_record.gone", "lifecycle": {"destroy": False}},
     "import": {"to": 'aws_route53_record.a["www"]', "id": "a"},
-    "check": {"up": {"assert": {"condition": "${true}", "error_message": "Down."}}},
+    "check": {"up": {"assert": {"condition": "${local.names != []}", "error_message": "Down."}}},
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from trueup.hcl.parser import parse_expression
 from trueup.hcl.static import as_keyword, as_list, as_steps, as_traversal
 from trueup.hcl.syntax import Attribute, Block, Expression, JsonString, Literal, Steps
 from trueup.lang.evaluate import literal_value
+from trueup.lang.references import references
 from trueup.lang.scope import Reference
 from trueup.values.convert import ConversionError, convert
 from trueup.values.model import Value
@@ -23,11 +25,17 @@ from trueup.values.types import BOOL, STRING, Type
 class Report:
     """Gathers diagnostics, so that one run names every fault."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_saved: bool = False) -> None:
         self.diagnostics: list[Diagnostic] = []
+        self._is_saved = is_saved
 
     def error(self, title: str, detail: str, range: Range | None) -> None:
         self.diagnostics.append(Diagnostic(title, detail, range))
+
+    def forbid(self, title: str, detail: str, range: Range | None) -> None:
+        """An error that an earlier release let pass, so the files in a saved plan are spared it."""
+        if not self._is_saved:
+            self.error(title, detail, range)
 
     def warn(self, title: str, detail: str, range: Range | None) -> None:
         self.diagnostics.append(warning(title, detail, range))
@@ -94,6 +102,21 @@ def check_name(name: str, kind: str, range: Range) -> None:
         raise Error(f"Invalid {kind} name", detail, range)
 
 
+def check_provider_name(report: Report, name: str, range: Range) -> None:
+    if name != name.lower() or not re.fullmatch(r"[^\W_]+(-[^\W_]+)*", name):
+        detail = (
+            f'"{name}" cannot name a provider. Use lower-case letters and digits, and single dashes inside.'
+        )
+        report.forbid("Invalid provider local name", detail, range)
+
+
+def forbid_blocks(report: Report, block: Block, reserved: Collection[str]) -> None:
+    for inner in block.body.blocks:
+        if inner.type in reserved:
+            detail = f'A "{inner.type}" block cannot be used in a {block.type} block. Move it out.'
+            report.forbid("Reserved block type name", detail, inner.range)
+
+
 def constant(expression: Expression, type: Type) -> Value:
     """The value of something that is needed before anything can be evaluated."""
     try:
@@ -147,6 +170,7 @@ def provider_name(report: Report, expression: Expression) -> tuple[str, str]:
         raise Error("Invalid provider configuration reference", detail, expression.range)
     if not isinstance(expression, JsonString) and expression.range.text.startswith('"'):
         report.warn("Quoted references are deprecated", "Remove the quotes.", expression.range)
+    check_provider_name(report, name, expression.range)
     return name, alias
 
 
@@ -244,7 +268,11 @@ class Arguments:
         for block in self.all(type):
             with self.report.catching():
                 inner = Arguments(self.report, block, ("condition", "error_message"))
-                found.append(Condition(inner.require("condition"), inner.require("error_message")))
+                condition = inner.require("condition")
+                if not references(condition):
+                    detail = "The condition refers to nothing, so it checks nothing. Refer to a value."
+                    self.report.forbid(f"Invalid {type} expression", detail, condition.range)
+                found.append(Condition(condition, inner.require("error_message")))
         return tuple(found)
 
     def _constant(self, name: str, type: Type, default: Value) -> Value:

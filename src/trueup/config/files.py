@@ -34,6 +34,11 @@ def parse(source: Source) -> Body:
     return parse_json_file(source) if source.name.endswith(".json") else parse_file(source)
 
 
+def is_override(path: str) -> bool:
+    stem = os.path.basename(path).removesuffix(".json").removesuffix(".tf")
+    return f"_{stem}".endswith("_override")
+
+
 class Files:
     """Reads from disk, or only from the texts that a saved plan carries."""
 
@@ -49,10 +54,9 @@ class Files:
             blocks: list[Block] = []
             overrides: list[Block] = []
             for name in self._names(directory, caller):
-                stem = name.removesuffix(".json").removesuffix(".tf")
                 path = os.path.normpath(os.path.join(directory, name))
                 try:
-                    (overrides if f"_{stem}".endswith("_override") else blocks).extend(self._read(path))
+                    (overrides if is_override(name) else blocks).extend(self._read(path))
                 except Error as error:
                     self._report.diagnostics += error.diagnostics
                     self.is_whole = False

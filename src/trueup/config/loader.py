@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Protocol, TypeVar
 
 from trueup.config.addresses import ModulePath, ProviderSource
-from trueup.config.arguments import Arguments, Report, check_name, unexpected
+from trueup.config.arguments import Arguments, Report, check_name, forbid_blocks, unexpected
 from trueup.config.files import Files
 from trueup.config.manifest import InstalledModule
 from trueup.config.model import Check, Config, Module, ModuleCall, Output
@@ -54,7 +54,7 @@ def load_module(directory: str = ".", path: ModulePath = ()) -> Module:
 def load_with(
     locate: Locate, directory: str = ".", path: ModulePath = (), files: Mapping[str, str] | None = None
 ) -> Config:
-    report = Report()
+    report = Report(is_saved=files is not None)
     reader = Files(report, files)
     outline = read_outline(report, reader, directory, path, locate)
     if not reader.is_whole:  # whatever else seems to be missing may be in the broken file
@@ -63,7 +63,7 @@ def load_with(
     diagnostics = in_order(report.diagnostics)
     if has_errors(diagnostics):
         raise Error.of(diagnostics)
-    return Config(root, reader.texts, tuple(diagnostics))
+    return Config(root, reader.texts, tuple(diagnostics), is_saved=files is not None)
 
 
 def is_current(installed: InstalledModule, call: Call) -> bool:
@@ -157,6 +157,11 @@ class _Builder:
             self.report.refuse(
                 "ephemeral outputs", "Use sensitive = true.", arguments.attributes["ephemeral"].range
             )
+        if deprecated := arguments.get("deprecated"):
+            arguments.text("deprecated")
+            if not self.module.path:
+                detail = "Only a called module can deprecate an output. Remove the argument."
+                self.report.forbid("Root module output deprecated", detail, deprecated.range)
         type = arguments.get("type")
         return Output(
             block.labels[0],
@@ -178,6 +183,7 @@ class _Builder:
             if repetition := resource.count_ or resource.for_each:
                 detail = "A data block in a check takes neither count nor for_each."
                 self.report.error("Invalid data block in a check", detail, repetition.range)
+            forbid_blocks(self.report, data, ("lifecycle",))
             _declare(self.module.resources, resource.address, resource, "resource")
         if not arguments.all("assert"):
             raise Error("Zero assert blocks", "A check needs at least one assert block.", block.range)

@@ -171,3 +171,4 @@ class Config(NamedTuple):
     root: Module
     files: Mapping[str, str]  # the text of every file read, so that a saved plan can carry them
     warnings: tuple[Diagnostic, ...] = ()
+    is_saved: bool = False  # whether it came from a saved plan

@@ -9,7 +9,10 @@ from trueup.config.parse_address import target_of
 from trueup.config.resources import read_provisioners
 from trueup.config.wiring import Wiring
 from trueup.diagnostics import Error
-from trueup.hcl.syntax import Block, Expression, Literal
+from trueup.hcl.static import as_traversal
+from trueup.hcl.syntax import Block, Call, Expression, Literal
+from trueup.hcl.walk import children
+from trueup.lang.references import references
 
 
 def read_moved(report: Report, block: Block) -> Moved:
@@ -56,6 +59,7 @@ def read_import(report: Report, block: Block, module: Module, wiring: Wiring) ->
     target = target_of(to, lambda key: 0)
     if target.resource is None or target.resource[0] == "data":
         raise Error("Invalid import address", "Only a managed resource can be imported.", to.range)
+    _check_keys(report, to, is_repeated=arguments.get("for_each") is not None)
     address = ResourceAddress(module_path(target.module), *target.resource)
     resource = _resource(module, target)
     # A module that is called but was not read may well hold it.
@@ -64,6 +68,9 @@ def read_import(report: Report, block: Block, module: Module, wiring: Wiring) ->
         detail = f"{address} is not declared. Write its resource block first."
         raise Error("Configuration for import target does not exist", detail, to.range)
     chosen = arguments.get("provider")
+    if chosen and address.module:
+        detail = "A resource in a module gets its provider from the module block. Remove this argument."
+        report.forbid("Invalid import provider argument", detail, chosen.range)
     if (
         chosen
         and resource
@@ -72,6 +79,22 @@ def read_import(report: Report, block: Block, module: Module, wiring: Wiring) ->
         detail = f"{address} uses another provider configuration. Set the provider in the resource block."
         raise Error("Invalid import provider argument", detail, chosen.range)
     return Import(block.range, address, to, id, identity, arguments.get("for_each"))
+
+
+def _check_keys(report: Report, to: Expression, *, is_repeated: bool) -> None:
+    _, steps = as_traversal(to) or ("", ())
+    for key in (step for step in steps if isinstance(step, Expression)):
+        if not is_repeated and not isinstance(key, Literal):
+            detail = "Without for_each, a key here must be a literal string or whole number."
+        elif _calls_function(key) or any(steps[0] != "each" for steps, _ in references(key)):
+            detail = "A key here may use each.key and each.value, and no function. Work it out in for_each."
+        else:
+            continue
+        report.forbid("Invalid import address", detail, key.range)
+
+
+def _calls_function(expression: Expression) -> bool:
+    return isinstance(expression, Call) or any(map(_calls_function, children(expression)))
 
 
 def _literal_key(key: Expression) -> Key:

@@ -8,6 +8,7 @@ from trueup.config.arguments import (
     Report,
     bare_steps,
     check_name,
+    forbid_blocks,
     provider_name,
     unexpected,
 )
@@ -37,6 +38,7 @@ def read_resource(report: Report, block: Block, path: ModulePath, wiring: Wiring
     address = ResourceAddress(path, "managed" if managed else "data", type, name)
     provider = type.partition("_")[0], ""
     written = block.body
+    forbid_blocks(report, block, ("locals",))
     if _META.isdisjoint(written.attributes) and not (
         written.blocks and any(b.type in _META for b in written.blocks)
     ):
@@ -46,6 +48,9 @@ def read_resource(report: Report, block: Block, path: ModulePath, wiring: Wiring
     arguments = Arguments(report, block, _NAMES, _MANAGED_BLOCKS if managed else _DATA_BLOCKS, open=True)
     body = Body(arguments.rest, arguments.rest_blocks, block.range, written.is_json)
     if escaped := arguments.one("_"):  # holds a provider's arguments that are named like meta-arguments
+        for twice in body.attributes.keys() & escaped.body.attributes.keys():
+            detail = f'"{twice}" is also set outside the "_" block. Remove one.'
+            report.forbid("Duplicate argument", detail, escaped.body.attributes[twice].range)
         body.attributes.update(escaped.body.attributes)
         body.blocks.extend(escaped.body.blocks)
     for connection in arguments.all("connection"):

@@ -7,6 +7,7 @@ from trueup.config.model import Variable
 from trueup.diagnostics import Error, Range
 from trueup.hcl.syntax import Block, Expression
 from trueup.lang.evaluate import literal_value
+from trueup.lang.references import references
 from trueup.lang.type_constraints import conform, read_type
 from trueup.values.convert import ConversionError
 from trueup.values.model import Sensitive, Value
@@ -68,6 +69,11 @@ def read_variable(report: Report, block: Block) -> Variable:
         validations=arguments.conditions("validation"),
         deprecated=arguments.text("deprecated"),
     )
+    arguments.flag("const")
+    for condition, _ in variable.validations:
+        if (found := references(condition)) and all(steps[:2] != ("var", name) for steps, _ in found):
+            detail = f"The condition must refer to var.{name}, which it is there to check."
+            report.forbid("Invalid variable validation condition", detail, condition.range)
     with report.catching():
         if written_type:
             type, defaults = read_type(written_type)

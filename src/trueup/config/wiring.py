@@ -5,13 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from trueup.config.addresses import ProviderAddress, ProviderSource
-from trueup.config.arguments import TERRAFORM_ONLY, Arguments, Report, check_name
+from trueup.config.arguments import (
+    TERRAFORM_ONLY,
+    Arguments,
+    Report,
+    check_name,
+    check_provider_name,
+    forbid_blocks,
+)
 from trueup.config.model import Module, ProviderBlock, Requirement
 from trueup.config.outline import Call, Outline, ProviderName
 from trueup.config.parse_address import implied_source
 from trueup.config.settings import read_constraints
 from trueup.diagnostics import Error, Range
-from trueup.hcl.syntax import Block, Body
+from trueup.hcl.syntax import Block, Body, Literal
 
 _RESERVED = ("count", "for_each", "depends_on", "source")
 
@@ -83,6 +90,8 @@ class Wiring:
         return self._sources.get(source.identity, source)
 
     def _require(self, name: str, range: Range) -> Requirement:
+        if name not in self._module.requirements:
+            check_provider_name(self._report, name, range)
         return self._module.requirements.setdefault(name, Requirement(self._source(name), (), range))
 
     def _receive(self, parent: Wiring, call: Call, outline: Outline) -> None:
@@ -115,6 +124,7 @@ class Wiring:
             else:
                 detail = f'"{word}" cannot be used in a provider block.'
                 report.error("Reserved argument name", detail, arguments.attributes[word].range)
+        forbid_blocks(report, block, ("lifecycle", "locals"))
         requirement = self._require(name, block.range)
         if version := arguments.get("version"):
             title = "Version constraints inside provider configuration blocks are deprecated"
@@ -125,6 +135,8 @@ class Wiring:
             )
         if alias := arguments.text("alias"):
             check_name(alias, "provider alias", block.range)
+        elif (written := arguments.get("alias")) and isinstance(written, Literal) and written.value == "":
+            report.forbid("Invalid provider alias name", "Give a name, or leave alias out.", written.range)
         address = ProviderAddress(self._module.path, requirement.source, alias)
         is_empty = not arguments.rest and not arguments.rest_blocks
         if (address.source, alias) in self._passed:

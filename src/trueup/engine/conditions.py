@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from trueup.config.model import Condition
 from trueup.diagnostics import Diagnostic, Error
@@ -10,34 +11,55 @@ from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.values.convert import ConversionError, convert
-from trueup.values.marks import is_sensitive, unmark
+from trueup.values.marks import is_sensitive, plain
 from trueup.values.model import Unknown, Value
+from trueup.values.ops import is_null
 from trueup.values.types import BOOL, STRING
+
+VALIDATION = "Invalid value for variable"
 
 
 def require(conditions: Iterable[Condition], title: str, scope: Scope, names: Mapping[str, Value]) -> None:
     """Raises every failure at once. An unknown result passes until apply."""
-    failures: list[Diagnostic] = []
+    if found := failures(conditions, title, scope, names):
+        raise Error.of(found)
+
+
+def failures(
+    conditions: Iterable[Condition], title: str, scope: Scope, names: Mapping[str, Value]
+) -> list[Diagnostic]:
+    """Of the conditions that are false. One that cannot be evaluated raises."""
+    found = []
     for condition, message in conditions:
-        result = unmark(evaluate(condition, scope, names))[0]
-        try:
-            result = convert(result, BOOL)
-        except ConversionError:
-            result = None
-        if result is False:
-            failures.append(Diagnostic(title, _message(message, scope, names), condition.range))
-        elif result is not True and not isinstance(result, Unknown):
-            raise Error("Invalid condition result", "A condition must give true or false.", condition.range)
-    if failures:
-        raise Error.of(failures)
+        has_failed = holds(condition, scope, names) is False
+        # A mistake in a message shows before the day that it is needed. A variable's may be of any type.
+        value = evaluate(message, scope, names)
+        if has_failed or title != VALIDATION:
+            text = _text(value, message)
+            if has_failed:
+                found.append(Diagnostic(title, text, condition.range))
+    return found
 
 
-def _message(expression: Expression, scope: Scope, names: Mapping[str, Value]) -> str:
-    value = evaluate(expression, scope, names)
+def holds(condition: Expression, scope: Scope, names: Mapping[str, Value]) -> bool | None:
+    """None while that is unknown."""
+    result = plain(evaluate(condition, scope, names))
+    with suppress(ConversionError):
+        result = convert(result, BOOL)
+        if isinstance(result, bool):
+            return result
+        if isinstance(result, Unknown):
+            return None
+    raise Error("Invalid condition result", "A condition must give true or false.", condition.range)
+
+
+def _text(value: Value, message: Expression) -> str:
+    try:
+        text = convert(plain(value), STRING)
+    except ConversionError:
+        text = None
+    if is_null(text):
+        raise Error("Invalid error message", "error_message must be a string.", message.range)
     if is_sensitive(value):
         return "The error message holds a sensitive value, so it is not shown."
-    try:
-        text = convert(value, STRING)
-    except ConversionError:
-        raise Error("Invalid error message", "error_message must be a string.", expression.range) from None
     return text.strip() if isinstance(text, str) else "The error message is not known yet."

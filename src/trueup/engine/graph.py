@@ -10,7 +10,7 @@ from trueup.config.decode import body_references
 from trueup.config.model import Condition, Config, Import, Module, ProviderBlock
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.cycles import components, reachable
-from trueup.engine.names import Names
+from trueup.engine.names import Names, check_reference
 from trueup.engine.nodes import Block, Node
 from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
@@ -26,6 +26,7 @@ class Graph:
         self.providers: dict[ProviderAddress, tuple[Node, ProviderBlock]] = {}
         self.imports: dict[ResourceAddress, list[Import]] = {}
         self._errors: list[Diagnostic] = []
+        self._is_saved = config.is_saved  # an earlier release let some references pass
         self.ancestors = cache(self._ancestors)
         self.dependencies = cache(self._dependencies)
 
@@ -60,10 +61,12 @@ class Graph:
 
     def _refer(self, node: Node, module: Module, found: Iterable[Reference], bound: str = "") -> None:
         for reference in found:
-            if reference.steps[0] in bound.split():
-                continue
+            other = attribute = None
             try:
-                other, _, attribute = self.names.resolve(module, reference)
+                if reference.steps[0] not in bound.split():
+                    other, _, attribute = self.names.resolve(module, reference)
+                if not self._is_saved:
+                    check_reference(node, other, reference)
             except Error as error:
                 self._errors += error.diagnostics
                 continue

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from trueup.diagnostics import Diagnostic, Error
-from trueup.engine.conditions import require
+from trueup.engine.conditions import failures
 from trueup.engine.nodes import Node
 from trueup.engine.reporting import as_warnings
 from trueup.engine.scheduler import Blocked
@@ -15,7 +15,7 @@ from trueup.values.model import Unknown
 
 
 def evaluate_named(world: World, is_ready: Callable[[Node], bool]) -> list[Diagnostic]:
-    """Gives the warnings of checks. Other failures stay with the world."""
+    """Gives the warnings and errors of checks. Other failures stay with the world."""
     found: list[Diagnostic] = []
     for node in world.graph.names.named.values():
         if node.kind == "module" or not is_ready(node):
@@ -37,9 +37,8 @@ def evaluate_named(world: World, is_ready: Callable[[Node], bool]) -> list[Diagn
                     continue
                 try:
                     assertions = node.module.checks[node.name].assertions
-                    require(
-                        assertions, "Check block assertion failed", world.scope(node.module, instance), {}
-                    )
+                    scope = world.scope(node.module, instance)
+                    found += as_warnings(failures(assertions, "Check block assertion failed", scope, {}))
                 except Error as error:
-                    found += as_warnings(error.diagnostics)
+                    found += error.diagnostics
     return found

@@ -116,6 +116,19 @@ class Names:
         return Resolved(self.named["module", child.path, output], 2, None if computed_key else output)
 
 
+def check_reference(reader: Node, other: Node | None, reference: Reference) -> None:
+    """Refuses what has a value, but may not be read so."""
+    steps, range = reference
+    if isinstance(other, Block) and (check := other.resource.check):
+        if (reader.kind, reader.name) != ("check", check):
+            detail = f'Only check "{check}" can read {other.name}. Move the data block out of the check.'
+            raise Error("Reference to scoped resource", detail, range)
+    elif steps in (("count",), ("each",)):
+        raise Error("Invalid reference", "Write count.index, each.key or each.value.", range)
+    elif steps[:2] == ("terraform", "env"):
+        raise Error("Invalid reference", "terraform.env is gone. Write terraform.workspace.", range)
+
+
 def _attribute(rest: Steps, repeated: bool) -> str | None:
     step = rest[repeated] if len(rest) > repeated else None
     return step if isinstance(step, str) else None

@@ -11,7 +11,7 @@ from trueup.config.model import Module, ModuleCall
 from trueup.config.schema import Schema
 from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Range
-from trueup.engine.conditions import require
+from trueup.engine.conditions import VALIDATION, require
 from trueup.engine.context import Context
 from trueup.engine.nodes import Block, Node
 from trueup.engine.objects import stored_value
@@ -202,7 +202,7 @@ class World:
         if variable.validations:
             scope = self.scope(node.module, instance, view)
             scope.known[node] = value
-            require(variable.validations, "Invalid value for variable", scope, {})
+            require(variable.validations, VALIDATION, scope, {})
         return value
 
     def _argument(self, node: Node, instance: ModuleInstance, view: View) -> tuple[Value, Range]:

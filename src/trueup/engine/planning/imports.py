@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -9,15 +10,14 @@ from trueup.config.addresses import Address, Key
 from trueup.config.model import Import
 from trueup.config.parse_address import target_of
 from trueup.diagnostics import Error, Range
-from trueup.engine.repetition import expand
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.providers.protocol import Adopt
 from trueup.values.convert import ConversionError, convert
-from trueup.values.marks import is_sensitive
-from trueup.values.model import Set, Unknown, Value
-from trueup.values.ops import elements, is_known, is_null
+from trueup.values.marks import is_sensitive, plain
+from trueup.values.model import Sensitive, Set, Value
+from trueup.values.ops import element, elements, is_known, is_null
 from trueup.values.types import STRING
 
 
@@ -35,7 +35,7 @@ def wanted_imports(blocks: list[Import], scope: Scope) -> dict[Address, Wanted]:
             if address in found:
                 raise Error("Duplicate import configuration", f"{address} is imported twice.", block.range)
             id = _id(block.id, scope, names) if block.id else None
-            identity = _known(block.identity, scope, names) if block.identity else None
+            identity = plain(_known(block.identity, scope, names)) if block.identity else None
             found[address] = Wanted(Adopt(address, id, identity), block.range)
     return found
 
@@ -44,27 +44,30 @@ def _repetitions(block: Import, scope: Scope) -> list[dict[str, Value]]:
     if block.for_each is None:
         return [{}]
     value = _known(block.for_each, scope, {})
-    # Unlike a resource's, this for_each takes any sequence.
+    # Unlike a resource's, this for_each takes any sequence, and may be sensitive.
+    is_secret = isinstance(value, Sensitive)
+    value = value.value if isinstance(value, Sensitive) else value
+    pairs: Iterable[tuple[Value, Value]]
     if isinstance(value, tuple):
-        keys = value if isinstance(value, Set) else range(len(value))
-        return [
-            {"each": {"key": key, "value": item}} for key, item in zip(keys, elements(value), strict=True)
-        ]
-    items = expand(None, block.for_each, scope)
-    return [] if isinstance(items, Unknown) else [{"each": {"key": k, "value": v}} for k, v in items.items()]
+        pairs = zip(value if isinstance(value, Set) else range(len(value)), elements(value), strict=True)
+    elif isinstance(value, dict):
+        pairs = [(key, element(value, key)) for key in sorted(value)]
+    else:
+        raise Error("Invalid for_each argument", "It must be a map, a set or a list.", block.for_each.range)
+    return [{"each": {"key": plain(k), "value": Sensitive(v) if is_secret else v}} for k, v in pairs]
 
 
 def _known(expression: Expression, scope: Scope, names: dict[str, Value]) -> Value:
     value = evaluate(expression, scope, names)
-    if is_null(value) or is_sensitive(value) or not is_known(value):
-        detail = "In an import block this must be known when planning, and neither null nor sensitive."
+    if is_null(plain(value)) or not is_known(value):
+        detail = "In an import block this must be known when planning, and not null."
         raise Error("Invalid import argument", detail, expression.range)
     return value
 
 
 def _id(expression: Expression, scope: Scope, names: dict[str, Value]) -> str:
     try:
-        id = convert(_known(expression, scope, names), STRING)
+        id = convert(plain(_known(expression, scope, names)), STRING)
     except ConversionError:
         id = ""
     if not id:
@@ -74,6 +77,10 @@ def _id(expression: Expression, scope: Scope, names: dict[str, Value]) -> str:
 
 def _key(expression: Expression, scope: Scope, names: dict[str, Value]) -> Key:
     key = _known(expression, scope, names)
+    if is_sensitive(key):
+        raise Error(
+            "Invalid address", "A key cannot be sensitive, as every address is shown.", expression.range
+        )
     if isinstance(key, bool) or not isinstance(key, str | int):
         raise Error("Invalid address", "A key must be a string or a whole number.", expression.range)
     return key
