@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 
 from trueup.aws.effects import ADDRESS, INSTANCE, effects, restarts
+from trueup.aws.route53.types import DELEGATION_SET, ZONE
 from trueup.aws.settings import sandbox_url, sandboxed
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
@@ -23,6 +24,7 @@ WANTS_ADDRESS = "associate_public_ip_address"
 
 class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD})
+    guarded_types = frozenset({ZONE, DELEGATION_SET})
 
     def __init__(self, name: str, binary: str, workers: Executor) -> None:
         super().__init__(name, binary, workers)

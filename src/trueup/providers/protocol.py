@@ -127,6 +127,8 @@ class Provider(ABC):
     settling_types: frozenset[str] = frozenset()
     # The types of which two addresses can mean one remote object. Their review gets bystanders.
     shared_types: frozenset[str] = frozenset()
+    # The types whose `id` means one object in any account, which is not deleted while an address holds it.
+    guarded_types: frozenset[str] = frozenset()
     # Whether its objects need no second look after a write, and it journals its writes.
     exact: bool = False
     # Whether a write may have to wait for others, under -parallelism.

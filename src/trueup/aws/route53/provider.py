@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from trueup.aws.route53 import rules
 from trueup.aws.route53.schemas import SCHEMAS
-from trueup.aws.route53.types import RECORD
+from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.aws.settings import PROVIDER_SCHEMA
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 class Route53(Provider):
     settling_types = shared_types = frozenset({RECORD})
+    guarded_types = frozenset({ZONE, DELEGATION_SET})
     exact = True
 
     def __init__(self, on_empty: OnEmpty = "hold", name_servers: Meaning = None) -> None:

@@ -12,10 +12,10 @@ from trueup.aws.route53.client import Client
 from trueup.aws.route53.jobs import every
 from trueup.aws.route53.live import LiveZones
 from trueup.aws.route53.review import ZoneReview
-from trueup.aws.route53.types import RECORD, ZONE
+from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.aws.route53.zone_plan import ZonePlan
 from trueup.config.addresses import Address
-from trueup.providers.changes import Change, Review, Survey
+from trueup.providers.changes import Action, Change, Review, Survey
 from trueup.values.model import Unknown
 
 
@@ -40,9 +40,16 @@ def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -
         return found
 
     whole = _merged(every(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])]))
-    for change in mine:
-        if change.address.type == ZONE and change.deletes:
-            whole.diagnostics += account_checks.emptiness(change, live, claims)
+    deleters = _deleters(survey)
+    whole.after += _sets_after_zones(mine, [zone for found in deleters.values() for zone in found])
+    for id, (first, *others) in deleters.items():
+        if first.provider.identity == me:
+            whole.diagnostics += account_checks.emptiness(first, live, claims)
+        if others:
+            # A record depends on one address of its zone at most, and the later deletes find the zone gone.
+            going = [claim.change for claim in claims.get(id, ()) if claim.change.deletes]
+            whole.after += [(first.address, record.address) for record in going]
+            whole.after += [(other.address, first.address) for other in others]
     whole.diagnostics += account_checks.alias_zones(writes, zones)
     whole.diagnostics += account_checks.health_checks(client, writes, survey)
     whole.diagnostics += account_checks.conflicts(mine, zones)
@@ -55,6 +62,26 @@ def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -
     for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
         whole.notes[address] = {"held": why}
     return whole
+
+
+def _deleters(survey: Survey) -> dict[str, list[Change]]:
+    """For each zone that is to go, the changes that delete it. One that may empty it comes first."""
+    found: dict[str, list[Change]] = defaultdict(list)
+    for change in survey.changes:
+        if change.address.type == ZONE and change.deletes and change.before:
+            changes = found[names.bare_id(change.before["id"])]
+            changes.insert(0 if change.before["force_destroy"] else len(changes), change)
+    return found
+
+
+def _sets_after_zones(mine: Sequence[Change], going: Sequence[Change]) -> Iterable[tuple[Address, Address]]:
+    """Whichever of its addresses a zone named, a delegation set cannot go while that zone exists."""
+    for change in mine:
+        if change.address.type == DELEGATION_SET and change.action is Action.DELETE and change.before:
+            id = names.bare_id(change.before["id"])
+            for zone in going:
+                if zone.before and names.bare_id(zone.before["delegation_set_id"] or "") == id:
+                    yield change.address, zone.address
 
 
 def _merged(parts: Iterable[Review]) -> Review:

@@ -14,6 +14,7 @@ from trueup.engine.applying.order import Order
 from trueup.engine.applying.steps import Step
 from trueup.engine.applying.writing import WriteWalk
 from trueup.engine.context import Context
+from trueup.engine.holders import still_held
 from trueup.engine.named import evaluate_named
 from trueup.engine.nodes import Node
 from trueup.engine.plan import Plan
@@ -43,6 +44,8 @@ class Outcome(NamedTuple):
 
 
 def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
+    if refusals := list(still_held(context, plan)):  # a saved plan may be from a release that did not ask
+        raise Error.of(refusals)
     order, walk = Order(context.graph, plan), WriteWalk(context, plan, backend)
     _show_planned_values(walk)
     looks = Looks(walk, order)

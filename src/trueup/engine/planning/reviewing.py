@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
+from trueup.engine.holders import is_guarded, still_held
 from trueup.engine.links import ByAddress, station_of, stations_of
 from trueup.engine.nodes import Block
 from trueup.engine.plan import Deferred, Plan
@@ -37,6 +38,7 @@ def review(walk: BlockWalk, plan: Plan) -> None:
     wished = (group for found in reviews for group in found.together_if_possible)
     plan.together = groups(walk.graph, changes, needed, wished)
     _postpone_deletes(walk, plan)
+    walk.diagnostics += still_held(walk.context, plan)
 
 
 async def _ask(walk: BlockWalk, station: Station, survey: Survey) -> Review:
@@ -107,6 +109,7 @@ def _postpone_deletes(walk: BlockWalk, plan: Plan) -> None:
     claimants = {d.resource.type: d.resource for d in plan.deferred if d.resource.mode == "managed"}
     if not claimants:
         return
+    importing = {d.resource.type for d in plan.deferred if d.resource in walk.graph.imports}
     fused = {address for group in plan.together for address in group}
     going = {str(change.address.resource) for change in plan.changes if change.deletes}
     postponed = {
@@ -116,7 +119,10 @@ def _postpone_deletes(walk: BlockWalk, plan: Plan) -> None:
         and change.address.type in claimants
         and change.address not in fused
         and not change.held
-        and _is_shared(walk, change)
+        and (
+            _is_shared(walk, change)
+            or (change.address.type in importing and is_guarded(walk.context, change))
+        )
         and going.isdisjoint(plan.prior.objects[change.address].dependencies)
     }
     plan.changes = [change for change in plan.changes if change not in postponed]
