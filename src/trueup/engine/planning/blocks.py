@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Coroutine, Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Error
 from trueup.engine.context import Context
 from trueup.engine.ignoring import check_ignored
 from trueup.engine.nodes import Block, Node
@@ -17,6 +16,7 @@ from trueup.engine.planning.imports import Wanted, wanted_imports
 from trueup.engine.planning.managed import plan_managed
 from trueup.engine.planning.orphans import plan_stored, why_gone
 from trueup.engine.planning.priors import Priors
+from trueup.engine.planning.result import Result
 from trueup.engine.planning.triggers import is_triggered
 from trueup.engine.reporting import as_warnings, placed
 from trueup.engine.scheduler import Blocked, Pending, finish
@@ -28,32 +28,25 @@ from trueup.state.model import State
 from trueup.values.model import Unknown
 
 
-@dataclass(slots=True)
-class Result:
-    """Of one resource."""
-
-    changes: dict[Address, Change] = field(default_factory=dict)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    deferred: str = ""  # why
-    dormant: bool = False  # in a further round, nothing that it depends on has moved
-    busy: set[ModuleInstance] = field(default_factory=set)  # the modules in which it has something to do
-
-
 class BlockWalk(Walk):
     def __init__(
         self, context: Context, state: State, origins: Mapping[Address, Address], options: Options, time: str
     ) -> None:
         super().__init__(context, state, Host(plan_time=time))
         self.options = options
+        self._replace = frozenset(options.replace)
         self.selection = Selection(self.graph, state, options)
         self.priors = Priors(self, state, origins, options.refresh)
         self.results: dict[ResourceAddress, Result] = {}
         self.done: dict[ResourceAddress, Pending[None]] = {}
         self.awake: set[ResourceAddress] | None = None  # in a further round, what is planned in any case
         self.stored: dict[ResourceAddress, list[Address]] = {}
+        self._left_out: dict[ResourceAddress, list[Address]] = {}
         for address in state.objects:
             if self.selection.includes(address):
                 self.stored.setdefault(address.resource, []).append(address)
+            elif options.exactly is None and not address.deposed:
+                self._left_out.setdefault(address.resource, []).append(address)
 
     def plan_resources(self, resources: Iterable[ResourceAddress]) -> None:
         for resource in resources:
@@ -132,9 +125,7 @@ class BlockWalk(Walk):
             result.diagnostics += placed(error, block, address)
             raise Blocked from None
         if change:
-            result.changes[address] = change
-            if change.action is not Action.NO_OP:
-                result.busy.add(address.module)
+            result.add(change)
 
     def _block(self, block: Block, needs: list[ResourceAddress], result: Result) -> _Work:
         waited = [other for other in needs if self.results[other].deferred]
@@ -155,7 +146,10 @@ class BlockWalk(Walk):
             raise Error("Configuration for import target does not exist", detail, imports[address].range)
         if addresses and block.resource.lifecycle.ignore_changes:
             check_ignored(block.resource.lifecycle, self.pool.of(block).schema)
-        work = self._stored([a for a in self.stored.get(block.address, ()) if a not in wanted], set(modules))
+        gone, remaining = [a for a in self.stored.get(block.address, ()) if a not in wanted], set(modules)
+        # As in Terraform, a targeted block follows its module's count, whichever instance was named.
+        gone += [a for a in self._left_out.get(block.address, ()) if a.module not in remaining]
+        work = self._stored(gone, remaining)
         everything = self.options.mode == "destroy"  # these are data sources that a provider needs
         return work + [
             (address, self._instance(block, address, result, imports.get(address)))
@@ -200,10 +194,10 @@ class BlockWalk(Walk):
             must_wait = self.options.mode == "normal" and self._must_wait(block, address)
             change = await plan_data(self, self.priors.state, instance, must_wait=must_wait)
             return change if self.options.mode == "normal" or change.action is Action.NO_OP else None
-        forced = ""
-        if address in self.options.replace:
+        forced, partial = "", self.awake is not None or self.options.exactly is not None
+        if address in self._replace:
             forced = "replace_by_request"
-        elif block.resource.lifecycle.replace_triggered_by and is_triggered(instance, self.changes_of):
+        elif is_triggered(instance, self.results, partial=partial):
             forced = "replace_by_triggers"
         return await plan_managed(self, self.priors, instance, forced, wanted)
 

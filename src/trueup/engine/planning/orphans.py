@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from trueup.config.addresses import Address, ModuleInstance, ResourceAddress, module_path
-from trueup.config.model import Module, Provisioner, Removed
+from trueup.config.addresses import Address, ModuleInstance
+from trueup.config.model import Module, Provisioner
 from trueup.engine.graph import Graph
 from trueup.engine.objects import hidden_paths
 from trueup.engine.planning.priors import Priors
+from trueup.engine.planning.removals import is_kept, removals
 from trueup.engine.provisioners import check_provisioners
 from trueup.engine.repetition import symbols
 from trueup.engine.reporting import placed
@@ -35,10 +36,8 @@ async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str 
     if reason is None:
         change.after, change.sensitive_after = prior.value, paths
         return change
-    _, removed = removal(walk.graph, address.resource)
     change.reason = reason
-    is_kept = not removed.destroy if removed else stored.extra.get("skip_destroy")
-    if is_kept:
+    if is_kept(walk.graph, address, stored):
         change.action = Action.FORGET
         return change
     change.action = Action.DELETE
@@ -73,24 +72,11 @@ def why_gone(graph: Graph, address: Address, modules: Container[ModuleInstance],
     return "delete_because_wrong_repetition"
 
 
-def removal(graph: Graph, resource: ResourceAddress) -> tuple[Module, Removed | None]:
-    """The `removed` block that covers a resource, and the module that holds it."""
-    for depth in range(len(resource.module) + 1):
-        module = graph.names.modules.get(resource.module[:depth])
-        for removed in module.removed if module else ():
-            path, named = (
-                resource.module[:depth] + module_path(removed.target.module),
-                removed.target.resource,
-            )
-            if module and ((path, *named) == resource if named else resource.module[: len(path)] == path):
-                return module, removed
-    return graph.root, None
-
-
 def destroy_provisioners(graph: Graph, address: Address) -> tuple[Module, list[Provisioner]]:
     if block := graph.blocks.get(address.resource):
         module, provisioners = block.module, block.resource.provisioners
     else:
-        module, removed = removal(graph, address.resource)
+        found = (each for each in removals(graph, address.resource) if each[1].provisioners)
+        module, removed = next(found, (graph.root, None))
         provisioners = removed.provisioners if removed else ()
     return module, [p for p in provisioners if p.when == "destroy" and not address.deposed]

@@ -19,12 +19,9 @@ def plan_outputs(walk: BlockWalk, is_ready: Callable[[Node], bool]) -> Iterator[
     for name in sorted({*stored, *declared}):
         old, node = stored.get(name), walk.graph.names.named.get(("output", (), name))
         if node is None or options.mode == "destroy":
-            selected = not options.targets or (
-                node and any(walk.selection.covers(b.address) for b in node.needs)
-            )
-            if old and selected:
+            if old and not options.targets:
                 yield OutputChange(name, Action.DELETE, old.value, None, old.sensitive, False)
-        elif is_ready(node):
+        elif is_ready(node) and walk.selection.reaches(node):
             try:
                 new = StoredOutput(plain(walk.world.value(node, ())), declared[name].sensitive)
             except Blocked:

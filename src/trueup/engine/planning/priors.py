@@ -9,6 +9,7 @@ from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.events import shown_id, stored_id
 from trueup.engine.objects import hidden_paths, with_live, with_marks
+from trueup.engine.planning.removals import is_kept
 from trueup.engine.pool import Service, Station
 from trueup.engine.reporting import placed
 from trueup.engine.scheduler import Blocked, Pending
@@ -77,11 +78,18 @@ class Priors:
         walk, origin = self._walk, self.origins.get(address, address)
         old_type = origin.type if origin.type != address.type else ""
         meta = walk.meta(walk.graph.blocks.get(address.resource))
-        request = Read(address, self.state.objects[address], self._refresh, old_type, meta)
-        if self._refresh:
+        request = Read(address, self.state.objects[address], self._refreshes(address), old_type, meta)
+        if self._refreshes(address):
             walk.observer.started(address, "refresh", stored_id(request.stored))
         pending = self._reads[address] = walk.scheduler.request(provider.read, request)
         return pending
+
+    def _refreshes(self, address: Address) -> bool:
+        """What is being forgotten is not read, as it may already be out of reach."""
+        graph = self._walk.graph
+        return self._refresh and (
+            address.resource in graph.blocks or not is_kept(graph, address, self.state.objects[address])
+        )
 
     def _take(self, address: Address, service: Service, found: Found) -> None:
         walk, (station, schema) = self._walk, service
@@ -90,7 +98,7 @@ class Priors:
         walk.conceal(before, paths)
         if found.diagnostics:
             walk.diagnostics += placed(found.diagnostics, walk.graph.blocks.get(address.resource), address)
-        if self._refresh:
+        if self._refreshes(address):
             walk.observer.finished(address, "refresh", "")
         self._live[address] = live
         if live is not found.upgraded and not address.deposed and not (live and equal(before, live.value)):

@@ -2,39 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from trueup.config.addresses import Address, ResourceAddress
-from trueup.diagnostics import Error
+from trueup.diagnostics import Error, Range, did_you_mean
+from trueup.engine.planning.result import Result
 from trueup.engine.walk import Instance
 from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
-from trueup.providers.changes import Change
+from trueup.providers.changes import Action, Change
+from trueup.values.model import Path
 from trueup.values.ops import equal
 from trueup.values.paths import at
+from trueup.values.types import DYNAMIC, ListType, MapType, ObjectType, TupleType, Type
 
-Changes = Callable[[ResourceAddress], Mapping[Address, Change]]
-
-
-def is_triggered(instance: Instance, changes: Changes) -> bool:
-    return any(_fires(e, instance, changes) for e in instance.block.resource.lifecycle.replace_triggered_by)
+_FIRING = frozenset({Action.UPDATE, Action.REPLACE})
+_INVALID = "Invalid replace_triggered_by expression"
 
 
-def _fires(expression: Expression, instance: Instance, changes: Changes) -> bool:
-    type, parts = as_traversal(expression) or ("", [])
-    module, name = instance.block.module, parts[0] if parts else None
+def is_triggered(instance: Instance, results: Mapping[ResourceAddress, Result], *, partial: bool) -> bool:
+    """A `partial` plan, such as a further round, may leave out what a trigger names."""
+    triggers = instance.block.resource.lifecycle.replace_triggered_by
+    return any(_fires(expression, instance, results, partial) for expression in triggers)
+
+
+def _fires(
+    expression: Expression, instance: Instance, results: Mapping[ResourceAddress, Result], partial: bool
+) -> bool:
+    type, (name, *parts) = as_traversal(expression) or ("", [""])
+    module = instance.block.module
     resource = ResourceAddress(module.path, "managed", type, str(name))
     if resource not in module.resources:
         detail = "It takes only resources of this module, their instances and their attributes."
-        raise Error("Invalid replace_triggered_by expression", detail, expression.range)
-    steps = tuple(p if isinstance(p, str) else evaluate(p, instance.scope, instance.names) for p in parts[1:])
-    address = Address(instance.address.module, *resource[1:])
-    if module.resources[resource].count_ or module.resources[resource].for_each:
-        if not steps:
-            return any(c.writes and c.address.module == address.module for c in changes(resource).values())
-        address, steps = address._replace(key=steps[0]), steps[1:]
-    change = changes(resource).get(address)
-    if change is None or not change.writes:
+        raise Error(_INVALID, detail, expression.range)
+    result, address = results.get(resource) or Result(), Address(instance.address.module, *resource[1:])
+    path = tuple(p if isinstance(p, str) else evaluate(p, instance.scope, instance.names) for p in parts)
+    if not parts and address.module in result.actions:
+        return not _FIRING.isdisjoint(result.actions[address.module])
+    if parts and not isinstance(parts[0], str):
+        address, path = address._replace(key=path[0]), path[1:]
+    if change := result.changes.get(address):
+        return change.action in _FIRING and (not path or _differs(change, path, expression.range))
+    if partial:
         return False
-    return not steps or not equal(at(change.before, steps), at(change.after, steps))
+    detail = f"There is no instance {address}. Check the key against its count or for_each."
+    raise Error(_INVALID, detail, expression.range)
+
+
+def _differs(change: Change, path: Path, range: Range) -> bool:
+    type: Type = change.schema.type
+    for step in path:
+        if isinstance(type, ObjectType) and step in type.attributes:
+            type = type.attributes[str(step)]
+        elif isinstance(type, ListType | MapType):
+            type = type.element
+        elif type is not DYNAMIC and not isinstance(type, TupleType):
+            hint = did_you_mean(str(step), type.attributes) if isinstance(type, ObjectType) else ""
+            detail = f'replace_triggered_by names "{step}", which {change.address} lacks.{hint}'
+            raise Error("Unsupported attribute", detail, range)
+    return not equal(at(change.before, path), at(change.after, path))

@@ -1,0 +1,25 @@
+"""What planning one resource gave."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from trueup.config.addresses import Address, ModuleInstance
+from trueup.diagnostics import Diagnostic
+from trueup.providers.changes import Action, Change
+
+
+@dataclass(slots=True)
+class Result:
+    changes: dict[Address, Change] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    deferred: str = ""  # why
+    dormant: bool = False  # in a further round, nothing that it depends on has moved
+    busy: set[ModuleInstance] = field(default_factory=set)  # the modules in which it has something to do
+    actions: dict[ModuleInstance, set[Action]] = field(default_factory=dict)
+
+    def add(self, change: Change) -> None:
+        self.changes[change.address] = change
+        self.actions.setdefault(change.address.module, set()).add(change.action)
+        if change.action is not Action.NO_OP:
+            self.busy.add(change.address.module)

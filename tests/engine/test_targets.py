@@ -1,0 +1,91 @@
+"""What `-target` touches. Each value is the one that Terraform 1.15 gives."""
+
+import pytest
+
+from tests.engine.stories import A, B, data, module, output
+from tests.support.project import ok
+
+ZONE = """
+variable "name" {}
+resource "aws_route53_zone" "z" { name = "${var.name}.example.test" }
+resource "aws_route53_record" "www" {
+  zone_id = aws_route53_zone.z.zone_id
+  name    = "www"
+  type    = "A"
+  ttl     = 60
+  records = ["192.0.2.1"]
+}
+"""
+C = "terraform_data.c"
+
+
+def listed(project):
+    return ok(project, "state", "list").replace("terraform_data.", "").split()
+
+
+def test_destroying_one_module_instance_leaves_its_sibling(project, aws):
+    project.write("m/main.tf", ZONE)
+    project.write("main.tf", module("env", 'for_each = toset(["dev", "prod"])', "name = each.key"))
+    project.apply()
+    project.destroy('-target=module.env["dev"].aws_route53_zone.z')
+    assert aws.zones() == ["prod.example.test"]
+    assert aws.resolve("www.prod.example.test") == ["192.0.2.1"]
+
+
+def test_a_destroy_takes_every_dependent_of_every_target(project):
+    project.write("main.tf", data("a") + data("b", "count = 2", f"input = {A}.id") + data("c"))
+    project.apply()
+    project.destroy(f"-target={A}", f"-target={B}[0]")
+    assert listed(project) == ["c"]
+
+
+def test_a_targeted_destroy_keeps_outputs_and_data_sources(project):
+    project.write("other.json", '{"version": 4, "serial": 1, "lineage": "x", "outputs": {}, "resources": []}')
+    project.write(
+        "main.tf",
+        data("a", "count = 2", "input = count.index")
+        + output("first", f"{A}[0].output")
+        + 'data "terraform_remote_state" "d" {\nbackend = "local"\nconfig = { path = "other.json" }\n'
+        + f"depends_on = [{A}]\n}}\n",
+    )
+    project.apply()
+    project.destroy(f"-target={A}[1]")
+    assert listed(project) == ["data.terraform_remote_state.d", "a[0]"]
+    assert project.output("first") == 0
+
+
+CHAIN = data("a") + data("b", f"depends_on = [{A}]") + data("c", f"input = {B}.id")
+BROKEN = data("a") + data("b") + data("c", f"input = {B}.id")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "flags", "left"),
+    [
+        (BROKEN, CHAIN, ["-destroy"], ["b", "c"]),
+        (CHAIN, BROKEN, ["-destroy"], []),
+        (CHAIN, BROKEN, ["-destroy", f"-target={C}"], ["b"]),
+        (CHAIN, BROKEN, ["-destroy", f"-target={C}", "-refresh=false"], []),
+        (CHAIN, "locals {}", [], ["b", "c"]),
+    ],
+    ids=["not yet applied", "stored", "dropped by the refresh", "no refresh", "no destroy"],
+)
+def test_which_dependencies_count(project, before, after, flags, left):
+    project.write("main.tf", before)
+    project.apply(check=False)
+    project.write("main.tf", after)
+    project.apply(f"-target={A}", *flags, check=False)
+    assert listed(project) == left
+
+
+def test_a_targeted_block_follows_the_count_of_its_module(project):
+    project.write("m/main.tf", data("a") + data("b"))
+    project.write("main.tf", 'variable "n" {}\n' + module("m", "count = var.n"))
+    project.apply(n=2)
+    project.apply(f"-target=module.m[0].{A}", n=1)
+    assert listed(project) == ["module.m[0].a", "module.m[0].b", "module.m[1].b"]
+
+
+def test_only_outputs_of_targeted_resources_are_stored(project):
+    project.write("main.tf", data("a", "input = 1") + output("a", f"{A}.input") + output("fixed", "1"))
+    project.apply(f"-target={A}")
+    assert list(project.state()["outputs"]) == ["a"]
