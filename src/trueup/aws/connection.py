@@ -11,6 +11,7 @@ import botocore.session
 import urllib3
 from botocore.config import Config
 
+from trueup.aws.replies import check_replies
 from trueup.diagnostics import Error
 
 _ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s3": "s3api"}
@@ -24,6 +25,7 @@ class Session(botocore.session.Session):  # type: ignore[misc]
         super().__init__(session_vars={"profile": (None, None, None, None)})
         self._settings = settings
         self._sandbox = sandbox
+        check_replies(self)
 
     def create_client(self, service_name: str, config: Any = None, **options: Any) -> Any:
         settings, endpoint = self._settings, self._endpoint(service_name)

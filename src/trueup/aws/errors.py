@@ -8,6 +8,7 @@ from trueup.diagnostics import Error
 
 EXPIRED = frozenset({"ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"})
 DENIED = frozenset({"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "403"})
+UNREADABLE = "UnreadableReply"  # our own code, for a reply that AWS did not give
 _INVALID = frozenset(
     {
         "AuthFailure",
@@ -75,6 +76,10 @@ def _refusal(exception: Exception, failed: str) -> Error:
         return Error("AWS credentials have expired", f"{failed}: {code}.\nRenew them and run this again.")
     reason = vars(exception)["response"].get("Error", {}).get("Message") or "no reason given"
     message = str(reason).rstrip(".")
+    if code == UNREADABLE:
+        return Error(
+            "Unexpected reply from AWS", f"{failed}: {message}.\nCheck the proxy and any custom endpoint."
+        )
     if code in DENIED:
         operation = vars(exception)["operation_name"]
         return Error(

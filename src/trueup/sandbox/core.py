@@ -9,7 +9,7 @@ from typing import Self
 from dns.message import Message, make_query
 
 from trueup.sandbox import dns_server, moto_bridge, sts
-from trueup.sandbox.faults import Action, Fault
+from trueup.sandbox.faults import Action, Fault, Intercepted
 from trueup.sandbox.http_server import HttpServer
 from trueup.sandbox.log import Log
 from trueup.sandbox.route53 import answers, routes
@@ -124,6 +124,8 @@ class Sandbox:
         except AwsError as error:
             request.error = error.code
             reply = error_reply(request, error)
+        except Intercepted as interception:
+            reply = interception.reply
         request.status = reply.status
         return reply
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from trueup.sandbox.wire import AwsError, Request
+from trueup.sandbox.wire import AwsError, Reply, Request
 
 DROP = "drop"
 
-# An AWS error code, DROP, or a function that may return either. Any other result lets the request go on.
-Action = str | Callable[[Request], object]
+# An AWS error code, DROP, a reply to give in AWS's place, or a function that may return any of those.
+# Any other result lets the request go on.
+Action = str | Reply | Callable[[Request], object]
 
 _MESSAGES = {
     "ExpiredToken": "The security token included in the request is expired",
@@ -19,6 +20,13 @@ _MESSAGES = {
 
 class Dropped(Exception):
     """The connection is to be closed with no reply."""
+
+
+class Intercepted(Exception):
+    """Something on the way, such as a proxy, gives its own reply."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
 
 
 @dataclass
@@ -45,6 +53,8 @@ class Fault:
 
     def strike(self, request: Request) -> None:
         outcome = self.action(request) if callable(self.action) else self.action
+        if isinstance(outcome, Reply):
+            raise Intercepted(outcome)
         if outcome == DROP:
             raise Dropped
         if outcome == "AccessDenied":

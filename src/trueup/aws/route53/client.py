@@ -7,10 +7,12 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any
 
 from trueup.aws.credentials import Account
 from trueup.aws.errors import EXPIRED, error_code, explain
+from trueup.aws.replies import reject
 from trueup.aws.route53 import wire
 from trueup.aws.route53.batching import Step
 from trueup.aws.route53.pacing import Pacer
@@ -21,7 +23,7 @@ PAGE = 300
 _THROTTLED = frozenset({"Throttling", "ThrottlingException", "RequestLimitExceeded"})
 _BUSY = frozenset({"PriorRequestNotComplete", "ConcurrentModification"})
 _PATIENCE = 25  # retries after refusals that pass: the provider's own default
-_FAILURES = 6  # retries after a server error or no reply
+_FAILURES = 6  # retries after a server error, no reply, or one that is not Route 53's
 _IN_FLIGHT = 8
 
 
@@ -85,7 +87,8 @@ class Client:
                     renewed = True
                     self.account.forget()
                 elif code not in _THROTTLED | _BUSY or attempt >= (_PATIENCE if asked is None else asked):
-                    if exception.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500:
+                    status = exception.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+                    if status >= 500 or status == HTTPStatus.REQUEST_TIMEOUT:
                         raise _unanswered(exception, purpose) from None
                     raise Refused(exception, purpose) from None
                 self._pacer.changes.take(-changes)
@@ -118,12 +121,8 @@ class Client:
             MaxItems=str(PAGE),
             **{name: part for name, part in parts if part},
         )
-        try:
-            return wire.parse_page(reply["Body"])
-        except (SyntaxError, ValueError) as fault:
-            raise Error(
-                "AWS request failed", f"The listing of zone {zone_id} cannot be read: {fault}."
-            ) from None
+        page: wire.Page = reply["Page"]
+        return page
 
     def change(self, zone_id: str, steps: Sequence[Step]) -> Any:
         changes = [{"Action": action, "ResourceRecordSet": wire.to_request(found)} for action, found in steps]
@@ -171,7 +170,7 @@ class Client:
         client = self.account.client("route53", retries=False)
         with self._lock:
             if client is not self._hooked:
-                client.meta.events.register("before-parse.route-53.ListResourceRecordSets", _keep_body)
+                client.meta.events.register("before-parse.route-53.ListResourceRecordSets", _read_page)
                 self._hooked = client
         return client
 
@@ -188,6 +187,10 @@ def _unanswered(exception: Exception, purpose: str) -> Unanswered:
     return Unanswered(first.title, first.detail)
 
 
-def _keep_body(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:
-    if response_dict["status_code"] == 200:
-        customized_response_dict["Body"], response_dict["body"] = response_dict["body"], b""
+def _read_page(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:
+    if response_dict["status_code"] < 300:
+        try:
+            customized_response_dict["Page"] = wire.parse_page(response_dict["body"])
+            response_dict["body"] = b""
+        except (LookupError, SyntaxError, ValueError):
+            reject(response_dict, customized_response_dict)

@@ -29,12 +29,14 @@ def parse_page(body: bytes) -> Page:
     """Raises `SyntaxError` or `ValueError` for a reply that is not a listing."""
     root = fromstring(body.replace(_NAMESPACE, b"", 1))
     listed = root.find("ResourceRecordSets")
-    if listed is None:
-        raise ValueError("it holds no record sets")
+    if listed is None or root.find("IsTruncated") is None:
+        raise ValueError("it is not a listing of record sets")
     sets = [_parse_set(element) for element in listed]
     if root.findtext("IsTruncated") != "true":
         return Page(sets, None)
     name, type, set_id = (root.findtext(f"NextRecord{part}", "") for part in ("Name", "Type", "Identifier"))
+    if not name:
+        raise ValueError("it does not say where the next page starts")
     return Page(sets, (names.canonical(name), type, set_id))
 
 
