@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from trueup.aws.s3_bucket import Bucket
 from trueup.aws.s3_settings import validate
 from trueup.diagnostics import Error
-from trueup.state.locks import Locked, read_info
+from trueup.state.locks import Locked, changed_meanwhile, read_info, taken_over
 from trueup.state.model import DEFAULT_WORKSPACE
 from trueup.state.store import Store
 
@@ -20,23 +20,33 @@ from trueup.state.store import Store
 class _Lock(NamedTuple):
     take: Callable[[bytes], bool]
     holder: Callable[[], bytes | str | None]
-    drop: Callable[[], None]
+    drop: Callable[[str], str | None]  # only if it has this id, even when repeated; gives the id that it had
 
 
 def _file_lock(bucket: Bucket, key: str) -> _Lock:
     name = f"{key}.tflock"
-    return _Lock(
-        lambda info: bucket.put(name, info, only_new=True),
-        lambda: bucket.get(name),
-        lambda: bucket.delete(name),
-    )
+
+    def drop(id: str) -> str | None:
+        found = bucket.fetch(name)
+        if found and _id(found.data) == id:
+            bucket.replace(name, found, None)
+        return _id(found.data) if found else None
+
+    return _Lock(lambda info: bucket.put(name, info, only_new=True), lambda: bucket.get(name), drop)
 
 
 def _table_lock(bucket: Bucket, key: str) -> _Lock:
+    def drop(id: str) -> str | None:
+        if (info := bucket.get_item(key, "Info")) is None:
+            return None
+        if _id(info) == id:
+            bucket.delete_item(key, info)
+        return _id(info)
+
     return _Lock(
         lambda info: bucket.put_item(key, "Info", info.decode(), only_new=True),
         lambda: bucket.get_item(key, "Info"),
-        lambda: bucket.delete_item(key),
+        drop,
     )
 
 
@@ -57,6 +67,7 @@ class BucketLog:
         self._prefix = f"{key}.journal/"
         self.name = bucket.url(self._prefix)
         self._number: int | None = None
+        self._seen: set[str] = set()  # any other key is an entry of a run that this one knows nothing of
 
     def _keys(self) -> list[str]:
         # A policy made for Terraform may allow listing with the state's own key as the prefix, and no other.
@@ -66,15 +77,18 @@ class BucketLog:
         return keys
 
     def lines(self) -> list[bytes]:
-        return [line for key in self._keys() if (line := self._bucket.get(key))]
+        self._seen = set(keys := self._keys())
+        return [line for key in keys if (line := self._bucket.get(key)) is not None]
 
     def add(self, line: bytes) -> None:
         if self._number is None:
             self._keys()
         self._number = (self._number or 0) + 1
         # The random part keeps two runs that do not lock from overwriting each other's lines.
+        key = f"{self._prefix}{self._number:08}-{os.urandom(4).hex()}"
+        self._seen.add(key)
         try:
-            self._bucket.put(f"{self._prefix}{self._number:08}-{os.urandom(4).hex()}", line)
+            self._bucket.put(key, line)
         except Error as error:
             raise Error(
                 "Failed to write the journal",
@@ -84,12 +98,17 @@ class BucketLog:
             ) from None
 
     def clear(self) -> None:
+        self._bucket.delete_many(sorted(self._seen))
+        self._seen.clear()
+
+    def delete(self) -> None:
         self._bucket.delete_many(self._keys())
 
 
 class S3Backend(Store):
     def __init__(self, bucket: Bucket, key: str, use_lockfile: bool) -> None:
-        super().__init__(bucket.url(key), BucketLog(bucket, key))
+        self._log = BucketLog(bucket, key)
+        super().__init__(bucket.url(key), self._log)
         self._bucket = bucket
         self._key = key
         self._digest_key = f"{key}-md5"
@@ -103,7 +122,7 @@ class S3Backend(Store):
             data = self._bucket.get(self._key)
             expected = self._bucket.get_item(self._digest_key, "Digest") if self._bucket.table else None
             if not expected or expected == _digest(data):
-                return data or None
+                return data
         raise Error(
             "The state does not match its digest",
             f"{self.name} has the MD5 digest {_digest(data)}, but the table {self._bucket.table} expects "
@@ -112,13 +131,32 @@ class S3Backend(Store):
         )
 
     def _save(self, data: bytes) -> None:
+        # Some stores ignore the condition on a write, so the object is compared here too.
+        old = self._bucket.fetch(self._key)
+        self._require_unchanged(old.data if old else None)
         # A wrong digest locks every tool out, and a missing one none. So a crash must leave it missing.
         if self._bucket.table:
             self._bucket.delete_item(self._digest_key)
-        self._bucket.put(self._key, data)
+        if not self._bucket.replace(self._key, old, data):
+            raise changed_meanwhile(self.name)
         if self._bucket.table:
             with suppress(Error):
-                self._bucket.put_item(self._digest_key, "Digest", _digest(data))
+                self._put_digest(_digest(data))
+
+    def _put_digest(self, digest: str) -> None:
+        bucket, key = self._bucket, self._digest_key
+        if (
+            not bucket.put_item(key, "Digest", digest, only_new=True)
+            and bucket.get_item(key, "Digest") != digest
+        ):
+            bucket.delete_item(key)  # another run wrote too, and either digest may be the stale one
+
+    def _require_lock(self) -> None:
+        holders = [lock.holder() for lock in self._locks] if self._id else []
+        if any(holder is not None and _id(holder) != self._id for holder in holders):
+            raise taken_over(self.name)
+        if None in holders:  # it was forced open, which does harm only if another run has come and gone
+            self._require_unchanged(self._bucket.get(self._key))
 
     def _acquire(self, info: bytes) -> None:
         if self._id:  # the last release failed, and a long run must not stay shut out by its own lock
@@ -143,10 +181,8 @@ class S3Backend(Store):
         held, failure = [], None
         for lock in reversed(locks):
             try:
-                if (holder := lock.holder()) is not None:
-                    held.append(_id(holder))
-                    if held[-1] == id:
-                        lock.drop()
+                if found := lock.drop(id):
+                    held.append(found)
             except Error as error:
                 failure = error
         if failure:
@@ -162,7 +198,7 @@ class S3Backend(Store):
             raise Error(
                 "The state lock was taken over",
                 f"Someone forced the lock on {self.name} open during this run, and it now has the id "
-                f"{min(others)}. Both runs may have written the state: check it with a plan.",
+                f"{min(others)}. When that run has ended, check the result with a plan.",
             )
 
     def force_unlock(self, id: str) -> None:
@@ -175,7 +211,7 @@ class S3Backend(Store):
         if self._bucket.table:
             self._bucket.delete_item(self._digest_key)
         self._bucket.delete(self._key)
-        self.journal.clear()
+        self._log.delete()
 
 
 class S3Workspaces:

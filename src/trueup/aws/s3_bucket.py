@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 from trueup.aws.credentials import Account, calling
 from trueup.aws.errors import EXPIRED, error_code
@@ -14,6 +15,13 @@ from trueup.state.limits import check_size
 T = TypeVar("T")
 
 _TAKEN = ("PreconditionFailed", "ConditionalRequestConflict", "ConditionalCheckFailedException")
+# What S3 says when a condition fails, and what other stores say when they lack conditions.
+_UNMET = ("PreconditionFailed", "NoSuchKey", "NotImplemented", "InvalidArgument", "InvalidRequest")
+
+
+class Content(NamedTuple):
+    data: bytes
+    etag: str
 
 
 class Bucket:
@@ -56,21 +64,47 @@ class Bucket:
             return attempt()
 
     def get(self, key: str) -> bytes | None:
-        def call(s3: Any) -> bytes:
+        content = self.fetch(key)
+        return content.data if content else None
+
+    def fetch(self, key: str) -> Content | None:
+        def call(s3: Any) -> Content:
             reply = s3.get_object(Bucket=self.name, Key=key, **self._reading)
             check_size(reply.get("ContentLength", 0), self.url(key))
-            return bytes(reply["Body"].read())
+            return Content(reply["Body"].read(), reply["ETag"])
 
         return self._call("s3", f"read {self.url(key)}", call, ["NoSuchKey"])
 
     def put(self, key: str, data: bytes, only_new: bool = False) -> bool:
-        request = {"Bucket": self.name, "Key": key, "Body": data, **self._writing}
-        request |= {"IfNoneMatch": "*"} if only_new else {}
-        expected = _TAKEN if only_new else ()
-        return bool(self._call("s3", f"write {self.url(key)}", lambda s3: s3.put_object(**request), expected))
+        return self._change(key, data, _TAKEN, IfNoneMatch="*") if only_new else self._change(key, data)
 
     def delete(self, key: str) -> None:
-        self._call("s3", f"delete {self.url(key)}", lambda s3: s3.delete_object(Bucket=self.name, Key=key))
+        self._change(key, None)
+
+    def replace(self, key: str, old: Content | None, new: bytes | None) -> bool:
+        """Writes, or with None deletes, unless the object is no longer `old`, which was fetched just now."""
+        condition = {"IfMatch": old.etag} if old else {"IfNoneMatch": "*"}
+        try:
+            if self._change(key, new, _UNMET, **condition):
+                return True
+        except Error:
+            with suppress(Error):
+                if self.get(key) == new:  # only the reply was lost
+                    return True
+            raise
+        found = self.get(key)
+        if found == (old.data if old else None):  # the condition holds, so this store cannot judge it
+            return self._change(key, new)
+        return found == new  # a repeated request is refused when its first try landed
+
+    def _change(self, key: str, data: bytes | None, expected: Sequence[str] = (), **condition: str) -> bool:
+        request, url = {"Bucket": self.name, "Key": key, **condition}, self.url(key)
+        if data is None:
+            return bool(self._call("s3", f"delete {url}", lambda s3: s3.delete_object(**request), expected))
+        request |= self._writing
+        return bool(
+            self._call("s3", f"write {url}", lambda s3: s3.put_object(**request, Body=data), expected)
+        )
 
     def delete_many(self, keys: Sequence[str]) -> None:
         def call(s3: Any) -> None:
@@ -106,6 +140,10 @@ class Bucket:
         action = f"write to the table {self.table}"
         return bool(self._call("dynamodb", action, lambda db: db.put_item(**request), _TAKEN))
 
-    def delete_item(self, key: str) -> None:
+    def delete_item(self, key: str, info: str = "") -> None:
+        """With `info`, only if the item is still the lock that holds it."""
         request = {"TableName": self.table, "Key": self._item(key)}
-        self._call("dynamodb", f"delete from the table {self.table}", lambda db: db.delete_item(**request))
+        if info:
+            request |= {"ConditionExpression": "Info = :i", "ExpressionAttributeValues": {":i": {"S": info}}}
+        action = f"delete from the table {self.table}"
+        self._call("dynamodb", action, lambda db: db.delete_item(**request), _TAKEN)

@@ -58,6 +58,8 @@ def parse(data: bytes | None, name: str) -> State:
 
 
 def _text(data: bytes) -> str:
+    if not data:
+        raise Fault("it has 0 bytes")
     if too_deep(data):
         raise Fault(f"it is nested more than {MAX_DEPTH} levels deep")
     try:

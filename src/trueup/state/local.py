@@ -17,7 +17,7 @@ from trueup.diagnostics import Error
 from trueup.state.files import overwrite, scratch_path, sync_directory, write_private, write_scratch
 from trueup.state.format import Damaged
 from trueup.state.limits import check_size
-from trueup.state.locks import Locked
+from trueup.state.locks import Locked, taken_over
 from trueup.state.model import DEFAULT_WORKSPACE
 from trueup.state.store import Store
 
@@ -161,12 +161,22 @@ class LocalBackend(Store):
 
     def _save(self, data: bytes) -> None:
         with _reporting("Failed to save the state", f"write {self.name}"):
+            if self._path.exists():
+                self._require_unchanged(self.load())
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._back_up()
             if self._held is None:
                 write_private(self._path, data)
             else:
                 self._swap(self._held, data)
+
+    def _require_lock(self) -> None:
+        """The lock is on the file, so it is lost when another file takes that one's place."""
+        with _reporting("Failed to read the state", f"read {self.name}"):
+            if self._held is not None and self._path.exists() and not _is_at(self._held, self._path):
+                if self._is_locked():
+                    raise taken_over(self.name)
+                self._require_unchanged(self._path.read_bytes() or None)
 
     def _pieces(self) -> Iterator[bytes]:
         # Where the lock is a plain POSIX one, closing a second descriptor would release it.
@@ -247,9 +257,11 @@ class LocalBackend(Store):
     def _release(self) -> None:
         if self._held is None:
             return
-        with suppress(OSError):
-            self._info.unlink(missing_ok=True)
-            if self._created and os.fstat(self._held).st_size == 0:
+        with suppress(Error, OSError):
+            is_ours = _is_at(self._held, self._path)
+            if is_ours or not (self._path.exists() and self._is_locked()):
+                self._info.unlink(missing_ok=True)
+            if is_ours and self._created and os.fstat(self._held).st_size == 0:
                 self._path.unlink()
         os.close(self._held)
         self._held = None

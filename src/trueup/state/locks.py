@@ -27,6 +27,20 @@ class Locked(Error):
         )
 
 
+class Conflict(Error):
+    """Another run has taken the lock from this one, or has written the state since this one read it."""
+
+
+def taken_over(name: str) -> Conflict:
+    return Conflict(
+        "The state lock was taken over", f"Another run has taken the lock on {name} from this one."
+    )
+
+
+def changed_meanwhile(name: str) -> Conflict:
+    return Conflict("The state has changed", f"Something else has changed {name} since this run read it.")
+
+
 def new_id() -> str:
     text = os.urandom(16).hex()
     return "-".join((text[:8], text[8:12], text[12:16], text[16:20], text[20:]))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import shlex
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Protocol
@@ -15,7 +16,7 @@ from trueup.diagnostics import Error
 from trueup.state.files import write_private
 from trueup.state.format import encode, outputs_to_json, parse, serialize
 from trueup.state.journal import Log, StampedJournal
-from trueup.state.locks import Locked, new_id, new_info
+from trueup.state.locks import Conflict, Locked, changed_meanwhile, new_id, new_info
 from trueup.state.model import State
 
 
@@ -37,23 +38,55 @@ def same_content(a: State, b: State) -> bool:
     )
 
 
+def _fingerprint(data: bytes | None) -> bytes | None:
+    return None if data is None else hashlib.sha256(data).digest()
+
+
+class _GuardedLog:
+    """Once the lock is lost, the journal is the other run's. With no entry, no further write is sent."""
+
+    def __init__(self, log: Log, require_lock: Callable[[], None]) -> None:
+        self._log = log
+        self._require_lock = require_lock
+        self.name = log.name
+
+    def lines(self) -> list[bytes]:
+        return self._log.lines()
+
+    def add(self, line: bytes) -> None:
+        self._require_lock()
+        self._log.add(line)
+
+    def clear(self) -> None:
+        with suppress(Conflict):
+            self._require_lock()
+            self._log.clear()
+
+
 class Store(ABC):
     """A `Backend`, given a place for bytes and a lock."""
 
     def __init__(self, name: str, log: Log) -> None:
         self.name = name
-        self.journal = StampedJournal(log, self._stored)
+        self.journal = StampedJournal(_GuardedLog(log, self._require_lock), self._stored)
         self.on_wait: Callable[[str], None] | None = None  # told once who has the lock
         self.is_configured = True  # and not a file named on the command line, which `state push` cannot reach
         self._last: State | None = None
         self._rescue: Path | None = None
+        # What this run may overwrite: what it last read or wrote, and failed writes, which may have landed.
+        self._expected = {_fingerprint(None)}
 
     @abstractmethod
     def load(self) -> bytes | None:
         """None only if nothing was ever stored."""
 
     @abstractmethod
-    def _save(self, data: bytes) -> None: ...
+    def _save(self, data: bytes) -> None:
+        """Raises `Conflict` rather than overwrite what another run wrote."""
+
+    @abstractmethod
+    def _require_lock(self) -> None:
+        """Raises `Conflict` if this run took the lock, and has lost it to another."""
 
     @abstractmethod
     def _acquire(self, info: bytes) -> None:
@@ -99,8 +132,23 @@ class Store(ABC):
             time.sleep(min(0.25 * 2 ** min(attempt, 5), left))
 
     def read(self) -> State:
-        self._last = parse(self.load(), self.name)
+        self._last = parse(self._load_as_expected(), self.name)
         return self._last.copy()
+
+    def _load_as_expected(self) -> bytes | None:
+        data = self.load()
+        self._expected = {_fingerprint(data)}
+        return data
+
+    def _require_unchanged(self, found: bytes | None) -> None:
+        if _fingerprint(found) not in self._expected:
+            raise changed_meanwhile(self.name)
+
+    def _replace(self, data: bytes) -> None:
+        self._require_lock()
+        self._expected.add(written := _fingerprint(data))
+        self._save(data)
+        self._expected = {written}
 
     def _stored(self) -> State:
         return self._last or self.read()
@@ -114,7 +162,7 @@ class Store(ABC):
         state.serial = max(state.serial, stored.serial) + 1
         data = serialize(state)
         try:
-            self._save(data)
+            self._replace(data)
         except Error as error:
             raise self._rescued(data, error) from None
         self._last = state.copy()
@@ -140,11 +188,17 @@ class Store(ABC):
 
     def put(self, state: State) -> None:
         """Stores a state with the lineage and serial that it has."""
-        self._save(serialize(state))
+        self._replace(serialize(state))
         self._last = state.copy()
 
-    def _way_back(self, file: str) -> str:
-        return f"trueup state push {file}" if self.is_configured else f"cp {file} {shlex.quote(self.name)}"
+    def _way_back(self, file: str, error: Error) -> str:
+        if isinstance(error, Conflict):
+            return (
+                "Do not push it, which would lose the other run's work. When that run has ended, compare "
+                f"{file} with the stored state, and import or delete the objects that only {file} has."
+            )
+        command = f"trueup state push {file}" if self.is_configured else f"cp {file} {shlex.quote(self.name)}"
+        return f"When the cause is mended, run this before anything else:\n  {command}"
 
     def _rescued(self, data: bytes, error: Error) -> Error:
         title, cause = "Failed to save the state", error.diagnostics[0].detail
@@ -157,13 +211,13 @@ class Store(ABC):
             return Unsaved(
                 title,
                 f"{cause}\nerrored.tfstate could not be written either ({failure.strerror}). Save the state "
-                f"printed here to a file, and run `{self._way_back('FILE')}` before anything else.",
+                f"printed here as FILE. {self._way_back('FILE', error)}",
                 data.decode(),
             )
         return Error(
             title,
-            f"{cause}\nThe state was written to {self._rescue} instead. When the cause is mended, run this "
-            f"before anything else:\n  {self._way_back(str(self._rescue))}",
+            f"{cause}\nThe state was written to {self._rescue} instead. "
+            + self._way_back(str(self._rescue), error),
         )
 
 
