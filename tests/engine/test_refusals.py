@@ -54,10 +54,12 @@ REFUSED = {
     "Invalid operand": [
         check("var.v > 0"),
         check(TRUE, "var.v + 1"),
+        check(TRUE, inner=remote("config = { path = var.v + 1 }")),
         check(FALSE, "var.v + 1"),
         data("a", 'input = "k"') + check(f"{A}.input > 0"),
         data("a", life(rule("precondition", TRUE, "var.v + 1"))),
     ],
+    "Unsupported argument": [check(TRUE, inner=remote("typo = 1"))],
     "Invalid index": [validated("length(var.w) == 0", "var.w[0]")],
     "Invalid condition result": [check("var.v"), check(f"{TRUE} ? null : true")],
     "Invalid error message": [
@@ -144,6 +146,7 @@ ACCEPTED = {
         KEYED + importing(f'{A}["${{each.value}}"]', EACH),
     ],
     "Warning: Check block assertion failed": [check(FALSE), check(FALSE, "var.s")],
+    "Warning: Unable to find remote state": [check(TRUE, inner=remote('config = { path = "none" }'))],
     "1 to add": [module("m"), data("a", life(rule("precondition", 'path.module == "."')))],
     "No changes.": [
         validated("length(var.w) == 0", "null"),

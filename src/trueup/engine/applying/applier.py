@@ -13,6 +13,7 @@ from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.steps import Step
 from trueup.engine.applying.writing import WriteWalk
+from trueup.engine.check_results import record_checks
 from trueup.engine.context import Context
 from trueup.engine.holders import still_held
 from trueup.engine.named import evaluate_named
@@ -56,13 +57,17 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
         failed = has_errors(walk.reported()) or walk.scheduler.interrupted
         if order.steps and plan.options.mode == "normal" and not failed:
             looks.conclude()
-        _finish_values(
-            walk, lambda node: all(results[order.done[b]].succeeded for b in node.needs if b in order.done)
-        )
+
+        def is_done(node: Node) -> bool:
+            return all(results[order.done[b]].succeeded for b in node.needs if b in order.done)
+
+        _finish_values(walk, is_done)
         is_accounted_for = not failed or _account_for_failures(walk)
         if plan.options.mode != "refresh-only":
             settled = walk.written if failed else None if plan.options.is_whole else plan.changes
             renew_promises(context, walk.state, settled, walk.held)
+        if plan.options.exactly is None:
+            record_checks(context, plan, walk.state, is_done)
     finally:
         try:
             walk.save()

@@ -19,13 +19,13 @@ from trueup.engine.ignoring import ignored_marks
 from trueup.engine.links import Views, station_of
 from trueup.engine.objects import hidden_paths, live_of, with_marks
 from trueup.engine.plan import Plan
-from trueup.engine.planning.data import store_data
+from trueup.engine.planning.data import read_data
 from trueup.engine.planning.managed import differing
 from trueup.engine.planning.orphans import destroy_provisioners
 from trueup.engine.pool import Station
 from trueup.engine.provisioners import provision
 from trueup.engine.repetition import symbols
-from trueup.engine.reporting import as_warnings, placed
+from trueup.engine.reporting import placed
 from trueup.engine.scheduler import Blocked, Pending
 from trueup.engine.walk import Instance, Walk
 from trueup.lang.scope import Host
@@ -99,8 +99,7 @@ class WriteWalk(Walk):
 
     def _report(self, change: Change, found: Error | Sequence[Diagnostic]) -> None:
         block = self.graph.blocks.get(change.address.resource)
-        diagnostics = placed(found, block, change.address)
-        self.diagnostics += as_warnings(diagnostics) if block and block.resource.check else diagnostics
+        self.diagnostics += placed(found, block, change.address)
 
     def _prior(self, change: Change) -> Live | None:
         return live_of(self.plan.prior.objects[change.address], change.before) if change.before else None
@@ -116,9 +115,7 @@ class WriteWalk(Walk):
         if not is_known(written):
             raise Blocked  # it reads something that was held or postponed; settling takes it up
         if change.action is Action.READ:
-            value, paths = await self.query(instance, written, marks)
-            store_data(self.state, instance, value, paths)
-            self.publish(instance, value, paths)
+            self.publish(instance, *await read_data(self, self.state, instance, written, marks))
             return []
 
         prior = self._prior(change) if change.action in (Action.UPDATE, Action.NO_OP) else None

@@ -18,7 +18,7 @@ from trueup.engine.planning.orphans import plan_stored, why_gone
 from trueup.engine.planning.priors import Priors
 from trueup.engine.planning.result import Result
 from trueup.engine.planning.triggers import is_triggered
-from trueup.engine.reporting import as_warnings, placed
+from trueup.engine.reporting import placed
 from trueup.engine.scheduler import Blocked, Pending, finish
 from trueup.engine.selection import Selection
 from trueup.engine.walk import Walk
@@ -97,14 +97,10 @@ class BlockWalk(Walk):
                 raise Blocked from None
         else:
             work = self._stored(self.stored.get(resource, ()), ())
-        try:
-            if len(work) == 1:
-                await self._attempt(block, *work[0], result)
-            else:
-                await finish([self.scheduler.spawn(self._attempt(block, *each, result)) for each in work])
-        finally:
-            if block and block.resource.check:
-                result.diagnostics[:] = as_warnings(result.diagnostics)
+        if len(work) == 1:
+            await self._attempt(block, *work[0], result)
+        else:
+            await finish([self.scheduler.spawn(self._attempt(block, *each, result)) for each in work])
 
     def _has_moved(self, resource: ResourceAddress) -> bool:
         result = self.results[resource]
@@ -190,11 +186,16 @@ class BlockWalk(Walk):
         self, block: Block, address: Address, result: Result, wanted: Wanted | None
     ) -> Change | None:
         instance = self.instance(block, address, result.diagnostics)
+        partial = self.awake is not None or self.options.exactly is not None
         if address.mode == "data":
             must_wait = self.options.mode == "normal" and self._must_wait(block, address)
-            change = await plan_data(self, self.priors.state, instance, must_wait=must_wait)
+            # Not in a further round, or each would ask for one more.
+            again = bool(block.resource.check) and self.options.mode == "normal" and not partial
+            change = await plan_data(
+                self, self.priors.state, instance, must_wait=must_wait, is_read_again=again
+            )
             return change if self.options.mode == "normal" or change.action is Action.NO_OP else None
-        forced, partial = "", self.awake is not None or self.options.exactly is not None
+        forced = ""
         if address in self._replace:
             forced = "replace_by_request"
         elif is_triggered(instance, self.results, partial=partial):

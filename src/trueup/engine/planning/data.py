@@ -5,6 +5,7 @@ from __future__ import annotations
 from trueup.diagnostics import Error, has_errors
 from trueup.engine.objects import hidden_paths, with_live, with_marks
 from trueup.engine.planning.managed import stamped
+from trueup.engine.reporting import as_warnings
 from trueup.engine.walk import Instance, Walk
 from trueup.providers.changes import Action, Change
 from trueup.providers.proposal import unknown_computed
@@ -13,23 +14,32 @@ from trueup.state.model import State, Stored
 from trueup.values.model import Object, Path
 from trueup.values.ops import is_known
 
+CHECK_NESTED = "read_because_check_nested"
 
-async def plan_data(walk: Walk, state: State, instance: Instance, *, must_wait: bool) -> Change:
+
+async def plan_data(
+    walk: Walk, state: State, instance: Instance, *, must_wait: bool, is_read_again: bool
+) -> Change:
+    """A check's data source is read now and, with `is_read_again`, once more at the end of the apply."""
     address, (station, schema) = instance.address, instance.service
     config, marks = walk.configuration(instance)
     change = Change(address, station.address, schema, Action.NO_OP, None, None, config)
-    if is_known(config) and not must_wait:
-        value, paths = await walk.query(instance, config, marks)
-        change.before = value
-        store_data(state, instance, value, paths)
-    else:
+    is_due = is_known(config) and not must_wait
+    # A check forgives a read that fails, but not a mistake in the block.
+    if not is_due or instance.block.resource.check:
         provider = await walk.ready(station)
         found = await walk.scheduler.offload(lambda: provider.validate(address, config))
         if has_errors(found):
             raise Error.of(found)
-        instance.report(found)
-        value = stamped(address, unknown_computed(schema, config), config)
-        paths = hidden_paths(schema, value, marks)
+        instance.report(() if is_due else found)
+    if is_due:
+        value, paths = await read_data(walk, state, instance, config, marks)
+        if is_read_again:
+            change.action, change.reason = Action.READ, CHECK_NESTED
+        else:
+            change.before = value
+    else:
+        value, paths = _unread(instance, config, marks)
         change.action = Action.READ
         change.reason = (
             "read_because_dependency_pending" if is_known(config) else "read_because_config_unknown"
@@ -39,9 +49,31 @@ async def plan_data(walk: Walk, state: State, instance: Instance, *, must_wait: 
     return change
 
 
+async def read_data(
+    walk: Walk, state: State, instance: Instance, config: Object, marks: tuple[Path, ...]
+) -> tuple[Object, tuple[Path, ...]]:
+    """Reads it into the state. In a check, a failure is a warning and leaves its values unknown."""
+    try:
+        value, paths = await walk.query(instance, config, marks)
+    except Error as error:
+        if not instance.block.resource.check:
+            raise
+        instance.report(as_warnings(error.diagnostics))
+        state.objects.pop(instance.address, None)
+        return _unread(instance, config, marks)
+    store_data(state, instance, value, paths)
+    return value, paths
+
+
 def store_data(state: State, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
     station, schema = instance.service
     stored = state.objects.get(instance.address)
     if stored is None or stored.provider.identity != station.address.identity:
         stored = Stored(station.address, None)
     state.objects[instance.address] = with_marks(with_live(stored, Live(value), schema), value, paths)
+
+
+def _unread(instance: Instance, config: Object, marks: tuple[Path, ...]) -> tuple[Object, tuple[Path, ...]]:
+    schema = instance.service.schema
+    value = stamped(instance.address, unknown_computed(schema, config), config)
+    return value, hidden_paths(schema, value, marks)

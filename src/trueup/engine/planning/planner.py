@@ -12,6 +12,7 @@ from trueup.engine.named import evaluate_named
 from trueup.engine.nodes import Node
 from trueup.engine.plan import Deferred, Options, Plan
 from trueup.engine.planning.blocks import BlockWalk
+from trueup.engine.planning.data import CHECK_NESTED
 from trueup.engine.planning.following import follow_effects
 from trueup.engine.planning.moves import Moves
 from trueup.engine.planning.orphans import plan_stored
@@ -110,7 +111,7 @@ def _refresh_deferred(walk: BlockWalk) -> None:
 
 def _drop_data(walk: BlockWalk, plan: Plan) -> None:
     """Last run's result must not stand in for one that is still to be read."""
-    gone = [change.address for change in plan.changes if change.action is Action.READ]
+    gone = [c.address for c in plan.changes if c.action is Action.READ and c.reason != CHECK_NESTED]
     if plan.options.mode == "destroy":
         gone = [a for a in plan.prior.objects if a.mode == "data" and walk.selection.includes(a)]
     for address in gone:
@@ -152,6 +153,6 @@ def _unplanned(walk: BlockWalk) -> Iterable[Diagnostic]:
         if resource in walk.graph.blocks
         and not has_errors(result.diagnostics)
         and (result.deferred or not walk.done[resource].succeeded)
-        and not (result.changes or walk.graph.blocks[resource].resource.check)
+        and not result.changes
     ]
     return [diagnostic for diagnostic in Validation(walk.context).blocks(blocks) if diagnostic.is_error]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from trueup.config.addresses import Address, ModuleInstance
 from trueup.diagnostics import Diagnostic
+from trueup.engine.planning.data import CHECK_NESTED
 from trueup.providers.changes import Action, Change
 
 
@@ -21,5 +22,5 @@ class Result:
     def add(self, change: Change) -> None:
         self.changes[change.address] = change
         self.actions.setdefault(change.address.module, set()).add(change.action)
-        if change.action is not Action.NO_OP:
+        if change.action is not Action.NO_OP and change.reason != CHECK_NESTED:
             self.busy.add(change.address.module)
