@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from trueup.diagnostics import Error
+from trueup.values.text import one_line
 
 EXPIRED = frozenset({"ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"})
 DENIED = frozenset({"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "403"})
@@ -23,8 +24,17 @@ _INVALID = frozenset(
 
 def error_code(exception: BaseException) -> str:
     """AWS's name for a refusal; empty where no answer came."""
+    return _said(exception, "Code")
+
+
+def error_message(exception: BaseException) -> str:
+    return _said(exception, "Message")
+
+
+def _said(exception: BaseException, part: str) -> str:
+    """Fit to print: a refusal may quote whatever anyone has put in the account."""
     response = getattr(exception, "response", None)
-    return str(response.get("Error", {}).get("Code", "")) if isinstance(response, dict) else ""
+    return one_line(str(response.get("Error", {}).get(part) or "")) if isinstance(response, dict) else ""
 
 
 def no_credentials() -> Error:
@@ -74,8 +84,7 @@ def _refusal(exception: Exception, failed: str) -> Error:
         )
     if code in EXPIRED:
         return Error("AWS credentials have expired", f"{failed}: {code}.\nRenew them and run this again.")
-    reason = vars(exception)["response"].get("Error", {}).get("Message") or "no reason given"
-    message = str(reason).rstrip(".")
+    message = error_message(exception).rstrip(".") or "no reason given"
     if code == UNREADABLE:
         return Error(
             "Unexpected reply from AWS", f"{failed}: {message}.\nCheck the proxy and any custom endpoint."

@@ -10,6 +10,7 @@ from trueup.engine.graph import Graph
 from trueup.engine.pool import Pool
 from trueup.engine.scheduler import Scheduler
 from trueup.values.model import Value
+from trueup.values.ops import find
 
 
 @dataclass
@@ -21,3 +22,9 @@ class Context:
     observer: Observer
     provisioners: bool  # whether they may run
     scheduler: Scheduler = field(default_factory=Scheduler)
+    secrets: set[str] = field(default_factory=set)  # every sensitive text that the run has met
+
+    def __post_init__(self) -> None:
+        for name, variable in self.graph.root.variables.items():
+            if variable.sensitive:
+                self.secrets.update(find(self.variables.get(name), str))

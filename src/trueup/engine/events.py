@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from trueup.config.addresses import Address
+from trueup.engine.secrets import Secrets
 from trueup.state.model import Stored
 from trueup.values.json import implied
 from trueup.values.model import Path, Value
@@ -36,7 +37,7 @@ def shown_id(value: Value, sensitive: Iterable[Path]) -> str:
     if not isinstance(id, str):
         return ""
     secrets = (text for path in sensitive for text in find(at(value, path), str) if text)
-    return "" if any(secret.lower() in id.lower() for secret in secrets) else id
+    return "" if Secrets(secrets, shortest=1).are_in(id) else id
 
 
 def stored_id(stored: Stored) -> str:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.nodes import Block
 from trueup.engine.scheduler import CallFailed
+from trueup.engine.secrets import Secrets
 from trueup.hcl.body import find_range
 from trueup.hcl.syntax import Body
-
-_SHORTEST_SECRET = 4  # hiding a shorter text would garble a message
 
 
 def placed(
@@ -46,23 +44,13 @@ def tidy(diagnostics: Iterable[Diagnostic], secrets: Iterable[str]) -> list[Diag
     alike: dict[Diagnostic, list[str]] = {}
     for diagnostic in in_order(diagnostics):
         alike.setdefault(diagnostic._replace(address=""), []).append(diagnostic.address)
-    # A name comes back from DNS in lower case, and with or without its final dot.
-    spellings = {secret.lower().removesuffix(".") for secret in secrets if len(secret) >= _SHORTEST_SECRET}
-    hidden = sorted(spellings, key=len, reverse=True)
+    hidden = Secrets(secrets if alike else ())
     found = []
     for diagnostic, addresses in alike.items():
         first, *others = [address for address in addresses if address] or [""]
-        title, detail = _without(hidden, diagnostic.title), _without(hidden, diagnostic.detail)
+        title, detail = hidden.hide(diagnostic.title), hidden.hide(diagnostic.detail)
         if others:
             more = f" and {len(others) - 3:,} more" if len(others) > 3 else ""
             detail = f"{detail}\nThe same holds for {', '.join(others[:3])}{more}.".lstrip()
         found.append(diagnostic._replace(title=title, detail=detail, address=first))
     return found
-
-
-def _without(secrets: Iterable[str], text: str) -> str:
-    lower = text.lower()
-    for secret in secrets:
-        if secret in lower:
-            text = re.sub(re.escape(secret), "(sensitive value)", text, flags=re.IGNORECASE)
-    return text

@@ -20,6 +20,7 @@ from trueup.engine.pool import Service, Station
 from trueup.engine.repetition import symbols
 from trueup.engine.reporting import placed, tidy, within
 from trueup.engine.scheduler import Blocked, CallFailed, Pending
+from trueup.engine.secrets import stored_secrets
 from trueup.engine.world import ModuleScope, World, each_value
 from trueup.hcl.syntax import Body
 from trueup.lang.scope import Host, StaticScope
@@ -55,7 +56,7 @@ class Walk:
         self.world = World(context, state, host)
         self.views = Views(self.graph)
         self.diagnostics: list[Diagnostic] = []
-        self._secrets: set[str] = set()
+        context.secrets.update(stored_secrets(state))
         self._ready: dict[Station, Pending[Provider]] = {}
 
     def run(self) -> None:
@@ -69,12 +70,12 @@ class Walk:
 
     def reported(self, *more: Iterable[Diagnostic]) -> list[Diagnostic]:
         found = [*self.diagnostics, *self.world.failures(), *(d for each in more for d in each)]
-        return tidy(found, self._secrets)
+        return tidy(found, self.context.secrets)
 
     def conceal(self, value: Value, paths: Sequence[Path]) -> None:
         """Keeps the texts at these paths out of every error."""
         for path in paths:
-            self._secrets.update(find(at(value, path), str))
+            self.context.secrets.update(find(at(value, path), str))
 
     def service(self, address: Address, stored_with: ProviderAddress) -> Service:
         """Of a stored object. One whose block is gone goes through the provider that the state names."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from trueup.render.style import bold, counted, green, printable, red, yellow
+from trueup.render.style import bold, counted, green, red, yellow
 from trueup.upkeep.audit.report import Item, Report, Subject
+from trueup.values.text import go_quote, one_line
 
 _LISTED = 50  # of each kind that is no finding
 _TITLES = {
@@ -45,8 +46,10 @@ def report_json(report: Report) -> dict[str, Any]:
 
 def _finding(item: Item) -> str:
     place = f"{_subject(item.subject)}, in zone {item.subject.zone_id}"
-    body = f"  {place}\n  Evidence: {item.evidence}\n  Fix: {item.fix}"
-    return f"{bold(red('Finding:'))} {bold(_TITLES[item.kind])}\n\n{printable(body)}"
+    body = "\n".join(
+        f"  {one_line(line)}" for line in (place, f"Evidence: {item.evidence}", f"Fix: {item.fix}")
+    )
+    return f"{bold(red('Finding:'))} {bold(_TITLES[item.kind])}\n\n{body}"
 
 
 def _lines(items: list[Item]) -> list[str]:
@@ -54,13 +57,13 @@ def _lines(items: list[Item]) -> list[str]:
     for kind in dict.fromkeys(item.kind for item in items):
         alike = [item for item in items if item.kind == kind]
         label = kind.replace("_", " ")
-        lines += [printable(f"  {label}: {_subject(i.subject)}: {i.evidence}") for i in alike[:_LISTED]]
+        lines += [one_line(f"  {label}: {_subject(i.subject)}: {i.evidence}") for i in alike[:_LISTED]]
         if len(alike) > _LISTED:
             lines.append(f"  {label}: and {len(alike) - _LISTED:,} more, which -json lists")
     return lines
 
 
 def _subject(subject: Subject) -> str:
-    set_id = subject.set_identifier and f'"{subject.set_identifier}"'
+    set_id = subject.set_identifier and go_quote(subject.set_identifier)
     record = " ".join(filter(None, (subject.name or subject.zone_id, subject.type, set_id)))
     return f"{record} ({subject.address})" if record and subject.address else record or subject.address or ""

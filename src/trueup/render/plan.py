@@ -10,7 +10,7 @@ from trueup.engine.plan import OutputChange, Plan
 from trueup.providers.changes import Action, Change
 from trueup.render.secrets import concealed
 from trueup.render.state import block_head, label
-from trueup.render.style import bold, counted, cyan, green, printable, red, yellow
+from trueup.render.style import bold, counted, cyan, green, red, yellow
 from trueup.render.values import (
     ADD,
     CHANGE,
@@ -28,6 +28,7 @@ from trueup.render.values import (
 )
 from trueup.values.model import Sensitive, Unknown, Value
 from trueup.values.ops import children, equal, is_null
+from trueup.values.text import one_line
 
 _READ, _FORGET = f" {cyan('<=')} ", f"  {red('.')} "
 _DELETE_FIRST, _CREATE_FIRST = f"{red('-')}/{green('+')} ", f"{green('+')}/{red('-')} "
@@ -108,7 +109,7 @@ def _sections(plan: Plan) -> Iterator[str]:
     yield from _held(held)
     for deferred in plan.deferred:
         title = f"{bold(str(deferred.resource))} is deferred, and will be planned after this apply"
-        yield f"  # {title}\n  # ({printable(deferred.reason)})"
+        yield f"  # {title}\n  # ({one_line(deferred.reason)})"
     if pending or plan.deferred:
         yield _totals(plan)
     if outputs := [output for output in plan.outputs if output.action is not Action.NO_OP]:
@@ -120,7 +121,7 @@ def summary_lines(plan: Plan) -> Lines:
     """One line for each thing that the plan would do."""
     return [
         *(_comments(change)[0] for change in plan.pending),
-        *(f"{deferred.resource} is deferred: {printable(deferred.reason)}" for deferred in plan.deferred),
+        *(f"{deferred.resource} is deferred: {one_line(deferred.reason)}" for deferred in plan.deferred),
         *(
             f"output.{output.name} will change"
             for output in plan.outputs
@@ -132,7 +133,7 @@ def summary_lines(plan: Plan) -> Lines:
 def _held(changes: list[Change]) -> Iterator[str]:
     for change in changes:
         fate = "is held as it is" if change.before is not None else "is held, and not created yet"
-        yield f"  # {bold(label(change.address))} {fate}\n  # ({printable(change.held)})"
+        yield f"  # {bold(label(change.address))} {fate}\n  # ({one_line(change.held)})"
 
 
 def _sign(change: Change) -> str:
@@ -164,7 +165,7 @@ def _comments(change: Change) -> Lines:
     # An unknown that an effect puts on the object itself, such as its own address, is only in `after`.
     notes += _because(change.follows, (change.config, change.after))
     fate = _REPLACEMENTS.get(change.reason) if change.action is Action.REPLACE else None
-    return [f"{name} {fate or _FATES[change.action]}", *(f"({printable(note)})" for note in notes)]
+    return [f"{name} {fate or _FATES[change.action]}", *(f"({one_line(note)})" for note in notes)]
 
 
 def _because(follows: Iterable[str], value: Value) -> Lines:
@@ -249,5 +250,5 @@ def _output(output: OutputChange, width: int) -> Lines:
         lines[-1] += TO_NULL
     else:
         sign, lines = difference(before, after, Place())
-    notes = [f"  # ({printable(note)})" for note in _because((), output.after)]
+    notes = [f"  # ({one_line(note)})" for note in _because((), output.after)]
     return notes + row(CHANGE if sign == KEEP else sign, f"{output.name:<{width}} = ", lines)

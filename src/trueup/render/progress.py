@@ -12,6 +12,7 @@ from trueup.config.addresses import Address
 from trueup.engine.events import Observer, Operation
 from trueup.render.state import label
 from trueup.render.style import printable
+from trueup.values.text import one_line
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -127,4 +128,4 @@ class Progress(Observer):
 
 
 def _id(id: str) -> str:
-    return f" [id={printable(id)}]" if id else ""
+    return f" [id={one_line(id)}]" if id else ""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
+from trueup.engine.secrets import Secrets
 from trueup.values.marks import mark
 from trueup.values.model import Path, Sensitive, Value
 from trueup.values.ops import equal, find, rebuild
@@ -29,14 +30,13 @@ def concealed(values: list[Value], schema: Schema, paths: Iterable[Path]) -> lis
     values = [marked(value, schema, everywhere) for value in values]
     secrets = [secret.value for value in values for secret in find(value, Sensitive) if secret.value]
     texts = {text.lower() for secret in secrets for text in find(secret, str) if text}
-    telling = [text.removesuffix(".") for text in texts if len(text) >= _TELLING]
+    telling = Secrets((text for secret in secrets for text in find(secret, str)), _TELLING)
     # The secret part of a map may be its keys.
     others = [s for s in secrets if isinstance(s, dict) or (type(s) is int and len(str(s)) >= _TELLING)]
 
     def hide(value: Value) -> Value:
         if isinstance(value, str):
-            lower = value.lower()
-            return Sensitive(value) if lower in texts or any(text in lower for text in telling) else value
+            return Sensitive(value) if value.lower() in texts or telling.are_in(value) else value
         if any(equal(value, other) for other in others):
             return Sensitive(value)
         return rebuild(value, hide) if isinstance(value, dict | tuple) else value

@@ -6,7 +6,7 @@ import re
 
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
 # Control characters, and those that reorder or break a line, could make text lie about itself.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def bold(text: str) -> str:
@@ -38,7 +38,7 @@ def plain(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """For text that trueup did not write. Tabs and line feeds stay."""
+    """For whole lines, so tabs and line feeds stay. What is set inside a line goes through `one_line`."""
     return text if text.isprintable() else _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from trueup.render.style import printable
 from trueup.upkeep.watch.events import Event
+from trueup.values.text import one_line
 
 
 def event_text(event: Event, time: str) -> str:
@@ -15,7 +15,7 @@ def event_text(event: Event, time: str) -> str:
     if event.before is not None and event.after is not None:
         values = " -> ".join(", ".join(side) or "(none)" for side in (event.before, event.after))
     parts = filter(None, (subject, values, " ".join(event.message.split())))
-    return printable(f"{time} {event.event:<9} {': '.join(parts)}".rstrip().replace("\n", " "))
+    return one_line(f"{time} {event.event:<9} {': '.join(parts)}".rstrip())
 
 
 def event_json(event: Event, time: str) -> dict[str, Any]:

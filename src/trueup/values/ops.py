@@ -114,7 +114,7 @@ def find(value: Value, kind: type) -> Iterator[Any]:
     if isinstance(value, kind):
         yield value
     for item in children(value):
-        if type(item) is not str:
+        if kind is str or type(item) is not str:
             yield from find(item, kind)
 
 

@@ -42,6 +42,11 @@ def go_quote(text: str) -> str:
     return '"' + "".join(map(_escape, text)) + '"'
 
 
+def one_line(text: str) -> str:
+    """For text that others wrote: it can neither start a line, nor steer a terminal, nor reorder itself."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else _escape(c) for c in text)
+
+
 def _escape(character: str) -> str:
     if character in _ESCAPES:
         return "\\" + _ESCAPES[character]

@@ -11,7 +11,7 @@ from http import HTTPStatus
 from typing import Any
 
 from trueup.aws.credentials import Account
-from trueup.aws.errors import EXPIRED, error_code, explain
+from trueup.aws.errors import EXPIRED, error_code, error_message, explain
 from trueup.aws.replies import reject
 from trueup.aws.route53 import wire
 from trueup.aws.route53.batching import Step
@@ -34,7 +34,7 @@ class Refused(Error):
         first = explain(exception, action).diagnostics[0]
         super().__init__(first.title, first.detail)
         self.code = error_code(exception)
-        self.reason = str(vars(exception)["response"].get("Error", {}).get("Message") or self.code)
+        self.reason = error_message(exception) or self.code
 
 
 class Unanswered(Error):

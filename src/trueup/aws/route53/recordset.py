@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple, TypeAlias
 
 from trueup.aws.route53 import names, rdata, text
+from trueup.values.text import go_quote
 
 Key: TypeAlias = tuple[str, str, str]  # name, type and set identifier
 DUALSTACK = "dualstack."
@@ -44,7 +45,7 @@ class RecordSet(NamedTuple):
         return self[:3]
 
     def __str__(self) -> str:
-        return f"{names.shown(self.name)} {self.type}" + (f' "{self.set_id}"' if self.set_id else "")
+        return f"{names.shown(self.name)} {self.type}" + (f" {go_quote(self.set_id)}" if self.set_id else "")
 
     @classmethod
     def from_json(cls, data: Any) -> RecordSet | None:

@@ -9,6 +9,7 @@ from trueup.aws.route53 import batching, names
 from trueup.aws.route53.record_values import PENDING, make_id
 from trueup.aws.route53.recordset import Key, RecordSet
 from trueup.diagnostics import Diagnostic, warning
+from trueup.values.text import one_line
 
 _ONE_EACH = {
     "cidr": "location",
@@ -165,7 +166,7 @@ def not_ours(found: RecordSet, zone_id: str) -> Diagnostic:
     return Diagnostic(
         "The record already exists",
         f"{found} is in the zone, but this configuration does not manage it.\n"
-        f'To adopt it, import it with the id "{id}". To replace it, set allow_overwrite = true.',
+        f'To adopt it, import it with the id "{one_line(id)}". To replace it, set allow_overwrite = true.',
         path=("name",),
     )
 

@@ -16,6 +16,7 @@ from trueup.engine.planning.grouping import groups
 from trueup.engine.pool import Station
 from trueup.engine.reporting import placed
 from trueup.engine.scheduler import Blocked
+from trueup.engine.secrets import Secrets
 from trueup.providers.changes import Action, Change, Review, Survey
 from trueup.values.model import Unknown
 
@@ -38,6 +39,10 @@ def review(walk: BlockWalk, plan: Plan) -> None:
     wished = (group for found in reviews for group in found.together_if_possible)
     plan.together = groups(walk.graph, changes, needed, wished)
     _postpone_deletes(walk, plan)
+    if held := [change for change in plan.changes if change.held]:
+        secrets = Secrets(walk.context.secrets)
+        for change in held:
+            change.held = secrets.hide(change.held)
     walk.diagnostics += still_held(walk.context, plan)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from trueup.aws.route53 import names
 from trueup.aws.route53.live import LiveZone, LiveZones
 from trueup.diagnostics import Error
+from trueup.values.text import go_quote
 
 _ID = re.compile(r"(/hostedzone/)?Z[A-Z0-9]+").fullmatch
 _LISTED = 10
@@ -46,7 +47,7 @@ def _table(listing: Sequence[Any]) -> str:
         facts = [
             "private" if config.get("PrivateZone") else "public",
             f"{listed.get('ResourceRecordSetCount', '?')} record sets",
-            *([f'"{config["Comment"]}"'] if config.get("Comment") else []),
+            *([go_quote(config["Comment"])] if config.get("Comment") else []),
         ]
         return f"  {names.bare_id(listed['Id'])}  {listed['Name'].removesuffix('.')}  ({', '.join(facts)})"
 

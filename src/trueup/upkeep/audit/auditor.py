@@ -12,6 +12,7 @@ from trueup.aws.route53.upgrade import upgrade
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
+from trueup.engine.secrets import Secrets
 from trueup.providers.protocol import Read
 from trueup.state.model import State
 from trueup.upkeep.audit.delegations import Delegations
@@ -46,7 +47,35 @@ def audit(engine: Engine, state: State, elsewhere: Sequence[str]) -> Report:
         for found in zone.sets
         if found.key not in zone.owners and not is_fixture(found, zone.live.name)
     ]
-    return report
+    return _without(_secrets(scope), report)
+
+
+def _secrets(scope: Scope) -> Secrets:
+    """With the full names of records whose `name` is sensitive, which may itself be too short to look for."""
+    hidden = (
+        names.shown(key[0])
+        for zone in scope.zones.values()
+        for key, owner in zone.owners.items()
+        if key[0] != zone.live.name and ("name",) in scope.state.objects[owner].sensitive_paths
+    )
+    return Secrets([*scope.engine.context.secrets, *hidden])
+
+
+def _without(secrets: Secrets, report: Report) -> Report:
+    def subject(found: Subject) -> Subject:
+        zone_id, name, set_id = (
+            text and secrets.hide(text) for text in (found.zone_id, found.name, found.set_identifier)
+        )
+        return found._replace(zone_id=zone_id, name=name, set_identifier=set_id)
+
+    def items(found: list[Item]) -> list[Item]:
+        return [
+            Item(i.kind, subject(i.subject), secrets.hide(i.evidence), i.fix and secrets.hide(i.fix))
+            for i in found
+        ]
+
+    lists = report.findings, report.not_checked, report.information
+    return Report(list(map(subject, report.zones)), *map(items, lists))
 
 
 def _zone_drift(scope: Scope, zone: Zone, address: Address, stored: Object) -> Iterator[Item]:
