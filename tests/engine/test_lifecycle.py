@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.stories import A, data, life, module, removed
+from tests.engine.stories import FIRST, A, B, data, life, module, removed, run
 from tests.support.project import refused
 
 KEEP = "module.m.terraform_data.keep"
@@ -76,3 +76,30 @@ def test_a_zone_that_is_forgotten_is_not_read(project, aws):
     assert aws.log.requests == []
     assert project.state()["resources"] == []
     assert aws.zones() == ["example.com"]
+
+
+def logged(name):
+    return run(f"echo +{name} >> log") + "\n" + run(f"echo -{name} >> log", "when = destroy")
+
+
+def log_of(project, *flags):
+    project.write("log", "")
+    project.apply(*flags, check=False)
+    return (project.dir / "log").read_text().split()
+
+
+@pytest.mark.parametrize(
+    ("lifecycle", "flag", "log"),
+    [
+        (FIRST, f"-replace={A}", ["+a"]),
+        (FIRST, f"-replace={B}", ["+b"]),
+        (FIRST, "-destroy", ["-a", "-b"]),
+        ("", f"-replace={A}", ["-a", "+a"]),
+    ],
+)
+def test_no_destroy_provisioner_follows_a_replacement_that_creates_first(project, lifecycle, flag, log):
+    project.write(
+        "main.tf", data("a", f"depends_on = [{B}]", logged("a"), lifecycle) + data("b", logged("b"))
+    )
+    project.apply(check=False)
+    assert log_of(project, flag) == log

@@ -1,6 +1,7 @@
 """The order of an apply, as provisioners see it, and the rules of the graph."""
 
 import random
+import re
 
 import pytest
 
@@ -39,8 +40,10 @@ def test_a_chain_is_replaced_in_order(project, lifecycle, order):
     project.write("main.tf", chain(*lifecycle))
     project.apply()
     assert log(project) == "+a +b +c"
-    project.apply(n=1)
-    assert log(project) == order
+    # An object that was replaced first runs no destroy provisioner, so this reads the progress instead.
+    done = re.findall(r"terraform_data\.(\w).*: (Creation|Destruction) complete", project.apply(n=1).stdout)
+    assert " ".join(("+" if verb == "Creation" else "-") + name for name, verb in done) == order
+    log(project)
     project.destroy()
     assert log(project) == "-c -b -a"
 

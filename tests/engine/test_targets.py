@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.engine.stories import A, B, data, module, output
-from tests.support.project import ok
+from tests.engine.stories import A, B, data, module, moved, output
+from tests.support.project import ok, refused
 
 ZONE = """
 variable "name" {}
@@ -89,3 +89,36 @@ def test_only_outputs_of_targeted_resources_are_stored(project):
     project.write("main.tf", data("a", "input = 1") + output("a", f"{A}.input") + output("fixed", "1"))
     project.apply(f"-target={A}")
     assert list(project.state()["outputs"]) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("call", "use", "made"),
+    [
+        (f"count = {A}.input", "depends_on = [module.m]", ["a", "r", "module.m[0].b", "module.m[0].c"]),
+        (f"unread = {A}.id", "depends_on = [module.m]", ["a", "r", "module.m.b", "module.m.c"]),
+        (f"unread = {A}.id", "input = module.m", ["a", "r", "module.m.b", "module.m.c"]),
+        (f"unread = {A}.id", "depends_on = [module.m.b]", ["r", "module.m.b"]),
+    ],
+)
+def test_how_much_of_a_module_a_target_needs(project, call, use, made):
+    project.write("m/main.tf", 'variable "unread" { default = 1 }\n' + data("b") + data("c") + output("b", B))
+    project.write("main.tf", data("a", "input = 1") + module("m", call) + data("r", use))
+    project.apply("-target=terraform_data.r", check=False)
+    assert listed(project) == made
+
+
+@pytest.mark.parametrize(
+    ("after", "targets", "missing"),
+    [
+        (data("b") + moved(A, B), [B], [A]),
+        (data("b") + data("c", f"input = {B}.id") + moved(A, B), [C], [A, B]),
+        (data("a", "count = 1") + data("c"), [C], [A]),
+    ],
+)
+def test_targets_must_name_both_ends_of_a_move(project, after, targets, missing):
+    project.write("main.tf", data("a"))
+    project.apply(check=False)
+    project.write("main.tf", after)
+    text = refused(project, "plan", *(f"-target={target}" for target in targets))
+    assert all(f"-target='{target}'" in text for target in missing)
+    project.apply(*(f"-target={target}" for target in targets + missing))

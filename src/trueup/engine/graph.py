@@ -29,6 +29,7 @@ class Graph:
         self._is_saved = config.is_saved  # an earlier release let some references pass
         self.ancestors = cache(self._ancestors)
         self.dependencies = cache(self._dependencies)
+        self._behind = cache(self._blocks_behind)
 
         for module in self.root.walk():
             self._connect_values(module)
@@ -55,9 +56,18 @@ class Graph:
     def with_dependents(self, blocks: Iterable[Block]) -> set[Block]:
         return reachable(blocks, lambda block: block.dependents)
 
-    def within(self, path: ModulePath) -> Iterator[Block]:
+    def _members(self, path: ModulePath) -> Iterator[Node]:
+        """What has to be done before a module is: its values too, even those that nothing in it reads."""
+        named = self.names.named
         for module in self.names.modules[path].walk():
+            yield named["call", module.path, ""]
+            yield from (named["var", module.path, name] for name in module.variables)
             yield from (self.blocks[address] for address in module.resources)
+
+    def _blocks_behind(self, path: ModulePath) -> frozenset[Block]:
+        """Those of a module, and those that it is given."""
+        found = reachable(self._members(path), lambda node: () if isinstance(node, Block) else node.sources())
+        return frozenset(node for node in found if isinstance(node, Block))
 
     def _refer(self, node: Node, module: Module, found: Iterable[Reference], bound: str = "") -> None:
         for reference in found:
@@ -77,7 +87,7 @@ class Graph:
         waits = Node("check", module, "", node.range)
         self._refer(waits, module, depends_on)
         for other, _ in waits.uses:
-            node.after += self.within(other.module.path) if other.kind == "module" else [other]
+            node.after += self._members(other.module.path) if _is_whole_module(other) else [other]
 
     def _connect_values(self, module: Module) -> None:
         named, path = self.names.named, module.path
@@ -162,14 +172,14 @@ class Graph:
         for node in nodes:
             reads: set[tuple[Block, str | None]] = set()
             needs: set[Block] = set()
-            loosely = set(self.within(node.module.path)) if node.kind == "module" and not node.name else set()
+            loosely = set(self._behind(node.module.path) if _is_whole_module(node) else ())
             for other, attribute in node.uses:
                 if isinstance(other, Block):
                     reads.add((other, attribute))
                 else:
                     reads |= other.reads
                     if other.kind == "module" and attribute is None:
-                        loosely.update(self.within(other.module.path))
+                        loosely.update(self._behind(other.module.path))
             for other in node.sources():
                 if isinstance(other, Block):
                     needs.add(other)
@@ -199,9 +209,13 @@ class Graph:
             return
         calls = self.names.calls(path)
         waits = [other for node in (block, *calls) for other in node.after if other.kind != "provider"]
-        declared = {b for other in waits for b in ([other] if isinstance(other, Block) else other.needs)}
+        declared = {b for n in waits for b in ([n] if isinstance(n, Block) else self.ancestors(n.needs))}
         direct = {other for other, _ in block.uses if isinstance(other, Block)}
         block.awaited = frozenset(declared | {b for b in direct if b.address.mode == "managed"})
+
+
+def _is_whole_module(node: Node) -> bool:
+    return node.kind == "module" and not node.name
 
 
 def _in(*expressions: Expression | None) -> list[Reference]:

@@ -58,14 +58,20 @@ class Selection:
             for (path, mode, type, name), block in blocks.items()
             if not keyless.isdisjoint(_targets_for(Address(unkeyed(path), mode, type, name)))
         }
-        needed = {block.address for block in reachable(named, lambda block: block.needs | block.loosely)}
+        stored = set(filter(self.names, state.objects))
+        # An object whose block is gone still needs what configures its provider.
+        providers = {state.objects[a].provider.identity for a in stored if a.resource not in blocks}
+        starts = named.union(
+            *(node.needs for p, (node, _) in self._graph.providers.items() if p in providers)
+        )
+        needed = {block.address for block in reachable(starts, lambda block: block.needs | block.loosely)}
         if options.mode == "destroy":
-            dependencies = {address: stored.dependencies for address, stored in state.objects.items()}
+            dependencies = {address: each.dependencies for address, each in state.objects.items()}
             if options.refresh:
                 dependencies.update(self._refreshed(state, needed))
-            self._instances = _with_dependents(filter(self.names, state.objects), dependencies)
+            self._instances = _with_dependents(stored, dependencies)
         else:
-            self._instances = set(filter(self.names, state.objects))
+            self._instances = stored
             self._covered = needed
             self._whole = needed - {block.address for block in named}
 

@@ -166,7 +166,7 @@ class WriteWalk(Walk):
             return []
         address, stored = change.address, self.plan.prior.objects[change.address]
         self.conceal(change.before, change.sensitive_before)
-        module, provisioners = destroy_provisioners(self.graph, address)
+        module, provisioners = destroy_provisioners(self.graph, change)
         if provisioners and not stored.tainted:
             names = {**symbols(address.key, None), "self": mark(change.before, change.sensitive_before)}
             await provision(

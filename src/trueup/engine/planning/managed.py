@@ -56,7 +56,9 @@ async def plan_managed(
     assert change.after is not None
     if block.resource.provisioners and change.action in (Action.CREATE, Action.REPLACE):
         names = {**instance.names, "self": mark(change.after, change.sensitive_after)}
-        due = [p for p in block.resource.provisioners if p.when == "create" or prior]
+        due = [
+            p for p in block.resource.provisioners if p.when == "create" or (prior and not block.create_first)
+        ]
         check_provisioners(walk.context, due, instance.scope, names)
     walk.publish(instance, change.after, change.sensitive_after)
     return change

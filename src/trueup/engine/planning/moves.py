@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from trueup.config.addresses import Address, ModulePath, Target, module_path
@@ -43,7 +43,6 @@ class Moves:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.origins: dict[Address, Address] = {}  # where each moved object was
-        self.declared: list[Address] = []  # the objects that a `moved` block moved
         statements = [_Statement(m.path, moved) for m in graph.root.walk() for moved in m.moved]
         _check(statements)
         self._by_resource: dict[object, list[_Statement]] = {}  # those of modules are under None
@@ -74,7 +73,6 @@ class Moves:
                 place = stop
             if place != origin:
                 self._move(state, origin, place)
-                self.declared.append(place)
         for address in [a for a in state.objects if a.key is None or a.key == 0]:
             block = self._graph.blocks.get(address.resource)
             if block and not block.resource.for_each and address.mode == "managed":
@@ -84,6 +82,16 @@ class Moves:
                     if place not in state.objects:
                         self._move(state, address, place)
         return warnings
+
+    def require(self, is_named: Callable[[Address], bool]) -> None:
+        """Every move is made, whatever the targets. So they have to name both of its ends."""
+        ends = sorted({*self.origins, *self.origins.values()}, key=lambda address: address.order)
+        if missing := dict.fromkeys(str(a._replace(key=None)) for a in ends if not is_named(a)):
+            flags = " ".join(f"-target='{address}'" for address in missing)
+            detail = (
+                f"Objects move from or to addresses that no target names. Plan everything, or add {flags}"
+            )
+            raise Error("Moved resource instances excluded by targeting", detail)
 
     def still_declared(self, addresses: Iterable[Address]) -> Iterator[Diagnostic]:
         """Errors for the configured instances that a statement moves away."""

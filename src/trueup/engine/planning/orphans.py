@@ -44,7 +44,7 @@ async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str 
     change.create_before_destroy = bool(
         address.deposed or stored.create_before_destroy or (block and block.create_first)
     )
-    module, provisioners = destroy_provisioners(walk.graph, address)
+    module, provisioners = destroy_provisioners(walk.graph, change)
     if provisioners and not stored.tainted:
         names = {**symbols(address.key, None), "self": mark(prior.value, paths)}
         check_provisioners(walk.context, provisioners, walk.world.scope(module, address.module), names)
@@ -72,9 +72,12 @@ def why_gone(graph: Graph, address: Address, modules: Container[ModuleInstance],
     return "delete_because_wrong_repetition"
 
 
-def destroy_provisioners(graph: Graph, address: Address) -> tuple[Module, list[Provisioner]]:
+def destroy_provisioners(graph: Graph, change: Change) -> tuple[Module, list[Provisioner]]:
+    """None run for a deposed object, which is what create_before_destroy makes of a replaced one."""
+    address = change.address
     if block := graph.blocks.get(address.resource):
-        module, provisioners = block.module, block.resource.provisioners
+        is_deposed = change.action is Action.REPLACE and block.create_first
+        module, provisioners = block.module, () if is_deposed else block.resource.provisioners
     else:
         found = (each for each in removals(graph, address.resource) if each[1].provisioners)
         module, removed = next(found, (graph.root, None))

@@ -33,12 +33,8 @@ def make_plan(
     unmoved = moves.apply(plan.prior) if awake is None and options.exactly is None else []
     walk = BlockWalk(context, plan.prior, moves.origins, options, plan.time)
     walk.awake = awake
-    for address in moves.declared:
-        if not walk.selection.includes(address):
-            detail = (
-                f"{moves.origins[address]} moves to {address}. Add -target='{address}', or plan everything."
-            )
-            raise Error("Moved resource instances excluded by targeting", detail)
+    if options.targets:
+        moves.require(walk.selection.names)
 
     if awake is None:
         walk.priors.start(a for addresses in walk.stored.values() for a in addresses if a.mode == "managed")
