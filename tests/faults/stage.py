@@ -102,6 +102,14 @@ class Stage:
             "*", strike, after=fault.after, skip=call.number, times=fault.times, match=call.matches
         )
 
+    def unaware(self, *arguments):
+        """Runs a command as Terraform would, without seeing the journal. The real provider is costly."""
+        journal, hidden = self.project.dir / JOURNAL, self.project.dir.parent / "hidden"
+        journal.rename(hidden)
+        result = self.project.run(*arguments)
+        assert result.code == 0, result.output
+        hidden.rename(journal)
+
     def move(self):
         """To a new machine, with nothing but the configuration. A dead run's lock is forced open."""
         text = (self.project.dir / "main.tf").read_text()

@@ -3,6 +3,7 @@
 TRUEUP_TEST_SEED picks other points, and TRUEUP_TEST_SCALE multiplies the number of cases.
 """
 
+import json
 import os
 from contextlib import contextmanager
 from functools import partial
@@ -12,8 +13,9 @@ from signal import SIGINT, SIGKILL
 
 import pytest
 
-from tests.faults.stage import Call, Fault, Rehearsal, Stage
+from tests.faults.stage import JOURNAL, Call, Fault, Rehearsal, Stage
 from tests.faults.stories import STORIES
+from tests.support.project import ok
 
 SEED = int(os.environ.get("TRUEUP_TEST_SEED", "1"))
 SCALE = int(os.environ.get("TRUEUP_TEST_SCALE", "1"))
@@ -197,6 +199,73 @@ def test_one_more_apply_makes_good_any_fault(project, aws, story, record_propert
         try_each(stage, run, pick(random, kind(run)), survives=kind in (hiccups, storms))
     assert len(STORIES) * stage.struck >= 200
     record_property("cases", stage.struck)
+
+
+def held(stage):
+    """The id of each object in the state, by its address and deposed key."""
+    return {
+        (_address(resource, found), found.get("deposed")): found["attributes"]["id"]
+        for resource in stage.state()["resources"]
+        for found in resource["instances"]
+        if resource["mode"] == "managed"
+    }
+
+
+def _address(resource, instance):
+    key = f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else ""
+    return f"{resource['type']}.{resource['name']}{key}"
+
+
+def push_unchanged(stage, terraform, run, random):
+    """Only the serial moves, so the undisturbed outcome is still due."""
+    state = stage.state()
+    ok(terraform, "state", "push", "-", stdin=json.dumps(state | {"serial": state["serial"] + 1}))
+    run.recover(stage)
+    run.check_moments(stage)
+
+
+def forget_everything(stage, terraform, run, random):
+    """The state first gets what the dead run made, as by imports. None of it may come back, or be deleted."""
+    journal = stage.project.dir / JOURNAL
+    if journal.exists():
+        entries = journal.read_bytes()
+        ok(stage.project, "refresh")
+        journal.write_bytes(entries)
+    if addresses := {address for address, _ in held(stage)}:
+        ok(terraform, "state", "rm", *addresses)
+    stage.configure("")
+    assert (result := stage.run(random.choice(["apply", "destroy"]))).code == 0, result.output
+    assert not held(stage) and not stage.writes
+
+
+def edit_one(stage, terraform, run, random):
+    """One object is moved or removed. Recovery must leave it so, and give nothing a second address."""
+    before = held(stage)
+    if not before:
+        return
+    address = random.choice(sorted(address for address, _ in before))
+    id, elsewhere = before[address, None], f"{address.partition('.')[0]}.elsewhere"
+    command = random.choice([("mv", address, elsewhere), ("rm", address)])
+    ok(terraform, "state", *command)
+    assert (result := stage.project.run("refresh")).code == 0, result.output
+    after = held(stage)
+    assert len(set(after.values())) == len(after) and JOURNAL not in stage.leftovers()
+    assert after.get((address, None)) != id
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("story", STORIES)
+def test_terraform_edits_the_state_between_a_crash_and_its_recovery(project, terraform, aws, story):
+    """Its state commands start no provider, so they cost little."""
+    run, random = Rehearsal(stage := Stage(project, aws), STORIES[story]), Random(f"{SEED} {story}")
+    faults = [Fault(call, SIGKILL, after=True) for call in run.writes if call.operation.startswith(OF_DNS)]
+    for fault in pick(random, faults):
+        run.disturb(stage, fault)
+        crashed = stage.save()
+        for act in (push_unchanged, forget_everything, edit_one):
+            with case(fault, act.__name__):
+                stage.restore(crashed)
+                act(stage, terraform, run, random)
 
 
 @pytest.mark.parametrize("story", IN_S3)

@@ -37,7 +37,7 @@ def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
     session = Session(**flags)
     address = _provider(session.config.root, provider)
     with session.engine() as engine, session.locked("adopt"):
-        state, recovered = engine.recover(session.backend, persist=False)
+        state, recovered = engine.recover(session.backend)
         account = reach(engine, state, address)
         live = choose(account.zones, zone)
         draft = Draft(account, live, Holdings(engine, state), address.alias)

@@ -79,7 +79,7 @@ def refresh(**flags: Any) -> int:
     planning = take_options(flags)._replace(mode="refresh-only")
     session = Session(**flags)
     with session.running("refresh") as engine:
-        plan = make_plan(session, engine, planning, persist=True)
+        plan = make_plan(session, engine, planning)
         session.report(plan.diagnostics)
         if plan.errored:
             return 1
@@ -94,7 +94,7 @@ def _apply(session: Session, planning: Options, auto_approve: bool) -> int:
     if planning.mode != "destroy":
         session.require_files()
     with session.running("apply") as engine:
-        plan = make_plan(session, engine, planning, persist=True)
+        plan = make_plan(session, engine, planning)
         if not show_plan(session, plan):
             return 1
         if not (plan.is_empty or auto_approve or _approved(session, plan)):
@@ -110,10 +110,8 @@ def _apply_saved(session: Session, path: str) -> int:
     saved = session.saved = planfile.parse(planfile.read(path), path)
     check(session, saved, {name for name, _ in click.get_current_context().meta[GIVEN]})
     with session.running("apply") as engine:
-        state, recovered = engine.recover(session.backend, persist=False)
+        state, recovered = engine.recover(session.backend, saved.plan.options)
         planfile.check_state(saved, state)
-        if session.backend.journal.entries():
-            engine.recover(session.backend, persist=True)
         session.report(recovered)
         return _carry_out(session, engine, saved.plan, auto_approve=False)
 

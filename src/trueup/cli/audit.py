@@ -31,7 +31,7 @@ def audit(as_json: bool, elsewhere: tuple[str, ...], **flags: Any) -> int:
     session.interactive &= not as_json
     session.require_files()
     with session.engine() as engine, session.locked("audit"):
-        state, _ = engine.recover(session.backend, persist=False)
+        state, _ = engine.recover(session.backend)
         report = auditor.audit(engine, state, elsewhere)
     if as_json:
         terminal.say_json(report_json(report), indent=2)

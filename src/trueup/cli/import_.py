@@ -38,7 +38,9 @@ def import_(address: str, id: str, **flags: Any) -> None:
     session = Session(**flags)
     session.require_files()
     with session.running("import") as engine:
-        state, recovered = engine.recover(session.backend, persist=True)
+        state, recovered = engine.recover(session.backend)
         session.report(recovered)
-        session.backend.write(engine.import_object(state, target, id))
+        imported = engine.import_object(state, target, id)
+        engine.store_recovered(session.backend)
+        session.backend.write(imported)
     session.say(f"\n{green('Import successful!')} {target} is now in the state.")

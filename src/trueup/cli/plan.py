@@ -61,7 +61,7 @@ def plan(out: str | None, detailed_exitcode: bool, **flags: Any) -> int:
     if planning.mode != "destroy":
         session.require_files()
     with session.running("plan") as engine:
-        found = make_plan(session, engine, planning, persist=False)
+        found = make_plan(session, engine, planning)
         if not show_plan(session, found):
             return 1
         if out:
@@ -94,8 +94,8 @@ def take_options(flags: dict[str, Any]) -> Options:
     return Options(mode, refresh, tuple(map(parse_target, flags.pop("target"))), replace)
 
 
-def make_plan(session: Session, engine: Engine, planning: Options, *, persist: bool) -> Plan:
-    state, recovered = engine.recover(session.backend, persist=persist)
+def make_plan(session: Session, engine: Engine, planning: Options) -> Plan:
+    state, recovered = engine.recover(session.backend, planning)
     found = engine.plan(state, planning)
     found.diagnostics += recovered
     return found

@@ -161,9 +161,17 @@ def push(force: bool, lock: bool, lock_timeout: float, path: str) -> None:
                 raise
             store.put(pushed)
             return
+        if not _belongs_to_journal(path, pushed, stored, store):
+            store.require_settled()
         if not force:
             _check_push(pushed, stored, store)
         store.take_over(pushed)
+
+
+def _belongs_to_journal(path: str, pushed: State, stored: State, store: Store) -> bool:
+    """Whether it is the state that the interrupted run could not save, or the one that it ran on."""
+    is_rescued = Path(path).match("errored*.tfstate")
+    return (is_rescued or pushed.lineage != stored.lineage) and pushed.lineage in store.journal.lineages()
 
 
 def _check_push(pushed: State, stored: State, store: Store) -> None:

@@ -79,7 +79,7 @@ def watch(
     if watcher.stopping:
         return 0
     kinds = {event.event for event in events}
-    return 1 if kinds & {"error", "locked"} else 2 if kinds - {"changed", "held"} else 0
+    return 1 if kinds & {"error", "locked"} else 2 if kinds - {"changed", "held", "recovered"} else 0
 
 
 class _Log:

@@ -44,6 +44,7 @@ class Engine:
         provisioners: bool,
     ) -> None:
         self._pool = Pool(catalog)
+        self._recovered: State | None = None
         self.context = Context(Graph(config), self._pool, variables, workspace, observer, provisioners)
 
     def __enter__(self) -> Self:
@@ -62,25 +63,40 @@ class Engine:
     def validate(self) -> list[Diagnostic]:
         return Validation(self.context).everything()
 
-    def recover(self, backend: Backend, *, persist: bool) -> tuple[State, list[Diagnostic]]:
-        """The stored state, with what the journal shows that an interrupted run did besides."""
-        from trueup.engine.applying.ledger import by_station, replay
+    def recover(self, backend: Backend, options: Options | None = None) -> tuple[State, list[Diagnostic]]:
+        """The stored state, with what the journal shows that an interrupted run did besides.
 
-        state = backend.read()
+        It stores nothing, so that a run which goes no further loses nothing. `options` are the coming plan's.
+        """
+        from trueup.engine.applying.ledger import by_station
+        from trueup.engine.applying.replay import Replay, happened
+
+        state, self._recovered = backend.read(), None
         entries = backend.journal.entries()
         if not entries:
             return state, []
-        before = state.copy()
-        found = replay(state, by_station(self._pool, entries), self._resting(before).configured)
+        before, given = state.copy(), options or Options()
+        trial = Options("destroy" if given.mode == "destroy" else "normal", False, replace=given.replace)
+        writes = list(happened(by_station(self._pool, entries), self._resting(before).configured))
+        replay = Replay(state, moved_on=backend.journal.is_outdated())
+        found = replay.recover(writes, lambda candidate: self.plan(candidate, trial))
+        if self.context.scheduler.interrupted:
+            raise Error("Interrupted", "Nothing was changed.")
+        self.expire()
         if count := sum(
             state.objects.get(a) != before.objects.get(a) for a in {*state.objects, *before.objects}
         ):
             detail = f"Its journal was checked against AWS, and brought {count:,} of the objects up to date."
             found.append(warning("Recovered from an interrupted run", detail))
-        if persist:
-            backend.write(state)
-            backend.journal.clear()
+        self._recovered = state.copy()
         return state, found
+
+    def store_recovered(self, backend: Backend) -> None:
+        """Stores what `recover` found in a journal, and then removes that journal."""
+        if self._recovered is not None:
+            backend.write(self._recovered)
+            backend.journal.clear()
+            self._recovered = None
 
     def plan(self, state: State, options: Options, only: set[ResourceAddress] | None = None) -> Plan:
         """With `only`, just those resources are planned, and what follows from their changes."""
@@ -98,6 +114,7 @@ class Engine:
     def apply(self, plan: Plan, backend: Backend) -> Outcome:
         from trueup.engine.applying.applier import apply_plan
 
+        self.store_recovered(backend)
         return apply_plan(self.context, plan, backend)
 
     def settle(self, plan: Plan, outcome: Outcome) -> Plan | None:

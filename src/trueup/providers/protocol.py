@@ -12,7 +12,7 @@ index: that answers no request, and has the engine start nothing new.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from trueup.config.addresses import Address, Mode, ProviderSource
@@ -120,6 +120,17 @@ class Applied(NamedTuple):
     held: str = ""  # nothing was sent after all, and why. `object` is then what expressions read
 
 
+class Recovered(NamedTuple):
+    """A journalled write that did happen. The functions may send requests."""
+
+    ticket: Any
+    live: Live | None  # None for a delete
+    is_new: bool = False  # it surely made a remote object of its own
+    # Given the stored attributes that it started from: whether someone has put that object back.
+    is_undone: Callable[[Mapping[str, Any]], bool] = lambda _: False
+    remains: Callable[[], bool] = lambda: True  # whether what it wrote still exists
+
+
 class Provider(ABC):
     """One provider configuration. Creating it and asking for schemas should start and import little."""
 
@@ -167,9 +178,17 @@ class Provider(ABC):
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
         """`journal` stores a JSON entry durably, for `recover`."""
 
-    def recover(self, entries: Sequence[Any]) -> Iterable[tuple[Any, Live | None]]:
-        """The ticket and outcome of each journalled write that did happen, in order."""
-        return ()
+    def recover(self, entries: Sequence[Any]) -> Iterable[Recovered]:
+        """The journalled writes that did happen, in order. Raises where that cannot be told."""
+        raise Error(
+            "Unknown journal entry",
+            "The journal has entries for a provider that keeps none here, perhaps from a newer trueup. "
+            "Finish with the version that wrote it.",
+        )
+
+    def remote_key(self, type: str, attributes: Mapping[str, Any]) -> Hashable:
+        """Equal for stored objects of one type that mean the same remote object. For `recover`'s types."""
+        return attributes.get("id")
 
     def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
         """The effects of this provider's changes, each with its writer. Pure, and needs no `configure`."""

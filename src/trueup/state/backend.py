@@ -18,6 +18,9 @@ class Journal(Protocol):
     def entries(self) -> list[Mapping[str, Any]]:
         """What earlier runs left for this lineage, oldest first."""
 
+    def is_outdated(self) -> bool:
+        """Whether the stored state is another than the one that the last entry followed."""
+
     def clear(self) -> None: ...
 
 

@@ -28,6 +28,13 @@ class Log(Protocol):
     def clear(self) -> None: ...
 
 
+def _parsed(line: bytes) -> Any:
+    try:
+        return loads(line.decode())
+    except (ArithmeticError, Error, RecursionError, ValueError):
+        return None
+
+
 class StampedJournal:
     def __init__(self, log: Log, stored: Callable[[], State]) -> None:
         self._log = log
@@ -43,28 +50,34 @@ class StampedJournal:
 
     def entries(self) -> list[Mapping[str, Any]]:
         with self._lock:
-            return [self._read(number, line) for number, line in enumerate(self._log.lines(), 1)]
+            return [self._read(number, line)[1] for number, line in enumerate(self._log.lines(), 1)]
+
+    def is_outdated(self) -> bool:
+        with self._lock:
+            lines = self._log.lines()
+            return bool(lines) and self._read(len(lines), lines[-1])[0] != self._stored().serial
+
+    def lineages(self) -> set[str]:
+        """Of the states that its entries follow, whichever is stored now."""
+        records = map(_parsed, self._log.lines())
+        return {str(record.get("lineage")) for record in records if isinstance(record, dict)}
 
     def clear(self) -> None:
         with self._lock:
             self._log.clear()
 
-    def _read(self, number: int, line: bytes) -> Mapping[str, Any]:
-        try:
-            record = loads(line.decode())
-        except (ArithmeticError, Error, RecursionError, ValueError):
-            record = None
+    def _read(self, number: int, line: bytes) -> tuple[int, Mapping[str, Any]]:
         name = self._log.name
         way_out = "check by hand what it says was sent to AWS, then delete it."
-        match record:
+        match _parsed(line):
             case {"version": int(version)} if version > VERSION:
                 raise Error(
                     "Unsupported journal version",
                     f"{name} was left by a newer trueup (format {version}). Use that version to finish.",
                 )
-            case {"version": 1, "lineage": str(lineage), "serial": int(), "entry": dict(entry)}:
+            case {"version": 1, "lineage": str(lineage), "serial": int(serial), "entry": dict(entry)}:
                 if lineage in ("", self._stored().lineage):
-                    return entry
+                    return serial, entry
                 raise Error(
                     "The journal belongs to another state",
                     f"{name} records an unfinished run on the state with lineage {lineage}, which is not the "

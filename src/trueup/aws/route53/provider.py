@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from trueup.aws.route53 import rules
@@ -26,6 +26,7 @@ from trueup.providers.protocol import (
     Provider,
     Query,
     Read,
+    Recovered,
     Replies,
 )
 from trueup.values.model import Object
@@ -103,8 +104,13 @@ class Route53(Provider):
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
         return self._service.apply(requests, journal)
 
-    def recover(self, entries: Sequence[Any]) -> Iterable[tuple[Any, Live | None]]:
+    def recover(self, entries: Sequence[Any]) -> Iterable[Recovered]:
         return self._service.recover(entries)
+
+    def remote_key(self, type: str, attributes: Mapping[str, Any]) -> Hashable:
+        from trueup.aws.route53.recovery import remote_key
+
+        return remote_key(type, attributes)
 
     def expire(self) -> None:
         if self._configured:

@@ -14,6 +14,7 @@ from trueup.aws.route53 import (
     lookups,
     names,
     records,
+    recovery,
     whole_plan,
     writer,
     zones,
@@ -35,10 +36,10 @@ from trueup.providers.protocol import (
     Answer,
     Applied,
     Apply,
-    Live,
     Planned,
     Propose,
     Query,
+    Recovered,
     Replies,
 )
 from trueup.values.model import Object, Unknown, Value
@@ -102,10 +103,13 @@ class Service:
         self._memories, self._planned = {}, True
         return whole_plan.review(survey, self.client, self.live, self._on_empty)
 
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+    def apply(self, requests: Sequence[Apply], store: Callable[[Any], None]) -> Replies[Applied]:
         self._planned = True
         jobs: Jobs[writer.Results] = Jobs(lambda exception: {0: Bug(exception)})
         by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
+
+        def journal(entry: Any) -> None:
+            store(recovery.stamped(self.client, entry))
 
         def write(index: int) -> None:
             request = requests[index]
@@ -136,13 +140,6 @@ class Service:
             jobs.start(partial(write_records, zone_id))
         yield from jobs
 
-    def recover(self, entries: Sequence[Any]) -> Iterator[tuple[Any, Live | None]]:
+    def recover(self, entries: Sequence[Any]) -> Iterator[Recovered]:
         self.expire()  # after a failure in this run, what was read may be from before the write
-        results = {entry["token"]: entry["sent"] for entry in entries if entry["kind"] == "result"}
-        for entry in entries:
-            if entry["kind"] == "batch":
-                yield from writer.recover(self.live, entry, results.get(entry["token"]))
-            elif entry["kind"] == "zone":
-                yield from ZoneWriter(self.client, self.live, self.tagging).recover(entry)
-            elif entry["kind"] == "delegation set":
-                yield from delegation_sets.recover(self.client, entry)
+        return recovery.recover(self.client, self.live, self.tagging, entries)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,15 +12,13 @@ from typing import Any, TypeAlias
 from trueup.aws.route53 import absence, batching, preflight
 from trueup.aws.route53.client import Client, Refused, Unanswered
 from trueup.aws.route53.jobs import Jobs
-from trueup.aws.route53.live import LiveZone, LiveZones
+from trueup.aws.route53.live import LiveZone
 from trueup.aws.route53.preflight import Memory, Parcel, Preflight
-from trueup.aws.route53.recordset import RecordSet, same
-from trueup.aws.route53.schemas import RECORD_SCHEMA
 from trueup.aws.route53.write import Write, timeout
 from trueup.aws.route53.zone_rules import Draft
 from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.protocol import Applied, Apply, Live
-from trueup.values.json import from_json, plain_json
+from trueup.providers.protocol import Applied, Apply
+from trueup.values.json import plain_json
 
 Results: TypeAlias = Mapping[int, Applied | Error]
 
@@ -157,15 +155,3 @@ def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> di
         if edits
     ]
     return {"kind": "batch", "token": token, "zone": zone_id, "units": units}
-
-
-def recover(zones: LiveZones, entry: Any, sent: bool | None) -> Iterator[tuple[Any, Live | None]]:
-    """`sent` is the journalled result, if the run lived to write one."""
-    zone = zones.find(entry["zone"]) if sent is None else None
-    if zone:
-        zone.load(key[0] for unit in entry["units"] for key, _ in unit["leaves"])
-    for unit in entry["units"]:
-        leaves = ((tuple(key), RecordSet.from_json(new)) for key, new in unit["leaves"])
-        if sent or (zone and all(same(zone.get(key), new) for key, new in leaves)):
-            for ticket, value, identity in sorted(unit["objects"], key=lambda each: each[1] is not None):
-                yield ticket, value and Live(from_json(value, RECORD_SCHEMA.type), identity=identity)

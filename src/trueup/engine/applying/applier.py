@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, explain, has_errors
-from trueup.engine.applying.ledger import by_station, replay
+from trueup.engine.applying.ledger import SAVED, by_station
 from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
+from trueup.engine.applying.replay import Replay, happened
 from trueup.engine.applying.steps import Step
 from trueup.engine.applying.writing import WriteWalk
 from trueup.engine.check_results import record_checks
@@ -76,6 +77,9 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
             raise
     if order.steps and is_accounted_for:
         backend.journal.clear()
+    elif order.steps:
+        with suppress(Error):  # without this entry, recovery is only more careful
+            backend.journal.append(SAVED)
 
     undone = [
         c for step, result in results.items() if not result.succeeded for c in (*step.writes, *step.deletes)
@@ -146,7 +150,9 @@ def _account_for_failures(walk: WriteWalk) -> bool:
     """A call that failed may still have happened. If that cannot be told now, the journal stays."""
     try:
         lists = by_station(walk.pool, walk.backend.journal.entries())
-        walk.diagnostics += replay(walk.state, lists, lambda station: station.provider)
+        replay = Replay(walk.state, moved_on=False)
+        for write in happened(lists, lambda station: station.provider):
+            replay.enter(write)
     except Error:
         return False
     return True

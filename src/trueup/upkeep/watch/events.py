@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 from trueup.diagnostics import Diagnostic
+from trueup.engine.applying.replay import LEFT_BEHIND
 from trueup.providers.changes import Action, Change
 from trueup.values.model import Object
 
@@ -17,6 +18,8 @@ Kind: TypeAlias = Literal[
     "unapplied",  # the configuration and the state disagree about it
     "edited",  # it was changed by hand
     "blocked",  # following it takes an apply
+    "recovered",  # an interrupted run's journal brought the state up to date
+    "abandoned",  # that run made an object which the state does not get
     "limit", "locked", "error",
 ]  # fmt: skip
 _HIDDEN = "(sensitive value)"
@@ -51,6 +54,13 @@ def errors(diagnostics: Iterable[Diagnostic]) -> list[Event]:
         Event("error", f"{d.title}{f' ({d.range})' if d.range else ''}: {d.detail}", d.address or None)
         for d in diagnostics
         if d.is_error and d.title != "Interrupted"  # that is how a watch ends
+    ]
+
+
+def of_recovery(diagnostics: Iterable[Diagnostic]) -> list[Event]:
+    return [
+        Event("abandoned" if d.title == LEFT_BEHIND else "recovered", f"{d.title}: {d.detail}")
+        for d in diagnostics
     ]
 
 

@@ -22,7 +22,7 @@ from trueup.providers.changes import Action, Change
 from trueup.state.backend import Backend
 from trueup.state.model import State
 from trueup.upkeep.native import reach, stored_of
-from trueup.upkeep.watch.events import Event, about, errors, with_values
+from trueup.upkeep.watch.events import Event, about, errors, of_recovery, with_values
 from trueup.upkeep.watch.sources import edited_data, read_by, sources_of
 from trueup.values.marks import plain
 from trueup.values.model import Value
@@ -55,7 +55,11 @@ class Pass:
     def run(self) -> None:
         engine = self._engine
         engine.expire()
-        stored = self._stored = engine.recover(self._backend, persist=self._rules.write)[0]
+        stored, recovered = engine.recover(self._backend)
+        self._stored = stored
+        self.events += of_recovery(recovered)
+        if self._rules.write:
+            engine.store_recovered(self._backend)
         promises = {address for address in promised(engine.context, stored) if address.type == RECORD}
         records = {a for a in stored_of(stored, RECORD) if not a.deposed and _is_address(stored, a)}
         edited = self._edited(records)

@@ -1,0 +1,157 @@
+"""Enters journalled writes in a state that others, who cannot see the journal, may have changed since."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.engine.applying.ledger import Slip, fingerprint
+from trueup.engine.plan import Plan
+from trueup.engine.pool import Station
+from trueup.providers.changes import Action
+from trueup.providers.protocol import Provider, Recovered
+from trueup.state.model import State, Stored
+
+LEFT_BEHIND = "An object was left behind"
+
+
+class Write(NamedTuple):
+    """One that did happen."""
+
+    slip: Slip
+    outcome: Recovered
+    provider: Provider
+
+    @property
+    def started_from(self) -> str:
+        return str(self.outcome.ticket["old"])
+
+    def key(self, attributes: Mapping[str, Any] | None) -> Hashable:
+        type = self.slip.address.type
+        return type, self.provider.remote_key(type, attributes or {})
+
+
+def happened(
+    lists: Mapping[Station, list[Any]], provider_of: Callable[[Station], Provider]
+) -> Iterator[Write]:
+    for station, entries in lists.items():
+        provider = provider_of(station)
+        for outcome in provider.recover(entries):
+            yield Write(Slip.from_ticket(outcome.ticket), outcome, provider)
+
+
+class Replay:
+    """`moved_on` says that the state was stored again, after the run that wrote the journal last did so."""
+
+    def __init__(self, state: State, *, moved_on: bool) -> None:
+        self._state, self._before, self._moved_on = state, state.copy(), moved_on
+        self._deleted: set[Address] = set()  # by the run, which may go on to fill them again
+        self._entered: dict[Address, Write] = {}
+        self._doubtful: set[Address] = set()  # where it is for the configuration to decide
+        self._refused: list[Write] = []
+
+    def recover(self, writes: list[Write], plan: Callable[[State], Plan]) -> list[Diagnostic]:
+        """Gives a warning for each object that the run made, and that the state does not get."""
+        undone = {write.slip.address for write in writes if self._is_undone(write)}
+        for write in writes:
+            if write.slip.address in undone:
+                self._refused.append(write)
+            else:
+                self.enter(write)
+        self._withdraw_twins(records_too=self._moved_on or bool(undone))
+        if self._doubtful:
+            self._withdraw_unwanted(plan(self._state.copy()))
+        return list(self._left_behind(writes))
+
+    def enter(self, write: Write) -> None:
+        """Only if what the write started from still holds."""
+        slip, current = write.slip, self._current(write.slip)
+        address, holds = slip.address, fingerprint(current) == write.started_from
+        schema = write.provider.schema(address.mode, address.type)
+        assert schema is not None
+        if slip.new is None:
+            if holds or (current is None and not self._moved_on):
+                self._deleted.add(address)
+                slip.enter(self._state, None, schema)
+            return
+        creates = write.outcome.is_new or not write.started_from or address in self._deleted
+        if not (holds or (current is None and creates)):
+            if current or slip.aside:  # or else it was taken out of the state on purpose
+                self._refused.append(write)
+            return
+        if current and not (creates or slip.aside):
+            slip = slip._replace(new=slip.new._replace(tainted=current.tainted, provider=current.provider))
+        # It may have been in the state and left it. Or it displaces an object that is still in service.
+        if (current and slip.aside) or (self._moved_on and not current and address not in self._deleted):
+            if self._moved_on and not write.outcome.remains():
+                return
+            self._doubtful.add(address)
+        slip.enter(self._state, write.outcome.live, schema)
+        self._entered[address] = write
+
+    def _current(self, slip: Slip) -> Stored | None:
+        objects = self._state.objects
+        deposed = objects.get(slip.deposed) if slip.new is None else None
+        return deposed or objects.get(slip.address)
+
+    def _is_undone(self, write: Write) -> bool:
+        current = self._current(write.slip)
+        if not (current and current.attributes and fingerprint(current) == write.started_from):
+            return False
+        return write.outcome.is_undone(current.attributes)
+
+    def _holders(self, writes: Iterable[Write]) -> dict[Hashable, list[Address]]:
+        by_type = {write.slip.address.type: write for write in writes}
+        found = defaultdict(list)
+        for address, stored in self._state.objects.items():
+            if address.mode == "managed" and address.type in by_type:
+                found[by_type[address.type].key(stored.attributes)].append(address)
+        return found
+
+    def _withdraw_twins(self, *, records_too: bool) -> None:
+        """In the state that the run planned on, a record has two addresses only where the plan meant it."""
+        holders = self._holders(self._entered.values())
+        for address, write in list(self._entered.items()):
+            key, old = write.key(self._state.objects[address].attributes), self._before.objects.get(address)
+            if (old and write.key(old.attributes) == key) or not (records_too or write.outcome.is_new):
+                continue
+            if any(other._replace(deposed="") not in self._entered for other in holders[key]):
+                self._withdraw(address)
+
+    def _withdraw_unwanted(self, plan: Plan) -> None:
+        """Entering an object must not be what gets it, or the one that it displaces, destroyed."""
+        objects = self._state.objects
+        actions = {c.moved_from or c.address: c.action for c in plan.changes if not c.address.deposed}
+        for address in sorted(self._doubtful, key=lambda address: address.order):
+            action, deposed = actions.get(address), self._entered[address].slip.deposed
+            if action is None and plan.errored:
+                raise Error.of(plan.diagnostics)
+            if self._moved_on and action in (None, Action.DELETE, Action.REPLACE):
+                self._withdraw(address)
+            elif action is Action.REPLACE and deposed in objects:
+                objects[address], objects[deposed] = objects[deposed], objects[address]
+
+    def _withdraw(self, address: Address) -> None:
+        write, objects = self._entered.pop(address), self._state.objects
+        self._doubtful.discard(address)
+        self._refused.append(write)
+        if write.slip.aside and write.slip.deposed in objects:
+            objects[address] = objects.pop(write.slip.deposed)
+        elif write.slip.aside or address in self._deleted or address not in self._before.objects:
+            del objects[address]
+        else:
+            objects[address] = self._before.objects[address]
+
+    def _left_behind(self, writes: list[Write]) -> Iterator[Diagnostic]:
+        holders = self._holders(writes)
+        for write in self._refused:
+            made = write.outcome.live
+            if made and write.key(made.value) not in holders and write.outcome.remains():
+                yield warning(
+                    LEFT_BEHIND,
+                    f"An interrupted run created {made.value.get('id')} for {write.slip.address}, but the "
+                    "state has moved on since. Nothing in this state manages it: delete it, or import it.",
+                )
