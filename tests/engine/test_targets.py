@@ -122,3 +122,11 @@ def test_targets_must_name_both_ends_of_a_move(project, after, targets, missing)
     text = refused(project, "plan", *(f"-target={target}" for target in targets))
     assert all(f"-target='{target}'" in text for target in missing)
     project.apply(*(f"-target={target}" for target in targets + missing))
+
+
+def test_an_import_does_not_mind_a_pending_move(project):
+    project.write("main.tf", data("a"))
+    project.apply(check=False)
+    project.write("main.tf", data("a", "count = 1") + data("c") + data("b", f"count = length([{C}])"))
+    ok(project, "import", f"{B}[0]", "some-id")
+    assert listed(project) == ["a", "b[0]"]

@@ -163,7 +163,8 @@ class Engine:
         provider, _ = graph.providers.get(block.resource.provider.identity, (None, None))
         needs = {need for node in (provider, block.repetition, *calls) if node for need in node.needs}
         targets = tuple(Target(unkeyed(b.module.path), b.address[1:]) for b in needs)
-        known = self.plan(state, Options("refresh-only", targets=targets)).prior if targets else state
+        options = Options("refresh-only", targets=targets)
+        known = self.plan(state, options, set(graph.blocks)).prior if targets else state  # nothing moves
         result = state.copy()
         result.objects[address] = self._resting(known).adopt(block, address, id)
         return result
