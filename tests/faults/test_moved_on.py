@@ -1,6 +1,8 @@
 """Between a crash and its recovery, someone who cannot see the journal changes the state or the account."""
 
 import json
+import os
+import time
 from signal import SIGKILL
 
 import pytest
@@ -123,6 +125,27 @@ def test_a_save_by_the_dead_run_is_not_taken_for_an_edit(stage, aws):
     stage.run(fault=Fault(BATCH, "drop", after=True, outage=True))
     assert JOURNAL in stage.leftovers() and "aws_route53_record.www" not in addresses(stage)
     stage.project.destroy()
+    assert aws.zones() == []
+
+
+def test_nor_is_a_save_while_a_create_is_in_flight(stage, project, aws):
+    wait = f"until [ -s {JOURNAL} ]; do sleep 0.02; done"
+    provisioned = f'provisioner "local-exec" {{ command = "{wait}" }}'
+    stage.configure(zone() + f'resource "terraform_data" "other" {{\n{provisioned}\n}}\n')
+    running = project.start("apply")
+
+    def kill_after_the_save(_request):
+        for _ in range(3000):
+            if '"saved"' in (project.dir / JOURNAL).read_text():
+                break
+            time.sleep(0.01)
+        os.kill(running.pid, SIGKILL)
+        return "drop"
+
+    aws.fault("CreateHostedZone", kill_after_the_save, after=True)
+    running.type("yes\n")
+    assert running.wait().code == -SIGKILL and aws.zones() == ["example.com"]
+    project.destroy()
     assert aws.zones() == []
 
 

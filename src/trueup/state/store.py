@@ -211,7 +211,7 @@ class Store(ABC):
             return Unsaved(
                 title,
                 f"{cause}\nerrored.tfstate could not be written either ({failure.strerror}). Save the state "
-                f"printed here as FILE. {self._way_back('FILE', error)}",
+                f"printed here as errored.tfstate. {self._way_back('errored.tfstate', error)}",
                 data.decode(),
             )
         return Error(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, explain, has_errors
-from trueup.engine.applying.ledger import SAVED, by_station
+from trueup.engine.applying.ledger import by_station
 from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.replay import Replay, happened
@@ -77,9 +77,8 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
             raise
     if order.steps and is_accounted_for:
         backend.journal.clear()
-    elif order.steps:
-        with suppress(Error):  # without this entry, recovery is only more careful
-            backend.journal.append(SAVED)
+    else:
+        walk.note_save()
 
     undone = [
         c for step, result in results.items() if not result.succeeded for c in (*step.writes, *step.deletes)

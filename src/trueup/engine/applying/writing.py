@@ -6,12 +6,13 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, has_errors
-from trueup.engine.applying.ledger import Slip, journal_entry
+from trueup.engine.applying.ledger import SAVED, Slip, journal_entry
 from trueup.engine.applying.steps import Step
 from trueup.engine.context import Context
 from trueup.engine.events import Operation, shown_id
@@ -63,6 +64,7 @@ class WriteWalk(Walk):
         self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied]]] = {}
         self._aside = os.urandom(4).hex()  # the deposed key of whatever this run replaces
         self._next_save = 0.0
+        self._has_entries = False
 
     def save(self) -> None:
         self.is_unsaved, began = False, time.monotonic()
@@ -70,10 +72,17 @@ class WriteWalk(Walk):
         # A large state must not spend the run being saved.
         self._next_save = began + 5 * (time.monotonic() - began)
 
+    def note_save(self) -> None:
+        """For a save that the journal outlives."""
+        if self._has_entries:
+            with suppress(Error):  # without this entry, recovery is only more careful
+                self.backend.journal.append(SAVED)
+
     def idle(self) -> None:
         if self.is_unsaved and time.monotonic() >= self._next_save:
             try:
                 self.save()
+                self.note_save()
             except Error:
                 self.scheduler.interrupted = True  # the last save tries again, and says what to do
         super().idle()
@@ -203,6 +212,7 @@ class WriteWalk(Walk):
 
     def _journal(self, station: Station, entry: Any) -> None:
         self.backend.journal.append(journal_entry(station, entry))
+        self._has_entries = True
 
     def _label(self, job: Job) -> Address:
         is_deposed = job.operation == "delete" and job.slip.aside and job.change.create_before_destroy
