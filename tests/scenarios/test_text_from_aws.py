@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.route53.scenes import Raw, apply, record, refused, weighted, write
+from tests.route53.scenes import Raw, apply, record, refused, resource, weighted, write
 from tests.support.project import ok
 from trueup.sandbox.wire import AwsError
 
@@ -88,7 +88,7 @@ def test_audit_hides_a_sensitive_name_and_target(project, aws, name):
 
 @pytest.mark.parametrize(
     "command",
-    [["plan"], ["watch", "-passes=1"]],
+    [["plan"], ["audit"], ["watch", "-passes=1"], ["adopt", "example.com", "-out=a.tf"]],
     ids=lambda command: command[0],
 )
 def test_every_command_escapes_a_failed_read_and_hides_what_the_state_marks(project, aws, command):
@@ -97,3 +97,13 @@ def test_every_command_escapes_a_failed_read_and_hides_what_the_state_marks(proj
     result = project.run(*command)
     assert result.code == 1 and f"at {HIDDEN}" in result.output, result.output
     assert_escaped(result.output)
+
+
+def test_watch_and_adopt_hide_the_sensitive_name_of_a_zone(project, aws):
+    zone = resource("aws_route53_zone", "main", name=secret("Merger.example"))
+    apply(project, aws, record("www", "www", "A", "192.0.2.1"), zone=zone)
+    aws.put("merger.example", "www.merger.example", "A", "192.0.2.2")
+    watched = project.run("watch", "-passes=1").output
+    assert f"www.{HIDDEN} A" in watched and "merger" not in watched, watched
+    adopted = ok(project, "adopt", aws.zone_id("merger.example"), "-out=a.tf")
+    assert f"of {HIDDEN} to a.tf" in adopted

@@ -13,6 +13,7 @@ from trueup.cli.session import Session
 from trueup.config.addresses import ProviderAddress, ProviderSource
 from trueup.config.model import Module
 from trueup.diagnostics import Error, did_you_mean
+from trueup.engine.secrets import Secrets
 from trueup.render.style import counted, green
 from trueup.upkeep.adopt.choosing import choose
 from trueup.upkeep.adopt.drafting import Draft
@@ -41,7 +42,8 @@ def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
         account = reach(engine, state, address)
         live = choose(account.zones, zone)
         draft = Draft(account, live, Holdings(engine, state), address.alias)
-    session.report([*recovered, *draft.warnings])
+    secrets = Secrets(engine.context.secrets)
+    session.report(map(secrets.hide_in, [*recovered, *draft.warnings]))
 
     if not draft.text:
         terminal.say(f"Nothing to adopt: {draft.holder} holds the zone, and no record is left to add.")
@@ -49,7 +51,7 @@ def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
     _create(out, draft.text)
     what = counted(draft.written, "record")
     what = f"{what} of {live.name[:-1]}" if draft.holder else f"the zone {live.name[:-1]} and {what}"
-    terminal.say(green(f"Wrote {what} to {out}."))
+    terminal.say(green(f"Wrote {secrets.hide(what)} to {out}."))
     if draft.held:
         terminal.say(f"Left out {counted(draft.held, 'record')} that this configuration has already.")
     terminal.say('Run "trueup apply" to import them.')

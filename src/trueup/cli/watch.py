@@ -20,9 +20,10 @@ from trueup.cli.flags import Duration, command, switch
 from trueup.cli.session import Session
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
+from trueup.engine.secrets import Secrets
 from trueup.render.watch import event_json, event_text
 from trueup.state.locks import Locked
-from trueup.upkeep.watch.events import Event, errors
+from trueup.upkeep.watch.events import Event, errors, without
 from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, Pass, Rules
 
 
@@ -163,9 +164,10 @@ class _Watcher:
             raise
         except Error as error:
             failures = errors(error.diagnostics)
+        secrets = Secrets(self._engine.context.secrets if self._engine else ())
         if failures or (current and current.faltered):
             self._retire()  # a provider reads its credentials only when it starts, and may have died
-        return [*events, *(current.events if current else ()), *failures]
+        return [without(secrets, e) for e in (*events, *(current.events if current else ()), *failures)]
 
     def _reload(self) -> list[Event]:
         """Takes up edited files. Those that cannot be read yet leave the last good ones in force."""

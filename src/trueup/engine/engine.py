@@ -17,6 +17,7 @@ from trueup.engine.events import Observer
 from trueup.engine.graph import Graph
 from trueup.engine.plan import Options, Plan
 from trueup.engine.pool import Pool
+from trueup.engine.secrets import Secrets
 from trueup.engine.validation import Validation
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Action
@@ -50,7 +51,9 @@ class Engine:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, _type: object, exception: object, _trace: object) -> None:
+        if isinstance(exception, Error):
+            exception.diagnostics = list(map(Secrets(self.context.secrets).hide_in, exception.diagnostics))
         for provider in self._pool.opened:
             provider.close()
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from trueup.diagnostics import Diagnostic
 from trueup.engine.applying.replay import LEFT_BEHIND
+from trueup.engine.secrets import HIDDEN, Secrets
 from trueup.providers.changes import Action, Change
 from trueup.values.model import Object
 
@@ -22,7 +23,6 @@ Kind: TypeAlias = Literal[
     "abandoned",  # that run made an object which the state does not get
     "limit", "locked", "error",
 ]  # fmt: skip
-_HIDDEN = "(sensitive value)"
 
 
 class Event(NamedTuple):
@@ -38,7 +38,7 @@ class Event(NamedTuple):
 def about(kind: Kind, change: Change, message: str = "") -> Event:
     record = change.before or change.after or change.config
     assert record is not None
-    name = _HIDDEN if _hides(change, "name") else record["fqdn"]
+    name = HIDDEN if _hides(change, "name") else record["fqdn"]
     return Event(kind, message, str(change.address), name if isinstance(name, str) else None, record["type"])
 
 
@@ -64,6 +64,13 @@ def of_recovery(diagnostics: Iterable[Diagnostic]) -> list[Event]:
     ]
 
 
+def without(secrets: Secrets, event: Event) -> Event:
+    """A secret can also be in what is not marked: a zone's name, or a value that someone pasted by hand."""
+    before, after = (side and tuple(map(secrets.hide, side)) for side in (event.before, event.after))
+    name = event.name and secrets.hide(event.name)
+    return event._replace(message=secrets.hide(event.message), name=name, before=before, after=after)
+
+
 def _hides(change: Change, *names: str) -> bool:
     return any(not path or path[0] in names for path in (*change.sensitive_before, *change.sensitive_after))
 
@@ -72,5 +79,5 @@ def _values(change: Change, record: Object | None) -> tuple[str, ...]:
     if record is None:
         return ()
     if _hides(change, "records", "alias"):
-        return (_HIDDEN,)
+        return (HIDDEN,)
     return tuple(block["name"] for block in record["alias"] or ()) or tuple(record["records"] or ())
