@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from trueup.hcl.syntax import Steps
 from trueup.lang.scope import Reference
 
 _FIXED = {"path": ("module", "root", "cwd"), "terraform": ("workspace", "env")}
+_NAME_IN_BRACKETS = re.compile(r"(data\.)?[\w-]+\s*\[")
 _UNBOUND = {
     "count": 'The "count" object exists only in a block that sets count, and not in count itself.',
     "each": 'The "each" object exists only in a block that sets for_each, and not in for_each itself.',
@@ -125,6 +127,8 @@ def check_reference(reader: Node, other: Node | None, reference: Reference) -> N
             raise Error("Reference to scoped resource", detail, range)
     elif steps in (("count",), ("each",)):
         raise Error("Invalid reference", "Write count.index, each.key or each.value.", range)
+    elif _NAME_IN_BRACKETS.match(range.text):
+        raise Error("Invalid reference", "Write the name after a dot, not in brackets.", range)
     elif steps[:2] == ("terraform", "env"):
         raise Error("Invalid reference", "terraform.env is gone. Write terraform.workspace.", range)
 
