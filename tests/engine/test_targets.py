@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.stories import A, B, data, module, moved, output
+from tests.engine.stories import FIRST, A, B, data, module, moved, output
 from tests.support.project import ok, refused
 
 ZONE = """
@@ -17,6 +17,7 @@ resource "aws_route53_record" "www" {
 }
 """
 C = "terraform_data.c"
+SIZE = 'variable "n" { type = number }\n'
 
 
 def listed(project):
@@ -77,12 +78,29 @@ def test_which_dependencies_count(project, before, after, flags, left):
     assert listed(project) == left
 
 
-def test_a_targeted_block_follows_the_count_of_its_module(project):
+@pytest.mark.parametrize(
+    ("count", "left"),
+    [
+        (f"{A}.input", ["a", "module.m[0].a", "module.m[0].b", "module.m[1].b"]),
+        ("var.n", ["a", "module.m[0].a", "module.m[0].b", "module.m[1].a", "module.m[1].b"]),
+    ],
+    ids=["a write waits for the delete", "nothing waits for it"],
+)
+def test_a_targeted_block_follows_the_count_of_its_module(project, count, left):
     project.write("m/main.tf", data("a") + data("b"))
-    project.write("main.tf", 'variable "n" {}\n' + module("m", "count = var.n"))
+    project.write("main.tf", SIZE + data("a", "input = var.n") + module("m", f"count = {count}"))
     project.apply(n=2)
-    project.apply(f"-target=module.m[0].{A}", n=1)
-    assert listed(project) == ["module.m[0].a", "module.m[0].b", "module.m[1].b"]
+    result = project.apply(f"-target=module.m[0].{A}", n=1, check=False)
+    assert f"module.m[1].{A} will be destroyed" in result.stdout
+    assert listed(project) == left
+
+
+def test_an_old_object_that_no_target_names_stays(project):
+    project.write("main.tf", data("a", FIRST) + data("b", f"input = {A}.id"))
+    project.apply()
+    result = project.apply(f"-replace={A}", f"-target={B}")
+    assert f"No target names {A}" in result.text
+    assert "0 to add, 0 to change, 1 to destroy" in project.plan().stdout
 
 
 def test_only_outputs_of_targeted_resources_are_stored(project):

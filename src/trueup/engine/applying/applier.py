@@ -13,6 +13,7 @@ from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.replay import Replay, happened
 from trueup.engine.applying.steps import Step
+from trueup.engine.applying.targeted import skip_untargeted_deletes
 from trueup.engine.applying.writing import WriteWalk
 from trueup.engine.check_results import record_checks
 from trueup.engine.context import Context
@@ -49,6 +50,7 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
     if refusals := list(still_held(context, plan)):  # a saved plan may be from a release that did not ask
         raise Error.of(refusals)
     order, walk = Order(context.graph, plan), WriteWalk(context, plan, backend)
+    walk.diagnostics += skip_untargeted_deletes(context.graph, plan, order)
     _show_planned_values(walk)
     looks = Looks(walk, order)
     if order.steps:

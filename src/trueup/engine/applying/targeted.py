@@ -1,0 +1,33 @@
+"""The deletes that a plan under `-target` shows, and its apply leaves undone, as Terraform's does."""
+
+from __future__ import annotations
+
+from trueup.diagnostics import Diagnostic, warning
+from trueup.engine.applying.order import Order
+from trueup.engine.cycles import reachable
+from trueup.engine.graph import Graph
+from trueup.engine.plan import Plan
+from trueup.engine.selection import Selection
+from trueup.providers.changes import Change
+
+
+def skip_untargeted_deletes(graph: Graph, plan: Plan, order: Order) -> list[Diagnostic]:
+    """Takes out of the order each delete that no target names and no other step waits for."""
+    if plan.options.mode != "normal" or not plan.options.targets:
+        return []
+    selection, reordered = Selection(graph, plan.prior, plan.options), set(plan.delete_last)
+
+    def is_due(change: Change) -> bool:
+        # What a provider's review made of a change belongs with the rest of the plan.
+        is_reviewed = change.held or change.keep_old or change.address in reordered or not change.deletes
+        return bool(is_reviewed) or selection.names(change.address)
+
+    due = [step for step in order.steps if step.writes or step.link or any(map(is_due, step.deletes))]
+    kept = reachable([*due, *order.done.values()], lambda step: step.waits)
+    left = sorted(str(c.address) for step in order.steps if step not in kept for c in step.deletes)
+    order.steps = [step for step in order.steps if step in kept]
+    if not left:
+        return []
+    more = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
+    detail = f"No target names {left[0]}{more}, so the delete was left out. Apply without -target to finish."
+    return [warning("Planned deletes were not targeted", detail)]
