@@ -69,3 +69,13 @@ def test_a_journal_that_cannot_be_trusted_is_refused(backend, file, old, new, ti
     file.write_bytes(VERSION_1.replace(old, new, 1))
     with pytest.raises(Error, match=title):
         backend.journal.entries()
+
+
+def test_a_save_is_not_taken_for_a_lost_lock_by_a_thread_that_appends(backend):
+    with backend.lock("apply"), ThreadPoolExecutor(1) as pool:
+        state = backend.read()
+        appended = [pool.submit(backend.journal.append, {"n": n}) for n in range(300)]
+        while not appended[-1].done():
+            state.extra = {"serial_before": state.serial}
+            backend.write(state)
+        assert [future.exception() for future in appended] == [None] * 300

@@ -8,6 +8,7 @@ import glob
 import os
 import struct
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -114,6 +115,7 @@ class LocalBackend(Store):
         self._backed_up = False
         self._held: int | None = None
         self._created = False
+        self._swapping = threading.Lock()  # or a journalling thread takes our stand-in for a rival's
 
     def back_up_to(self, path: str) -> None:
         self._backup = None if path == "-" else Path(path)
@@ -168,11 +170,12 @@ class LocalBackend(Store):
             if self._held is None:
                 write_private(self._path, data)
             else:
-                self._swap(self._held, data)
+                with self._swapping:
+                    self._swap(self._held, data)
 
     def _require_lock(self) -> None:
         """The lock is on the file, so it is lost when another file takes that one's place."""
-        with _reporting("Failed to read the state", f"read {self.name}"):
+        with self._swapping, _reporting("Failed to read the state", f"read {self.name}"):
             if self._held is not None and self._path.exists() and not _is_at(self._held, self._path):
                 if self._is_locked():
                     raise taken_over(self.name)
