@@ -88,7 +88,7 @@ def test_a_bug_in_showing_progress_loses_no_member_of_a_batch(project, aws, targ
 
 def test_a_bug_in_one_plugin_call_keeps_the_create_beside_it_and_starts_no_other(project, tmp_path):
     things = Things(project, tiny := Tiny(tmp_path / "tiny"))
-    things.write(thing("a", 'fault = "slow"'), thing("b"), thing("c"))
+    things.write(thing("a", 'fault = "slow"'), thing("b"), thing("c", "depends_on = [tiny_thing.a]"))
     running = start(project, "trueup.providers.plugin.objects:apply", "name='b'", "-parallelism=2")
     wait_until(lambda: tiny.writes)
     strike(project)
