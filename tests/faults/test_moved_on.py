@@ -136,7 +136,7 @@ def test_nor_is_a_save_while_a_create_is_in_flight(stage, project, aws):
 
     def kill_after_the_save(_request):
         for _ in range(3000):
-            if '"saved"' in (project.dir / JOURNAL).read_text():
+            if "terraform_data" in (project.dir / STATE).read_text():
                 break
             time.sleep(0.01)
         os.kill(running.pid, SIGKILL)

@@ -253,8 +253,8 @@ def test_a_watch_that_is_killed_as_it_writes_carries_on(scene, project, aws):
     scene.move(NEW)
     assert running.wait().code == -signal.SIGKILL
     scene.move(NEWER)
-    assert scene.once() == (0, [("changed", "a")])
-    assert scene.events[0]["before"] == [NEW] and project.plan().is_empty
+    assert scene.once() == (0, [("recovered", ""), ("changed", "a")])
+    assert scene.events[1]["before"] == [NEW] and project.plan().is_empty
 
 
 def test_too_large_a_share_of_a_zone_stops_all_writing(scene, project, aws):

@@ -71,6 +71,7 @@ class Engine:
 
         It stores nothing, so that a run which goes no further loses nothing. `options` are the coming plan's.
         """
+        from trueup.engine.applying.announcing import has_moved_on
         from trueup.engine.applying.ledger import by_station
         from trueup.engine.applying.replay import Replay, happened
 
@@ -81,7 +82,7 @@ class Engine:
         before, given = state.copy(), options or Options()
         trial = Options("destroy" if given.mode == "destroy" else "normal", False, replace=given.replace)
         writes = list(happened(by_station(self._pool, entries), self._resting(before).configured))
-        replay = Replay(state, moved_on=backend.journal.is_outdated())
+        replay = Replay(state, moved_on=has_moved_on(state, backend.journal, entries[-1]))
         found = replay.recover(writes, lambda candidate: self.plan(candidate, trial))
         if self.context.scheduler.interrupted:
             raise Error("Interrupted", "Nothing was changed.")

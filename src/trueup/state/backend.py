@@ -18,8 +18,8 @@ class Journal(Protocol):
     def entries(self) -> list[Mapping[str, Any]]:
         """What earlier runs left for this lineage, oldest first."""
 
-    def is_outdated(self) -> bool:
-        """Whether the stored state is another than the one that the last entry followed."""
+    def last_serial(self) -> int:
+        """Of the state that was stored when the last entry was made."""
 
     def clear(self) -> None: ...
 

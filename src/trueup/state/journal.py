@@ -52,10 +52,10 @@ class StampedJournal:
         with self._lock:
             return [self._read(number, line)[1] for number, line in enumerate(self._log.lines(), 1)]
 
-    def is_outdated(self) -> bool:
+    def last_serial(self) -> int:
         with self._lock:
             lines = self._log.lines()
-            return bool(lines) and self._read(len(lines), lines[-1])[0] != self._stored().serial
+            return self._read(len(lines), lines[-1])[0] if lines else self._stored().serial
 
     def lineages(self) -> set[str]:
         """Of the states that its entries follow, whichever is stored now."""

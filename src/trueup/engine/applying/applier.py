@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, explain, has_errors
+from trueup.engine.applying.announcing import Announcing
 from trueup.engine.applying.ledger import by_station
 from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
@@ -49,7 +50,8 @@ class Outcome(NamedTuple):
 def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
     if refusals := list(still_held(context, plan)):  # a saved plan may be from a release that did not ask
         raise Error.of(refusals)
-    order, walk = Order(context.graph, plan), WriteWalk(context, plan, backend)
+    announcing = Announcing(backend)
+    order, walk = Order(context.graph, plan), WriteWalk(context, plan, announcing)
     walk.diagnostics += skip_untargeted_deletes(context.graph, plan, order)
     _show_planned_values(walk)
     looks = Looks(walk, order)
@@ -66,6 +68,7 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
 
         _finish_values(walk, is_done)
         is_accounted_for = not failed or _account_for_failures(walk)
+        announcing.is_needed &= not is_accounted_for
         if plan.options.mode != "refresh-only":
             settled = walk.written if failed else None if plan.options.is_whole else plan.changes
             renew_promises(context, walk.state, settled, walk.held)
@@ -79,8 +82,6 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
             raise
     if order.steps and is_accounted_for:
         backend.journal.clear()
-    else:
-        walk.note_save()
 
     undone = [
         c for step, result in results.items() if not result.succeeded for c in (*step.writes, *step.deletes)

@@ -75,7 +75,7 @@ def journal_entry(station: Station, entry: Any) -> dict[str, Any]:
 def by_station(pool: Pool, entries: Iterable[Mapping[str, Any]]) -> dict[Station, list[Any]]:
     found: dict[Station, list[Any]] = {}
     for entry in entries:
-        if entry == SAVED:
+        if entry == SAVED or entry.get("kind") == "saving":
             continue
         if not {"provider", "route", "write"} <= entry.keys():
             raise Error(
