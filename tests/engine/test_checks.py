@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.engine.stories import condition, data, module
+from tests.engine.stories import condition, data, module, run
 from tests.support.project import ok
 
 D = "data.terraform_remote_state.d"
@@ -53,6 +53,16 @@ def test_its_data_source_is_planned_as_a_read_and_read_again_by_the_apply(tool):
     assert applied.code == 0 and "Warning: Check block assertion failed" in applied.output
     assert results(tool) == {"check.c": "fail"}
     assert "will be read" not in tool.plan("-refresh-only").stdout
+
+
+def test_it_is_read_after_every_write(tool):
+    tool.write("ready.tfstate", other_state(up=True))
+    last = data("b", "input = terraform_data.a.id", run("cp ready.tfstate other.tfstate"))
+    tool.write("main.tf", CHECK + data("a") + last)
+    assert "Warning: Unable to find remote state" in tool.plan("-out=saved").output
+    applied = tool.run("apply", "saved")
+    assert applied.code == 0 and "Unable to find remote state" not in applied.output
+    assert results(tool) == {"check.c": "pass"}
 
 
 def test_a_read_that_fails_holds_nothing_up(project):

@@ -54,6 +54,7 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
     order, walk = Order(context.graph, plan), WriteWalk(context, plan, announcing)
     walk.diagnostics += skip_untargeted_deletes(context.graph, plan, order)
     _show_planned_values(walk)
+    _read_checks_last(walk, order.steps)
     looks = Looks(walk, order)
     if order.steps:
         walk.save()  # the journal is stamped with a lineage, and a state that cannot be saved stops us here
@@ -103,6 +104,18 @@ def _show_planned_values(walk: WriteWalk) -> None:
             walk.world.put(block, change.address, change.after, change.sensitive_after)
     for resource in walk.plan.unexpanded:
         walk.world.reset(blocks[resource], deferred=True)
+
+
+def _read_checks_last(walk: WriteWalk, steps: list[Step]) -> None:
+    """A check's data source waits for every step that does not wait for one."""
+    checked = {address for address, block in walk.graph.blocks.items() if block.resource.check}
+    reads = [step for step in steps if any(change.address.resource in checked for change in step.writes)]
+    later = set(reads)
+    for step in steps if reads else ():
+        if not later.isdisjoint(step.waits):
+            later.add(step)
+    for read in reads:
+        read.wait(step for step in steps if step not in later)
 
 
 def _run(walk: WriteWalk, order: Order, looks: Looks) -> dict[Step, Pending[None]]:
