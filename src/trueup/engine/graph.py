@@ -40,6 +40,7 @@ class Graph:
         if self._errors:
             raise Error.of(in_order(self._errors))
         self._see_through(self._sorted())
+        self.create_first = creating_first(self.blocks.values())
 
     def _ancestors(self, needs: frozenset[Block]) -> frozenset[Block]:
         """Everything behind a node's `needs`. Keyed by those, since many blocks share them."""
@@ -47,7 +48,7 @@ class Graph:
 
     def _dependencies(self, needs: frozenset[Block], loosely: frozenset[Block]) -> tuple[str, ...]:
         """As the state lists them."""
-        return tuple(sorted(block.name for block in self.ancestors(needs | loosely)))
+        return tuple(sorted(block.name for block in reachable(needs | loosely, Block.behind)))
 
     def lacks(self, provider: ProviderAddress) -> bool:
         """Whether its block is missing. Only the root module's default configuration needs none."""
@@ -87,7 +88,11 @@ class Graph:
         waits = Node("check", module, "", node.range)
         self._refer(waits, module, depends_on)
         for other, _ in waits.uses:
-            node.after += self._members(other.module.path) if _is_whole_module(other) else [other]
+            if _is_whole_module(other):
+                node.after += self._members(other.module.path)
+                node.modules |= {other.module.path}
+            else:
+                node.after.append(other)
 
     def _connect_values(self, module: Module) -> None:
         named, path = self.names.named, module.path
@@ -180,7 +185,10 @@ class Graph:
                     reads |= other.reads
                     if other.kind == "module" and attribute is None:
                         loosely.update(self._behind(other.module.path))
+                        node.modules |= {other.module.path}
             for other in node.sources():
+                if other.modules:
+                    node.modules |= other.modules
                 if isinstance(other, Block):
                     needs.add(other)
                 else:
@@ -191,12 +199,9 @@ class Graph:
                 block.watchers.append(node)
             if isinstance(node, Block):
                 self._complete(node)
-        for block in self.blocks.values():
-            if block.loosely:
-                block.loosely -= self.with_dependents([block])
-        asked = [block for block in self.blocks.values() if block.resource.lifecycle.create_before_destroy]
-        for block in reachable(asked, lambda block: block.needs):
-            block.create_first = True
+        for members in list(components((b for b in self.blocks.values() if b.loosely), Block.behind)):
+            for block in members:
+                block.loosely = block.loosely.difference(members)
 
     def _complete(self, block: Block) -> None:
         for other in block.needs:
@@ -210,8 +215,14 @@ class Graph:
         calls = self.names.calls(path)
         waits = [other for node in (block, *calls) for other in node.after if other.kind != "provider"]
         declared = {b for n in waits for b in ([n] if isinstance(n, Block) else self.ancestors(n.needs))}
+        block.awaited_modules = frozenset(other.module.path for other in waits if other.kind == "call")
         direct = {other for other, _ in block.uses if isinstance(other, Block)}
         block.awaited = frozenset(declared | {b for b in direct if b.address.mode == "managed"})
+
+
+def creating_first(blocks: Iterable[Block]) -> set[Block]:
+    """Those of them with create_before_destroy, and all that these pass it on to."""
+    return reachable((b for b in blocks if b.resource.lifecycle.create_before_destroy), Block.behind)
 
 
 def _is_whole_module(node: Node) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
+from trueup.config.addresses import ModulePath
 from trueup.config.model import Module, Resource
 from trueup.diagnostics import Range
 
@@ -17,7 +18,19 @@ Kind: TypeAlias = Literal[
 
 
 class Node:
-    __slots__ = ("after", "kind", "loosely", "module", "name", "needs", "range", "reads", "uses", "watchers")
+    __slots__ = (
+        "after",
+        "kind",
+        "loosely",
+        "module",
+        "modules",
+        "name",
+        "needs",
+        "range",
+        "reads",
+        "uses",
+        "watchers",
+    )
 
     def __init__(self, kind: Kind, module: Module, name: str, range: Range) -> None:
         self.kind = kind
@@ -33,10 +46,16 @@ class Node:
         # Terraform waits for a whole module where a reference's key is computed. trueup does so only where
         # that makes no cycle with an effect.
         self.loosely: frozenset[Block] = frozenset()
+        # Those that it waits for whole, at any distance. What leaves them goes first, though it has no block.
+        self.modules: frozenset[ModulePath] = frozenset()
         self.watchers: list[Node] = []  # of a resource: every node that reads it
 
     def sources(self) -> list[Node]:
         return [*(node for node, _ in self.uses), *self.after]
+
+    def waits_for(self, path: ModulePath) -> bool:
+        """Whether it waits for the whole of that module, or of one around it."""
+        return any(path[: len(outer)] == outer for outer in self.modules)
 
     def reads_any(self, block: Block, attributes: Iterable[str]) -> bool:
         return (block, None) in self.reads or any((block, name) in self.reads for name in attributes)
@@ -54,7 +73,7 @@ _NAMED = ("var", "local", "output", "check")
 class Block(Node):
     """A resource or data block."""
 
-    __slots__ = ("address", "awaited", "create_first", "dependents", "repetition", "resource")
+    __slots__ = ("address", "awaited", "awaited_modules", "dependents", "repetition", "resource")
 
     def __init__(self, module: Module, resource: Resource) -> None:
         super().__init__("resource", module, str(resource.address), resource.range)
@@ -62,8 +81,12 @@ class Block(Node):
         self.address = resource.address
         self.repetition: Node | None = None
         self.dependents: list[Block] = []
-        self.create_first = False  # create_before_destroy, its own or that of a dependent
         self.awaited: frozenset[Block] = frozenset()  # of a data block: their changes defer its read
+        self.awaited_modules: frozenset[ModulePath] = frozenset()  # and so does what leaves these
+
+    def behind(self) -> frozenset[Block]:
+        """What Terraform takes it to depend on directly."""
+        return self.needs | self.loosely
 
     @property
     def context(self) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress, Target, module_path, unkeyed
 from trueup.engine.cycles import reachable
 from trueup.engine.graph import Graph
-from trueup.engine.nodes import Node
+from trueup.engine.nodes import Block, Node
 from trueup.engine.plan import Options
 from trueup.state.model import State
 
@@ -64,7 +64,7 @@ class Selection:
         starts = named.union(
             *(node.needs for p, (node, _) in self._graph.providers.items() if p in providers)
         )
-        needed = {block.address for block in reachable(starts, lambda block: block.needs | block.loosely)}
+        needed = {block.address for block in reachable(starts, Block.behind)}
         if options.mode == "destroy":
             dependencies = {address: each.dependencies for address, each in state.objects.items()}
             if options.refresh:

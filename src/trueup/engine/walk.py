@@ -57,6 +57,7 @@ class Walk:
         self.views = Views(self.graph)
         self.diagnostics: list[Diagnostic] = []
         context.secrets.update(stored_secrets(state))
+        self.create_first = self.graph.create_first
         self._ready: dict[Station, Pending[Provider]] = {}
 
     def run(self) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from trueup.config.addresses import Address
 from trueup.engine.applying.steps import Step, Wish, grant_wishes
+from trueup.engine.cycles import reachable
 from trueup.engine.graph import Graph
 from trueup.engine.links import Views, by_reader
 from trueup.engine.nodes import Block
@@ -97,7 +98,11 @@ class Order:
         return step
 
     def _by_configuration(self) -> None:
-        blocks = self._graph.with_dependents(self._in_block)
+        followers = defaultdict[Block, list[Block]](list)
+        for block in self._graph.blocks.values():
+            for other in block.loosely:
+                followers[other].append(block)
+        blocks = reachable(self._in_block, lambda block: [*block.dependents, *followers[block]])
         self._start, self.done = {block: Step() for block in blocks}, {block: Step() for block in blocks}
         for block in blocks:
             self._start[block].wait(self._done(block.needs))
@@ -145,31 +150,46 @@ class Order:
                 continue
             yields = address in asked or step in self._fused
             step.wait([freed[name]], Wish.ASKED if step in self._fused else None)
-            for other in dependencies:
+            refreshed = self._refreshed_dependencies(address)
+            for other in refreshed or ():
                 freed[other].wait([step], Wish.OUTLIVE if yields else None)
+            for other in dependencies:
+                freed[other].wait([step], Wish.OUTLIVE if yields or refreshed is not None else None)
                 if change.create_before_destroy:
                     step.wait([written[other]], Wish.LOOSELY if yields else None)
                 else:
                     cleared[other].wait([step], Wish.LOOSELY if yields else None)
             if change.create_before_destroy:
                 step.wait([released[name]], Wish.RELEASE if yields else None)
+                if address.deposed:
+                    step.wait(filter(None, [self._writes.get(address._replace(deposed=""))]), Wish.LOOSELY)
                 step.postponed = name in in_use  # its deferred users have yet to let go of it
             else:
                 gone[name].wait([step], Wish.LOOSELY if yields else None)
             self._after_provider(change, step)
+        blockless = {address.resource for address in self._deletes} - self._graph.blocks.keys()
         for block, members in self._in_block.items():
-            configured = self._graph.dependencies(block.needs, block.loosely)
+            leaving = [str(r) for r in blockless if block.waits_for(r.module)] if block.modules else ()
+            configured = (*self._graph.dependencies(block.needs, block.loosely), *leaving)
             for change, step in members:
-                if not change.writes:
+                if not _is_write(change):
                     continue
-                wish = Wish.LOOSELY if step in self._fused else None
+                wish = Wish.LOOSELY if step in self._fused or not change.writes else None
                 stored = objects[change.address].dependencies if change.address in objects else ()
                 step.wait([cleared[block.name]] if block.name in cleared else (), wish)
                 step.wait((gone[other] for other in stored if other in gone), wish)
+                step.wait((gone[other] for other in gone.keys() & configured), Wish.LOOSELY)
                 if block.name in written:
                     written[block.name].wait([step])
                 for other in released.keys() & {*stored, *configured}:
                     released[other].wait([step], None if other in stored else Wish.RELEASE)
+
+    def _refreshed_dependencies(self, address: Address) -> tuple[str, ...] | None:
+        """A destroy first learns what the configuration says today. That then outweighs the state."""
+        block, options = self._graph.blocks.get(address.resource), self._plan.options
+        if block and options.mode == "destroy" and options.refresh and not address.deposed:
+            return self._graph.dependencies(block.needs, block.loosely)
+        return None
 
     def _after_provider(self, change: Change, step: Step) -> None:
         if provider := self._graph.providers.get(change.provider.identity):

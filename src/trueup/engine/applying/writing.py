@@ -166,7 +166,7 @@ class WriteWalk(Walk):
             # Until its provisioners have run, so that a crash among them is not taken for success.
             tainted=is_new and any(p.when == "create" for p in block.resource.provisioners),
             dependencies=self.graph.dependencies(block.needs, block.loosely),
-            create_before_destroy=block.create_first,
+            create_before_destroy=block in self.create_first,
         )
         return with_marks(stored._replace(extra=old.extra) if old else stored, value, paths)
 
@@ -175,7 +175,7 @@ class WriteWalk(Walk):
             return []
         address, stored = change.address, self.plan.prior.objects[change.address]
         self.conceal(change.before, change.sensitive_before)
-        module, provisioners = destroy_provisioners(self.graph, change)
+        module, provisioners = destroy_provisioners(self, change)
         if provisioners and not stored.tainted:
             names = {**symbols(address.key, None), "self": mark(change.before, change.sensitive_before)}
             await provision(

@@ -8,6 +8,7 @@ from typing import Any
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
 from trueup.diagnostics import Error
 from trueup.engine.context import Context
+from trueup.engine.graph import creating_first
 from trueup.engine.ignoring import check_ignored
 from trueup.engine.nodes import Block, Node
 from trueup.engine.plan import Options
@@ -36,6 +37,9 @@ class BlockWalk(Walk):
         self.options = options
         self._replace = frozenset(options.replace)
         self.selection = Selection(self.graph, state, options)
+        if options.targets and options.mode != "destroy":  # a dependent that is left out has no say
+            covered = (block for block in self.graph.blocks.values() if self.selection.covers(block.address))
+            self.create_first = creating_first(covered)
         self.priors = Priors(self, state, origins, options.refresh)
         self.results: dict[ResourceAddress, Result] = {}
         self.done: dict[ResourceAddress, Pending[None]] = {}
@@ -47,6 +51,12 @@ class BlockWalk(Walk):
                 self.stored.setdefault(address.resource, []).append(address)
             elif options.exactly is None and not address.deposed:
                 self._left_out.setdefault(address.resource, []).append(address)
+        # The modules that lose a resource, as its block is gone.
+        self._losing = {
+            resource.module[: depth + 1]
+            for resource in self.stored.keys() - self.graph.blocks.keys()
+            for depth in range(len(resource.module) if resource.mode == "managed" else 0)
+        }
 
     def plan_resources(self, resources: Iterable[ResourceAddress]) -> None:
         for resource in resources:
@@ -196,10 +206,10 @@ class BlockWalk(Walk):
             )
             return change if self.options.mode == "normal" or change.action is Action.NO_OP else None
         forced = ""
-        if address in self._replace:
-            forced = "replace_by_request"
-        elif is_triggered(instance, self.results, partial=partial):
+        if is_triggered(instance, self.results, partial=partial):
             forced = "replace_by_triggers"
+        elif address in self._replace:
+            forced = "replace_by_request"
         return await plan_managed(self, self.priors, instance, forced, wanted)
 
     def _must_wait(self, block: Block, address: Address) -> bool:
@@ -209,7 +219,7 @@ class BlockWalk(Walk):
                 siblings = other.module is block.module
                 if address.module in result.busy if siblings else result.busy:
                     return True
-        return False
+        return not block.awaited_modules.isdisjoint(self._losing)
 
 
 _Work = list[tuple[Address, Coroutine[Any, Any, Change | None]]]

@@ -35,7 +35,8 @@ async def plan_managed(
     if stored:
         change.sensitive_before = hidden_paths(schema, change.before, stored.sensitive_paths)
         change.moved_from, change.import_id = priors.origins.get(address), priors.imported.get(address)
-        forced = "replace_because_tainted" if stored.tainted else forced
+        if stored.tainted and forced != "replace_by_triggers":
+            forced = "replace_because_tainted"
 
     kept = None if stored and stored.tainted else prior
     planned, change.config = await walk.propose(instance, kept, written)
@@ -49,7 +50,7 @@ async def plan_managed(
         marks = ignored_marks(block.resource.lifecycle, change.sensitive_before, marks)
     change.sensitive_after = hidden_paths(schema, planned.value, marks)
     _decide(change, planned, kept)
-    change.create_before_destroy = block.create_first
+    change.create_before_destroy = block in walk.create_first
 
     if prior and stored:
         _update_record(walk, priors, instance, change, prior)
@@ -57,7 +58,9 @@ async def plan_managed(
     if block.resource.provisioners and change.action in (Action.CREATE, Action.REPLACE):
         names = {**instance.names, "self": mark(change.after, change.sensitive_after)}
         due = [
-            p for p in block.resource.provisioners if p.when == "create" or (prior and not block.create_first)
+            p
+            for p in block.resource.provisioners
+            if p.when == "create" or (prior and not change.create_before_destroy)
         ]
         check_provisioners(walk.context, due, instance.scope, names)
     walk.publish(instance, change.after, change.sensitive_after)
@@ -123,6 +126,7 @@ def _update_record(walk: Walk, priors: Priors, instance: Instance, change: Chang
             stored = with_live(stored, prior._replace(value=change.after), change.schema)
             change.before = change.after
         stored = with_marks(stored, change.after, change.sensitive_after)
-    if (dependencies, block.create_first) != (stored.dependencies, stored.create_before_destroy):
-        stored = stored._replace(dependencies=dependencies, create_before_destroy=block.create_first)
+    create_first = block in walk.create_first
+    if (dependencies, create_first) != (stored.dependencies, stored.create_before_destroy):
+        stored = stored._replace(dependencies=dependencies, create_before_destroy=create_first)
     priors.state.objects[change.address] = stored

@@ -75,7 +75,7 @@ class Moves:
                 self._move(state, origin, place)
         for address in [a for a in state.objects if a.key is None or a.key == 0]:
             block = self._graph.blocks.get(address.resource)
-            if block and not block.resource.for_each and address.mode == "managed":
+            if block and not block.resource.for_each:
                 key = 0 if block.resource.count_ else None
                 if key != address.key and block.address not in self._named:
                     place = address._replace(key=key)

@@ -34,6 +34,11 @@ async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str 
     )
     change.moved_from = priors.origins.get(address)
     if reason is None:
+        if block and not address.deposed:
+            dependencies = {*stored.dependencies, *walk.graph.dependencies(block.needs, block.loosely)}
+            priors.state.objects[address] = stored._replace(
+                dependencies=tuple(sorted(dependencies)), create_before_destroy=block in walk.create_first
+            )
         change.after, change.sensitive_after = prior.value, paths
         return change
     change.reason = reason
@@ -42,9 +47,9 @@ async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str 
         return change
     change.action = Action.DELETE
     change.create_before_destroy = bool(
-        address.deposed or stored.create_before_destroy or (block and block.create_first)
+        address.deposed or stored.create_before_destroy or block in walk.create_first
     )
-    module, provisioners = destroy_provisioners(walk.graph, change)
+    module, provisioners = destroy_provisioners(walk, change)
     if provisioners and not stored.tainted:
         names = {**symbols(address.key, None), "self": mark(prior.value, paths)}
         check_provisioners(walk.context, provisioners, walk.world.scope(module, address.module), names)
@@ -72,11 +77,13 @@ def why_gone(graph: Graph, address: Address, modules: Container[ModuleInstance],
     return "delete_because_wrong_repetition"
 
 
-def destroy_provisioners(graph: Graph, change: Change) -> tuple[Module, list[Provisioner]]:
+def destroy_provisioners(walk: Walk, change: Change) -> tuple[Module, list[Provisioner]]:
     """None run for a deposed object, which is what create_before_destroy makes of a replaced one."""
-    address = change.address
+    graph, address = walk.graph, change.address
     if block := graph.blocks.get(address.resource):
-        is_deposed = change.action is Action.REPLACE and block.create_first
+        is_deposed = (
+            change.action is Action.REPLACE and change.create_before_destroy and block in walk.create_first
+        )
         module, provisioners = block.module, () if is_deposed else block.resource.provisioners
     else:
         found = (each for each in removals(graph, address.resource) if each[1].provisioners)
