@@ -103,3 +103,18 @@ def test_no_destroy_provisioner_follows_a_replacement_that_creates_first(project
     )
     project.apply(check=False)
     assert log_of(project, flag) == log
+
+
+@pytest.mark.real
+def test_a_provider_deletes_only_once_what_configures_it_is_replaced(project):
+    provider = 'provider "tls" {\nproxy { url = "http://127.0.0.1:9/${terraform_data.a.id}" }\n}\n'
+    key = f'resource "tls_private_key" "k" {{\nalgorithm = "ED25519"\n{logged("k")}\n}}\n'
+    project.write("main.tf", provider + data("a", logged("a")) + key)
+    project.init()
+    project.apply(check=False)
+    assert log_of(project, f"-replace={A}", "-replace=tls_private_key.k") == ["-a", "+a", "-k", "+k"]
+    assert log_of(project, "-destroy") == ["-k", "-a"]
+
+    project.apply(check=False)
+    project.write("main.tf", provider + data("a", logged("a"), "triggers_replace = 1"))
+    assert log_of(project, "-target=tls_private_key.k") == ["-a", "+a"]

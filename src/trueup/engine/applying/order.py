@@ -148,7 +148,10 @@ class Order:
                 for other in dependencies:
                     freed[other].wait([step], Wish.OUTLIVE)
                 continue
-            yields = address in asked or step in self._fused
+            # As in Terraform, its provider is configured first, even from a replacement that it depends on.
+            configuring = self._configuring(change)
+            step.wait(configuring, Wish.CONFIGURE)
+            yields = address in asked or step in self._fused or bool(configuring)
             step.wait([freed[name]], Wish.ASKED if step in self._fused else None)
             refreshed = self._refreshed_dependencies(address)
             for other in refreshed or ():
@@ -166,7 +169,6 @@ class Order:
                 step.postponed = name in in_use  # its deferred users have yet to let go of it
             else:
                 gone[name].wait([step], Wish.LOOSELY if yields else None)
-            self._after_provider(change, step)
         blockless = {address.resource for address in self._deletes} - self._graph.blocks.keys()
         for block, members in self._in_block.items():
             leaving = [str(r) for r in blockless if block.waits_for(r.module)] if block.modules else ()
@@ -191,9 +193,9 @@ class Order:
             return self._graph.dependencies(block.needs, block.loosely)
         return None
 
-    def _after_provider(self, change: Change, step: Step) -> None:
-        if provider := self._graph.providers.get(change.provider.identity):
-            step.wait(self._done(provider[0].needs), Wish.LOOSELY)
+    def _configuring(self, change: Change) -> list[Step]:
+        provider = self._graph.providers.get(change.provider.identity)
+        return self._done(provider[0].needs) if provider else []
 
     def _by_effects(self) -> None:
         self._views = Views(self._graph, self._plan.links)

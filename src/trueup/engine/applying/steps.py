@@ -18,9 +18,10 @@ class Wish(IntEnum):
     FOLLOW = 1  # its configuration reads an effect
     SEE = 2  # it may read an effect
     ASKED = 3  # a provider's review
-    LOOSELY = 4  # Terraform would wait
-    RELEASE = 5  # an object should outlive its users
-    OUTLIVE = 6  # what an object depended on should outlive it
+    CONFIGURE = 4  # its provider is configured from the other
+    LOOSELY = 5  # Terraform would wait
+    RELEASE = 6  # an object should outlive its users
+    OUTLIVE = 7  # what an object depended on should outlive it
 
 
 class Step:
