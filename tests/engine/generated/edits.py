@@ -50,6 +50,12 @@ class Author:
             edit(*self.random.choice(places)) if places else self._add(self.root, None)
         self.root.imports = {a: id for a, id in self.root.imports.items() if a in self._instances(self.root)}
 
+    def retire(self):
+        """Puts `removed` blocks in place of every module. Single edits seldom make them overlap."""
+        while calls := [block for block in self.root.blocks if block.module]:
+            self._remove(self.root, calls[0])
+        self.root.imports = {}
+
     def flags(self):
         mode = self.random.choices(["", "-destroy", "-refresh-only"], [14, 5, 1])[0]
         flags = [mode] if mode else []

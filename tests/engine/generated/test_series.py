@@ -27,7 +27,9 @@ def series(project, terraform, random):
     author, state = Author(random), None
     for number in range(STEPS):
         kept, flags = copy.deepcopy(author.root), []
-        if number:
+        if number == STEPS - 1:
+            author.retire()
+        elif number:
             flags = author.flags()
             if not flags or random.random() < 0.6:
                 author.edit()
