@@ -53,6 +53,10 @@ CASES = {
         [call(A)],
         [call(), resource("b", depends_on=["m"]), data("d", depends_on=["m"])],
     ],
+    "what goes with its whole module puts off no read": [
+        [call(call(A))],
+        [call(), data("d", depends_on=["m"])],
+    ],
     "a dependent outside the targets passes on no create_before_destroy": [
         [A, resource("b", "a", first=True)],
         [NEW_A, resource("b", "a", first=True), "-target=terraform_data.a"],

@@ -51,11 +51,12 @@ class BlockWalk(Walk):
                 self.stored.setdefault(address.resource, []).append(address)
             elif options.exactly is None and not address.deposed:
                 self._left_out.setdefault(address.resource, []).append(address)
-        # The modules that lose a resource, as its block is gone.
+        # The modules that lose a resource, as its block is gone. Terraform counts none whose module is gone.
         self._losing = {
             resource.module[: depth + 1]
             for resource in self.stored.keys() - self.graph.blocks.keys()
-            for depth in range(len(resource.module) if resource.mode == "managed" else 0)
+            if resource.mode == "managed" and resource.module in self.graph.names.modules
+            for depth in range(len(resource.module))
         }
 
     def plan_resources(self, resources: Iterable[ResourceAddress]) -> None:
