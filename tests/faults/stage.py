@@ -9,7 +9,7 @@ from collections import Counter
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from tests.state.samples import Remote
+from tests.unit.state.samples import Remote
 
 STATE, JOURNAL = "terraform.tfstate", "terraform.tfstate.journal"
 BACKEND = """

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.providers.tiny import Things, Tiny, thing
-from tests.route53.scenes import Raw, apply, labels, live, record, resource, write
 from tests.support.processes import wait_until
+from tests.support.route53 import Raw, apply, labels, live, record, resource, write
+from tests.support.tiny_provider.plugin_dir import Things, Tiny, thing
 
 SLOW = resource("aws_route53_zone", "slow", name="slow.example", tags={"Team": "dns"})
 LATER = record("later", "later", "A", "192.0.2.9", zone_id=Raw("aws_route53_zone.slow.zone_id"))
@@ -44,11 +44,11 @@ def assert_reported(running):
 @pytest.mark.parametrize(
     ("target", "text", "written"),
     [
-        ("trueup.aws.route53.writer:Writer._check", "", False),
-        ("trueup.aws.route53.writer:Writer._finish", "", True),
+        ("trueup.aws.route53.apply.batch_sender:Writer._check", "", False),
+        ("trueup.aws.route53.apply.batch_sender:Writer._finish", "", True),
         ("trueup.providers.builtin:_apply", "", True),
-        ("trueup.render.progress:Progress.finished", "_www_A", True),
-        ("trueup.render.progress:Progress.provisioner_output", "", True),
+        ("trueup.render.text.progress:Progress.finished", "_www_A", True),
+        ("trueup.render.text.progress:Progress.provisioner_output", "", True),
     ],
     ids=["before a batch", "after a batch", "worker thread", "coroutine", "callback"],
 )
@@ -71,7 +71,7 @@ def test_a_zone_that_is_being_created_reaches_the_state(project, aws, target, te
 @pytest.mark.parametrize(
     ("target", "text"),
     [
-        ("trueup.render.progress:Progress.finished", "'create'"),
+        ("trueup.render.text.progress:Progress.finished", "'create'"),
         ("trueup.cli.terminal:say_progress", "Creating"),
     ],
     ids=["a reply", "waiting"],

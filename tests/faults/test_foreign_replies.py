@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.state.samples import Remote
 from tests.support.project import refused
-from trueup.aws.credentials import Account, calling
+from tests.unit.state.samples import Remote
+from trueup.aws.auth.account import Account, calling
 from trueup.diagnostics import Error
 from trueup.sandbox.wire import Reply, xml_reply
 

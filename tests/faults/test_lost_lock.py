@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from tests.state.samples import Remote
 from tests.support.project import ok, refused
+from tests.unit.state.samples import Remote
 from trueup.sandbox.wire import AwsError, error_reply
 
 FILE, TABLE = "use_lockfile = true", 'dynamodb_table = "locks"'

@@ -47,7 +47,7 @@ def _arguments_of(backend: str) -> ObjectType:
     if backend == "local":
         return _LOCAL
     if backend == "s3":
-        from trueup.aws.s3_settings import BACKEND_SCHEMA
+        from trueup.aws.s3_backend.settings import BACKEND_SCHEMA
 
         return BACKEND_SCHEMA.type
     raise Error(

@@ -12,9 +12,9 @@ from trueup.cli.backend_settings import IMPLICIT, Settings, from_block, from_val
 from trueup.cli.data_dir import check_workspace_name, current_workspace, data_dir
 from trueup.config.model import Module
 from trueup.diagnostics import Error, warning
-from trueup.state.local import LocalBackend, LocalWorkspaces
+from trueup.state.backends.base import Store, Workspaces
+from trueup.state.backends.local import LocalBackend, LocalWorkspaces
 from trueup.state.model import State
-from trueup.state.store import Store, Workspaces
 from trueup.values.marks import plain
 from trueup.values.model import Value
 from trueup.values.ops import is_null
@@ -43,7 +43,7 @@ def _workspaces(settings: Settings, backup_path: str | None = None) -> Workspace
     if settings.type == "local":
         arguments = settings.arguments
         return LocalWorkspaces(arguments.get("path"), arguments.get("workspace_dir"), backup_path, confine)
-    from trueup.aws.s3_backend import S3Workspaces
+    from trueup.aws.s3_backend.backend import S3Workspaces
 
     return S3Workspaces(settings.arguments)
 

@@ -19,7 +19,7 @@ from trueup.values.model import Value
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from trueup.install.providers import Installed
+    from trueup.install.providers.installed import Installed
 
 AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
 # These change nothing outside the state, or in the case of aws can be kept inside the sandbox.
@@ -71,7 +71,7 @@ class Providers:
                 f"{source} could change real things with the sandbox's values. Only these providers "
                 f"from hashicorp run here: {', '.join(harmless.name for harmless in HARMLESS)}.",
             )
-        from trueup.aws.ec2 import AwsPlugin
+        from trueup.aws.ec2.plugin import AwsPlugin
         from trueup.providers.plugin.provider import PluginProvider
 
         kind = AwsPlugin if source.identity == AWS else PluginProvider
@@ -84,7 +84,7 @@ class Providers:
 
     def _locked_as(self, source: ProviderSource) -> ProviderSource:
         """Native types need nothing installed, so the package is looked at only where the lock is unclear."""
-        from trueup.install.lockfile import locked_names, read_lock
+        from trueup.install.providers.lockfile import locked_names, read_lock
 
         with suppress(Error):  # where it matters, `open` reports it
             if names := locked_names(read_lock(), source):
@@ -99,7 +99,7 @@ class Providers:
         return ThreadPoolExecutor(self._parallelism, thread_name_prefix="plugin")
 
     def _find(self, source: ProviderSource) -> Installed:
-        from trueup.install.providers import find_installed
+        from trueup.install.providers.installed import find_installed
 
         if source not in self._installed:
             constraints = [

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
+from trueup.cli.command_table import COMMANDS
 from trueup.cli.flags import Switch, load
-from trueup.cli.table import COMMANDS
 from trueup.diagnostics import Error
 
 

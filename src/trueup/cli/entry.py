@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from trueup.cli.table import COMMANDS, LACKING, usage
+from trueup.cli.command_table import COMMANDS, LACKING, usage
 
 
 def main() -> int:
@@ -72,7 +72,7 @@ def _dispatch(arguments: list[str]) -> int:
         return 0 if asked else 1
     name, rest = arguments[0], passed_on + arguments[1:]
     if name == "version":
-        from trueup.cli.version import version
+        from trueup.cli.commands.version import version
 
         return version(rest)
     if name in LACKING:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from trueup.cli.table import COMMANDS
+from trueup.cli.command_table import COMMANDS
 from trueup.diagnostics import Error, did_you_mean
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -119,7 +119,7 @@ def switch(*names: str, help: str, default: bool = False, **settings: Any) -> Ca
 
 def load(name: str) -> click.Command:
     module, function = COMMANDS[name][0].split(":")
-    found: click.Command = getattr(import_module(f"trueup.cli.{module}"), function)
+    found: click.Command = getattr(import_module(f"trueup.cli.commands.{module}"), function)
     return found
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from trueup.cli import terminal
 from trueup.diagnostics import Error
-from trueup.state.local import LocalBackend
+from trueup.state.backends.base import Store, Workspaces
+from trueup.state.backends.local import LocalBackend
 from trueup.state.model import DEFAULT_WORKSPACE, State
-from trueup.state.store import Store, Workspaces
 
 
 def _describe(state: State) -> str:

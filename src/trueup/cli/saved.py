@@ -10,15 +10,15 @@ from trueup.cli.backends import confine
 from trueup.cli.catalog import is_native
 from trueup.cli.session import Session
 from trueup.config.addresses import Address, Mode, ProviderAddress
+from trueup.config.blocks.variables import prepare
 from trueup.config.inputs import root_values
 from trueup.config.model import Module
-from trueup.config.variables import prepare
 from trueup.diagnostics import Error
-from trueup.engine import planfile
 from trueup.engine.engine import Engine
-from trueup.engine.plan import Plan
-from trueup.engine.planfile import SavedPlan
-from trueup.install.lockfile import read_lock
+from trueup.engine.plans import plan_file
+from trueup.engine.plans.model import Plan
+from trueup.engine.plans.plan_file import SavedPlan
+from trueup.install.providers.lockfile import read_lock
 from trueup.values.ops import equal
 
 
@@ -45,7 +45,7 @@ def save(session: Session, engine: Engine, plan: Plan, path: str) -> None:
         name_servers=session.name_servers,
         native=is_native(),
     )
-    planfile.save(saved, path)
+    plan_file.save(saved, path)
 
 
 def check(session: Session, saved: SavedPlan, given: set[str]) -> None:

@@ -16,17 +16,17 @@ from trueup.cli.catalog import Providers
 from trueup.cli.data_dir import current_workspace, data_dir
 from trueup.config.addresses import ModulePath
 from trueup.config.loader import load
-from trueup.config.manifest import InstalledModule, read_manifest
 from trueup.config.model import Config, Variable
+from trueup.config.modules.manifest import InstalledModule, read_manifest
 from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
-from trueup.engine.events import Observer
+from trueup.engine.runtime.events import Observer
 from trueup.values.model import Value
 
 if TYPE_CHECKING:
-    from trueup.engine.planfile import SavedPlan
-    from trueup.render.progress import Progress
-    from trueup.state.store import Store
+    from trueup.engine.plans.plan_file import SavedPlan
+    from trueup.render.text.progress import Progress
+    from trueup.state.backends.base import Store
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -110,7 +110,7 @@ class Session:
     @contextmanager
     def running(self, operation: str) -> Iterator[Engine]:
         """An engine that shows progress, under the lock. One signal stops it gently, and a second at once."""
-        from trueup.render.progress import Progress
+        from trueup.render.text.progress import Progress
 
         def stop(_number: int, _frame: object) -> None:
             if self.interrupted:

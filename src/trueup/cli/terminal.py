@@ -82,7 +82,7 @@ def confirm(question: str, description: str = "") -> bool:
 
 
 def report_failure(exception: BaseException) -> None:
-    from trueup.state.store import Unsaved
+    from trueup.state.backends.base import Unsaved
 
     if isinstance(exception, Unsaved):
         say(exception.state, stream=sys.stderr)

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from trueup.config.arguments import Report
-from trueup.config.files import parse
+from trueup.config.blocks.variables import prepare
 from trueup.config.model import Module, Variable
-from trueup.config.variables import prepare
+from trueup.config.modules.files import parse
 from trueup.diagnostics import Diagnostic, Error, Source, did_you_mean, has_errors
 from trueup.hcl.body import content
 from trueup.hcl.parser import parse_expression

@@ -9,16 +9,16 @@ from typing import Protocol, TypeVar
 
 from trueup.config.addresses import ModulePath, ProviderSource
 from trueup.config.arguments import Arguments, Report, check_name, forbid_blocks, unexpected
-from trueup.config.files import Files
-from trueup.config.manifest import InstalledModule
+from trueup.config.blocks.refactoring import read_import, read_moved, read_removed
+from trueup.config.blocks.resources import read_resource
+from trueup.config.blocks.variables import read_variable
 from trueup.config.model import Check, Config, Module, ModuleCall, Output
 from trueup.config.module_source import parse_module_source
-from trueup.config.outline import Call, Locate, Outline, local_directory, read_outline
-from trueup.config.refactoring import read_import, read_moved, read_removed
-from trueup.config.resources import read_resource
-from trueup.config.variables import read_variable
+from trueup.config.modules.files import Files
+from trueup.config.modules.manifest import InstalledModule
+from trueup.config.modules.module_tree import Call, Locate, Outline, local_directory, read_outline
+from trueup.config.modules.provider_wiring import Wiring, spellings
 from trueup.config.versions import allows, for_modules
-from trueup.config.wiring import Wiring, spellings
 from trueup.diagnostics import Error, Range, did_you_mean, has_errors, in_order
 from trueup.hcl.syntax import Block
 from trueup.lang.type_constraints import read_type

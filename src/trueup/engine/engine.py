@@ -12,13 +12,13 @@ from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, T
 from trueup.config.model import Config
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.engine.context import Context
-from trueup.engine.events import Observer
-from trueup.engine.graph import Graph
-from trueup.engine.plan import Options, Plan
-from trueup.engine.pool import Pool
-from trueup.engine.secrets import Secrets
-from trueup.engine.validation import Validation
+from trueup.engine.evaluation.validation import Validation
+from trueup.engine.graph.build import Graph
+from trueup.engine.plans.model import Options, Plan
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.events import Observer
+from trueup.engine.runtime.provider_pool import Pool
+from trueup.engine.runtime.secrets import Secrets
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Action
 from trueup.providers.protocol import Catalog, Provider
@@ -27,8 +27,8 @@ from trueup.values.model import Value
 
 if TYPE_CHECKING:
     from trueup.engine.applying.applier import Outcome
-    from trueup.engine.resting import Resting
-    from trueup.state.backend import Backend
+    from trueup.engine.stored.state_walk import Resting
+    from trueup.state.backends.protocol import Backend
 
 
 class Engine:
@@ -72,8 +72,8 @@ class Engine:
         It stores nothing, so that a run which goes no further loses nothing. `options` are the coming plan's.
         """
         from trueup.engine.applying.announcing import has_moved_on
-        from trueup.engine.applying.ledger import by_station
         from trueup.engine.applying.replay import Replay, happened
+        from trueup.engine.applying.state_updates import by_station
 
         state, self._recovered = backend.read(), None
         entries = backend.journal.entries()
@@ -133,7 +133,7 @@ class Engine:
 
     def may_settle(self, further: Plan, after: Plan) -> bool:
         """Whether a round changes only DNS records, outputs, and what the plan before it put off."""
-        from trueup.engine.links import station_of
+        from trueup.engine.evaluation.effect_links import station_of
 
         deferred = {deferred.resource for deferred in after.deferred}
         replaced = {change.address for change in after.changes if change.deletes}
@@ -194,6 +194,6 @@ class Engine:
         return found
 
     def _resting(self, state: State) -> Resting:
-        from trueup.engine.resting import Resting
+        from trueup.engine.stored.state_walk import Resting
 
         return Resting(self.context, state)

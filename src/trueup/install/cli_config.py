@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 from trueup.config.addresses import ProviderSource
-from trueup.config.files import parse
+from trueup.config.modules.files import parse
 from trueup.diagnostics import Error, Range, Source
 from trueup.hcl.body import content
 from trueup.hcl.source import read_source

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
-from trueup.engine.secrets import Secrets
+from trueup.engine.runtime.secrets import Secrets
 from trueup.values.marks import mark
 from trueup.values.model import Path, Sensitive, Value
 from trueup.values.ops import equal, find, rebuild

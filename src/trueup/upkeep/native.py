@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from trueup.aws.route53 import names
-from trueup.aws.route53.client import Client
-from trueup.aws.route53.live import LiveZones
+from trueup.aws.route53.api.client import Client
+from trueup.aws.route53.api.zone_cache import LiveZones
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import Key
 from trueup.aws.route53.provider import Route53
-from trueup.aws.route53.recordset import Key
-from trueup.aws.route53.tags import Tagging
+from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.diagnostics import Error

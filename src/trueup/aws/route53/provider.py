@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from trueup.aws.route53 import rules
-from trueup.aws.route53.schemas import SCHEMAS
+from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA
+from trueup.aws.route53.resources import validation
+from trueup.aws.route53.resources.schemas import SCHEMAS
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
-from trueup.aws.settings import PROVIDER_SCHEMA
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
@@ -32,12 +32,12 @@ from trueup.providers.protocol import (
 from trueup.values.model import Object
 
 if TYPE_CHECKING:
-    from trueup.aws.route53.absence import OnEmpty
-    from trueup.aws.route53.client import Client
-    from trueup.aws.route53.live import LiveZones
-    from trueup.aws.route53.name_servers import Meaning
+    from trueup.aws.route53.api.client import Client
+    from trueup.aws.route53.api.zone_cache import LiveZones
+    from trueup.aws.route53.resources.absent_values import OnEmpty
+    from trueup.aws.route53.resources.tags import Tagging
+    from trueup.aws.route53.review.name_servers import Meaning
     from trueup.aws.route53.service import Service
-    from trueup.aws.route53.tags import Tagging
 
 
 class Route53(Provider):
@@ -61,10 +61,10 @@ class Route53(Provider):
         return [type for kind, type in SCHEMAS if kind == mode]
 
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
-        return rules.check(address, config)
+        return validation.check(address, config)
 
     def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
-        from trueup.aws.route53.name_servers import effects
+        from trueup.aws.route53.review.name_servers import effects
 
         return effects(survey, self._name_servers)
 
@@ -108,7 +108,7 @@ class Route53(Provider):
         return self._service.recover(entries)
 
     def remote_key(self, type: str, attributes: Mapping[str, Any]) -> Hashable:
-        from trueup.aws.route53.recovery import remote_key
+        from trueup.aws.route53.apply.recovery import remote_key
 
         return remote_key(type, attributes)
 

@@ -8,28 +8,22 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from trueup.aws.credentials import Account
-from trueup.aws.route53 import (
-    delegation_sets,
-    lookups,
-    names,
-    records,
-    recovery,
-    whole_plan,
-    writer,
-    zones,
-)
-from trueup.aws.route53.absence import OnEmpty
-from trueup.aws.route53.claims import zone_key
-from trueup.aws.route53.client import Client
+from trueup.aws.auth.account import Account
+from trueup.aws.route53.api.client import Client
+from trueup.aws.route53.api.rate_limit import pacer
+from trueup.aws.route53.api.zone_cache import LiveZones
+from trueup.aws.route53.apply import batch_sender, recovery
+from trueup.aws.route53.apply.preflight import Memory
+from trueup.aws.route53.apply.zone_writer import ZoneWriter
+from trueup.aws.route53.dns import names
 from trueup.aws.route53.jobs import Jobs, attempt, each
-from trueup.aws.route53.live import LiveZones
-from trueup.aws.route53.pacing import pacer
-from trueup.aws.route53.preflight import Memory
-from trueup.aws.route53.reader import Reader
-from trueup.aws.route53.tags import Tagging
+from trueup.aws.route53.resources import data_sources, delegation_sets, records, zones
+from trueup.aws.route53.resources.absent_values import OnEmpty
+from trueup.aws.route53.resources.refresh import Reader
+from trueup.aws.route53.resources.tags import Tagging
+from trueup.aws.route53.review import plan_review
+from trueup.aws.route53.review.claims import zone_key
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
-from trueup.aws.route53.zone_writer import ZoneWriter
 from trueup.diagnostics import Bug, Error
 from trueup.providers.changes import Review, Survey
 from trueup.providers.protocol import (
@@ -71,7 +65,7 @@ class Service:
         live.forget_listing()
 
         def answer(request: Query) -> Answer:
-            return Answer(lookups.query(request, self.client, live, self.tagging))
+            return Answer(data_sources.query(request, self.client, live, self.tagging))
 
         yield dict(enumerate(each(answer, requests)))
 
@@ -101,11 +95,11 @@ class Service:
 
     def review(self, survey: Survey) -> Review:
         self._memories, self._planned = {}, True
-        return whole_plan.review(survey, self.client, self.live, self._on_empty)
+        return plan_review.review(survey, self.client, self.live, self._on_empty)
 
     def apply(self, requests: Sequence[Apply], store: Callable[[Any], None]) -> Replies[Applied]:
         self._planned = True
-        jobs: Jobs[writer.Results] = Jobs(lambda exception: {0: Bug(exception)})
+        jobs: Jobs[batch_sender.Results] = Jobs(lambda exception: {0: Bug(exception)})
         by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
 
         def journal(entry: Any) -> None:
@@ -127,7 +121,7 @@ class Service:
                 jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
             else:
                 memory = self._memories.setdefault(zone_id, Memory())
-                writer.Writer(self.client, zone, memory, self._on_empty, journal, jobs).run(wanted)
+                batch_sender.Writer(self.client, zone, memory, self._on_empty, journal, jobs).run(wanted)
 
         for index, request in enumerate(requests):
             if request.address.type == RECORD:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any, Self
 
 from trueup.diagnostics import Error
-from trueup.engine.applying.ledger import fingerprint
-from trueup.state.backend import Backend, Journal
+from trueup.engine.applying.state_updates import fingerprint
+from trueup.state.backends.protocol import Backend, Journal
 from trueup.state.model import State
 from trueup.values.json import dumps
 

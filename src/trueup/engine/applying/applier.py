@@ -9,24 +9,24 @@ from typing import NamedTuple
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, explain, has_errors
 from trueup.engine.applying.announcing import Announcing
-from trueup.engine.applying.ledger import by_station
-from trueup.engine.applying.looking import Looks
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.replay import Replay, happened
+from trueup.engine.applying.rereads import Looks
+from trueup.engine.applying.state_updates import by_station
 from trueup.engine.applying.steps import Step
 from trueup.engine.applying.targeted import skip_untargeted_deletes
-from trueup.engine.applying.writing import WriteWalk
-from trueup.engine.check_results import record_checks
-from trueup.engine.context import Context
-from trueup.engine.holders import still_held
-from trueup.engine.named import evaluate_named
-from trueup.engine.nodes import Node
-from trueup.engine.plan import Plan
-from trueup.engine.promises import renew_promises
-from trueup.engine.scheduler import Blocked, Pending
-from trueup.engine.selection import Selection
+from trueup.engine.applying.writes import WriteWalk
+from trueup.engine.evaluation.check_results import record_checks
+from trueup.engine.evaluation.named_values import evaluate_named
+from trueup.engine.graph.nodes import Node
+from trueup.engine.graph.targeting import Selection
+from trueup.engine.planning.holders import still_held
+from trueup.engine.plans.model import Plan
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.scheduler import Blocked, Pending
+from trueup.engine.stored.approved_configs import renew_promises
 from trueup.providers.changes import Action
-from trueup.state.backend import Backend
+from trueup.state.backends.protocol import Backend
 from trueup.state.model import State, StoredOutput
 from trueup.values.marks import plain
 from trueup.values.ops import is_known, is_null

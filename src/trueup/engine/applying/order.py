@@ -10,12 +10,12 @@ from collections.abc import Iterable
 
 from trueup.config.addresses import Address
 from trueup.engine.applying.steps import Step, Wish, grant_wishes
-from trueup.engine.cycles import reachable
-from trueup.engine.graph import Graph
-from trueup.engine.links import Views, by_reader
-from trueup.engine.nodes import Block
-from trueup.engine.plan import Link, Plan
-from trueup.engine.world import View
+from trueup.engine.evaluation.effect_links import Views, by_reader
+from trueup.engine.evaluation.value_store import View
+from trueup.engine.graph.build import Graph
+from trueup.engine.graph.cycles import reachable
+from trueup.engine.graph.nodes import Block
+from trueup.engine.plans.model import Link, Plan
 from trueup.providers.changes import Action, Change
 from trueup.values.ops import is_known
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.engine.applying.ledger import Slip, fingerprint
-from trueup.engine.plan import Plan
-from trueup.engine.pool import Station
+from trueup.engine.applying.state_updates import Slip, fingerprint
+from trueup.engine.plans.model import Plan
+from trueup.engine.runtime.provider_pool import Station
 from trueup.providers.changes import Action
 from trueup.providers.protocol import Provider, Recovered
 from trueup.state.model import State, Stored

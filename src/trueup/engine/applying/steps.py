@@ -7,8 +7,8 @@ from enum import IntEnum
 from itertools import chain
 
 from trueup.diagnostics import Error
-from trueup.engine.cycles import components
-from trueup.engine.plan import Link
+from trueup.engine.graph.cycles import components
+from trueup.engine.plans.model import Link
 from trueup.providers.changes import Change
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from trueup.diagnostics import Diagnostic, warning
 from trueup.engine.applying.order import Order
-from trueup.engine.cycles import reachable
-from trueup.engine.graph import Graph
-from trueup.engine.plan import Plan
-from trueup.engine.selection import Selection
+from trueup.engine.graph.build import Graph
+from trueup.engine.graph.cycles import reachable
+from trueup.engine.graph.targeting import Selection
+from trueup.engine.plans.model import Plan
 from trueup.providers.changes import Change
 
 

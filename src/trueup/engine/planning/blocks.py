@@ -7,22 +7,22 @@ from typing import Any
 
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
 from trueup.diagnostics import Error
-from trueup.engine.context import Context
-from trueup.engine.graph import creating_first
-from trueup.engine.ignoring import check_ignored
-from trueup.engine.nodes import Block, Node
-from trueup.engine.plan import Options
+from trueup.engine.evaluation.ignore_changes import check_ignored
+from trueup.engine.evaluation.walk import Walk
+from trueup.engine.graph.build import creating_first
+from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.graph.targeting import Selection
 from trueup.engine.planning.data import plan_data
 from trueup.engine.planning.imports import Wanted, wanted_imports
 from trueup.engine.planning.managed import plan_managed
 from trueup.engine.planning.orphans import plan_stored, why_gone
-from trueup.engine.planning.priors import Priors
+from trueup.engine.planning.refresh import Priors
 from trueup.engine.planning.result import Result
 from trueup.engine.planning.triggers import is_triggered
-from trueup.engine.reporting import placed
-from trueup.engine.scheduler import Blocked, Pending, finish
-from trueup.engine.selection import Selection
-from trueup.engine.walk import Walk
+from trueup.engine.plans.model import Options
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.scheduler import Blocked, Pending, finish
 from trueup.lang.scope import Host
 from trueup.providers.changes import Action, Change
 from trueup.state.model import State

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from trueup.diagnostics import Error, has_errors
-from trueup.engine.objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.stored_objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.planning.managed import stamped
-from trueup.engine.reporting import as_warnings
-from trueup.engine.walk import Instance, Walk
+from trueup.engine.runtime.error_context import as_warnings
 from trueup.providers.changes import Action, Change
 from trueup.providers.proposal import unknown_computed
 from trueup.providers.protocol import Live

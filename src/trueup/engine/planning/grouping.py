@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from trueup.config.addresses import Address
-from trueup.engine.cycles import components
-from trueup.engine.graph import Graph
+from trueup.engine.graph.build import Graph
+from trueup.engine.graph.cycles import components
 from trueup.providers.changes import Action, Change
 
 

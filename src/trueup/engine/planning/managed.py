@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.ignoring import ignored_marks
-from trueup.engine.objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.ignore_changes import ignored_marks
+from trueup.engine.evaluation.provisioners import check_provisioners
+from trueup.engine.evaluation.stored_objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.planning.imports import Wanted
-from trueup.engine.planning.priors import Priors
-from trueup.engine.provisioners import check_provisioners
-from trueup.engine.scheduler import CallFailed
-from trueup.engine.walk import Instance, Walk
+from trueup.engine.planning.refresh import Priors
+from trueup.engine.runtime.scheduler import CallFailed
 from trueup.providers.changes import Action, Change
 from trueup.providers.protocol import Live, Planned
 from trueup.values.marks import mark

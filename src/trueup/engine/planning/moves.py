@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trueup.config.addresses import Address, ModulePath, Target, module_path
 from trueup.config.model import Moved
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.engine.graph import Graph
+from trueup.engine.graph.build import Graph
 from trueup.state.model import State
 
 

@@ -6,14 +6,14 @@ from collections.abc import Container
 
 from trueup.config.addresses import Address, ModuleInstance
 from trueup.config.model import Module, Provisioner
-from trueup.engine.graph import Graph
-from trueup.engine.objects import hidden_paths
-from trueup.engine.planning.priors import Priors
+from trueup.engine.evaluation.provisioners import check_provisioners
+from trueup.engine.evaluation.repetition import symbols
+from trueup.engine.evaluation.stored_objects import hidden_paths
+from trueup.engine.evaluation.walk import Walk
+from trueup.engine.graph.build import Graph
+from trueup.engine.planning.refresh import Priors
 from trueup.engine.planning.removals import is_kept, removals
-from trueup.engine.provisioners import check_provisioners
-from trueup.engine.repetition import symbols
-from trueup.engine.reporting import placed
-from trueup.engine.walk import Walk
+from trueup.engine.runtime.error_context import placed
 from trueup.providers.changes import Action, Change
 from trueup.providers.protocol import Propose
 from trueup.values.marks import mark

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from trueup.engine.nodes import Node
-from trueup.engine.plan import OutputChange
+from trueup.engine.graph.nodes import Node
 from trueup.engine.planning.blocks import BlockWalk
-from trueup.engine.scheduler import Blocked
+from trueup.engine.plans.model import OutputChange
+from trueup.engine.runtime.scheduler import Blocked
 from trueup.providers.changes import Action
 from trueup.state.model import StoredOutput
 from trueup.values.marks import plain

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Iterator
 
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, has_errors, warning
-from trueup.engine.context import Context
-from trueup.engine.named import evaluate_named
-from trueup.engine.nodes import Node
-from trueup.engine.plan import Deferred, Options, Plan
+from trueup.engine.evaluation.named_values import evaluate_named
+from trueup.engine.evaluation.validation import Validation
+from trueup.engine.graph.nodes import Node
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.data import CHECK_NESTED
-from trueup.engine.planning.following import follow_effects
+from trueup.engine.planning.effects import follow_effects
 from trueup.engine.planning.moves import Moves
 from trueup.engine.planning.orphans import plan_stored
 from trueup.engine.planning.outputs import plan_outputs
-from trueup.engine.planning.reviewing import review
-from trueup.engine.reporting import placed
-from trueup.engine.validation import Validation
+from trueup.engine.planning.provider_review import review
+from trueup.engine.plans.model import Deferred, Options, Plan
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.error_context import placed
 from trueup.providers.changes import Action
 from trueup.state.model import State
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trueup.config.addresses import Address, ResourceAddress, module_path
 from trueup.config.model import Module, Removed
-from trueup.engine.graph import Graph
+from trueup.engine.graph.build import Graph
 from trueup.state.model import Stored
 
 

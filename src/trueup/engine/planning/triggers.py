@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from trueup.config.addresses import Address, ResourceAddress
 from trueup.diagnostics import Error, Range, did_you_mean
+from trueup.engine.evaluation.walk import Instance
 from trueup.engine.planning.result import Result
-from trueup.engine.walk import Instance
 from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate

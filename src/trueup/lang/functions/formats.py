@@ -9,8 +9,8 @@ from decimal import Decimal
 from trueup.lang.functions.encoding import json_text
 from trueup.lang.functions.function import MAX_TEXT, FunctionError, Param, Undecided, composed, function
 from trueup.lang.functions.strings import graphemes
+from trueup.values.absent import built_from
 from trueup.values.convert import convert
-from trueup.values.missing import built_from
 from trueup.values.model import List, Unknown, Value
 from trueup.values.numbers import Number, binary_decimal, is_infinite
 from trueup.values.ops import elements, has_known_length, is_known, is_null, origins, type_of

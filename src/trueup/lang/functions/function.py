@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from trueup.lang.scope import Scope
+from trueup.values.absent import built_from
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import is_sensitive, plain
-from trueup.values.missing import built_from
 from trueup.values.model import Null, Sensitive, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import LEAVES, is_known, origins, rebuild

@@ -13,8 +13,8 @@ from trueup.lang.functions.files import read_text
 from trueup.lang.functions.function import FunctionError, Param, composed, function
 from trueup.lang.references import references
 from trueup.lang.scope import Host, Reference, Scope
+from trueup.values.absent import built_from
 from trueup.values.convert import convert
-from trueup.values.missing import built_from
 from trueup.values.model import Value
 from trueup.values.ops import element, is_null
 from trueup.values.types import DYNAMIC, STRING

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from trueup.diagnostics import Error
 from trueup.providers.plugin.cache import Cache
-from trueup.providers.plugin.manual import Manual, compile_manual
+from trueup.providers.plugin.schema_index import Manual, compile_manual
 from trueup.providers.plugin.wire import checked
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Bug, Diagnostic, Error, did_you_mean
 from trueup.providers.plugin import objects
-from trueup.providers.plugin.manual import Parameter
 from trueup.providers.plugin.plugin import Plugin, not_started
+from trueup.providers.plugin.schema_index import Parameter
 from trueup.providers.plugin.secrets import without_secrets
 from trueup.providers.plugin.wire import checked, has, pack, unpack
 from trueup.providers.protocol import (

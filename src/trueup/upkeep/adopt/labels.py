@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from itertools import chain, count
 
-from trueup.aws.route53 import names
+from trueup.aws.route53.dns import names
 
 
 class Labels:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from trueup.aws.route53 import names, zones
-from trueup.aws.route53.record_values import to_set
-from trueup.aws.route53.recordset import RecordSet, is_fixture, same
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordSet, is_fixture, same
+from trueup.aws.route53.resources import zones
+from trueup.aws.route53.resources.record_values import to_set
+from trueup.aws.route53.resources.upgrade import upgrade
 from trueup.aws.route53.types import RECORD, ZONE
-from trueup.aws.route53.upgrade import upgrade
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
-from trueup.engine.secrets import Secrets
+from trueup.engine.runtime.secrets import Secrets
 from trueup.providers.protocol import Read
 from trueup.state.model import State
 from trueup.upkeep.audit.delegations import Delegations

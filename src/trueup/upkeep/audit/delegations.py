@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from trueup.aws.route53 import names
-from trueup.aws.route53.live import LiveZone
-from trueup.aws.route53.recordset import RecordSet
+from trueup.aws.route53.api.zone_cache import LiveZone
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordSet
 from trueup.aws.route53.types import ZONE
 from trueup.diagnostics import Error
 from trueup.upkeep.audit.report import Item, Subject

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from ipaddress import ip_address
 from typing import Any
 
-from trueup.aws.credentials import Account, calling
-from trueup.aws.route53 import names
+from trueup.aws.auth.account import Account, calling
+from trueup.aws.route53.dns import names
 from trueup.diagnostics import Error
 
 Listing = Callable[[Account, str], Iterator[str]]

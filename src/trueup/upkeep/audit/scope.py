@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from trueup.aws.errors import DENIED
-from trueup.aws.route53 import names
-from trueup.aws.route53.client import Refused
-from trueup.aws.route53.live import LiveZone
-from trueup.aws.route53.recordset import Key, RecordSet
+from trueup.aws.auth.errors import DENIED
+from trueup.aws.route53.api.client import Refused
+from trueup.aws.route53.api.zone_cache import LiveZone
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import Key, RecordSet
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
-from trueup.engine.plan import Options
+from trueup.engine.plans.model import Options
 from trueup.state.model import State
 from trueup.upkeep.audit.report import Item, Report, Subject
 from trueup.upkeep.native import Reach, key_of, reach, stored_of

@@ -9,11 +9,11 @@ from functools import cached_property
 from ipaddress import ip_address
 from typing import NamedTuple
 
-from trueup.aws.route53 import names
-from trueup.aws.route53.recordset import RecordSet
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordSet
 from trueup.diagnostics import Error
 from trueup.upkeep.audit import inventory
-from trueup.upkeep.audit.origins import Origin, origins
+from trueup.upkeep.audit.ownership import Origin, origins
 from trueup.upkeep.audit.report import Item, Kind
 from trueup.upkeep.audit.scope import Scope, Zone, cause, lineage
 from trueup.upkeep.native import Reach

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from trueup.diagnostics import Diagnostic
 from trueup.engine.applying.replay import LEFT_BEHIND
-from trueup.engine.secrets import HIDDEN, Secrets
+from trueup.engine.runtime.secrets import HIDDEN, Secrets
 from trueup.providers.changes import Action, Change
 from trueup.values.model import Object
 

@@ -7,19 +7,19 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from trueup.aws.route53.live import LiveZone
-from trueup.aws.route53.record_values import to_set
-from trueup.aws.route53.recordset import Key
+from trueup.aws.route53.api.zone_cache import LiveZone
+from trueup.aws.route53.dns.recordset import Key
+from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
-from trueup.engine.plan import Options, Plan
-from trueup.engine.promises import promise, promised
-from trueup.engine.scheduler import Blocked
+from trueup.engine.plans.model import Options, Plan
+from trueup.engine.runtime.scheduler import Blocked
+from trueup.engine.stored.approved_configs import promise, promised
 from trueup.lang.evaluate import evaluate
 from trueup.providers.changes import Action, Change
-from trueup.state.backend import Backend
+from trueup.state.backends.protocol import Backend
 from trueup.state.model import State
 from trueup.upkeep.native import reach, stored_of
 from trueup.upkeep.watch.events import Event, about, errors, of_recovery, with_values

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.config.schema import Schema
-from trueup.engine.cycles import reachable
 from trueup.engine.engine import Engine
-from trueup.engine.nodes import Block
-from trueup.engine.resting import Resting
+from trueup.engine.graph.cycles import reachable
+from trueup.engine.graph.nodes import Block
+from trueup.engine.stored.state_walk import Resting
 from trueup.state.model import State
 from trueup.values.json import plain_json
 from trueup.values.model import Object, Value

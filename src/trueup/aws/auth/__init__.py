@@ -1,0 +1,1 @@
+"""Which account is used, and how requests reach it."""

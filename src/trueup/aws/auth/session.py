@@ -1,0 +1,87 @@
+"""How requests reach AWS: endpoints, certificates and proxies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+from urllib import parse, request
+
+import botocore.session
+import urllib3
+from botocore.config import Config
+
+from trueup.aws.auth.replies import check_replies
+from trueup.diagnostics import Error
+
+_ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s3": "s3api"}
+
+
+class Session(botocore.session.Session):  # type: ignore[misc]
+    """The settings also reach the clients that botocore makes by itself, for a profile's role or login."""
+
+    def __init__(self, settings: Mapping[str, Any], sandbox: str) -> None:
+        # botocore would rank AWS_DEFAULT_PROFILE above AWS_PROFILE.
+        super().__init__(session_vars={"profile": (None, None, None, None)})
+        self._settings = settings
+        self._sandbox = sandbox
+        check_replies(self)
+
+    def create_client(self, service_name: str, config: Any = None, **options: Any) -> Any:
+        settings, endpoint = self._settings, self._endpoint(service_name)
+        # As in the provider, a custom endpoint wins over these.
+        variants = {
+            name: False if endpoint else settings.get(name) or None
+            for name in ("use_fips_endpoint", "use_dualstack_endpoint")
+        }
+        options |= {"endpoint_url": endpoint, "verify": self._verify()}
+        plain = super().create_client
+
+        def create(proxies: Mapping[str, str] | None) -> Any:
+            merged = (config or Config()).merge(Config(**variants, proxies=proxies))
+            return plain(service_name, config=merged, **options)
+
+        try:
+            client = create({} if self._sandbox else None)
+            if any(settings.get(name) is not None for name in ("http_proxy", "https_proxy", "no_proxy")):
+                client = create(self._proxies(client.meta.endpoint_url))
+        except ValueError as exception:
+            raise Error(
+                "Invalid AWS settings", f"Could not set up the {service_name} client: {exception}"
+            ) from None
+        return client
+
+    def _endpoint(self, service: str) -> str | None:
+        """None leaves it to botocore, which reads AWS_ENDPOINT_URL and the profile as the provider does."""
+        if self._sandbox:
+            return self._sandbox
+        for endpoints in self._settings.get("endpoints") or ():
+            if url := endpoints.get(service) or endpoints.get(_ALIASES.get(service)):
+                return str(url if "://" in url else f"https://{url}")
+        name = service.upper()
+        if service in ("dynamodb", "s3", "sts") and not os.environ.get(f"AWS_ENDPOINT_URL_{name}"):
+            return os.environ.get(f"TF_AWS_{name}_ENDPOINT") or os.environ.get(f"AWS_{name}_ENDPOINT") or None
+        return None
+
+    def _verify(self) -> str | bool | None:
+        if self._settings.get("insecure"):
+            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+            return False
+        if not (bundle := self._settings.get("custom_ca_bundle")):
+            return None
+        path = os.path.expanduser(os.path.expandvars(str(bundle)))
+        if not os.path.isfile(path):
+            raise Error("Invalid AWS settings", f"There is no file {path}.", path=("custom_ca_bundle",))
+        return path
+
+    def _proxies(self, url: str) -> dict[str, str]:
+        settings = self._settings
+        proxies = request.getproxies_environment()
+        if settings.get("http_proxy"):
+            proxies.setdefault("https", settings["http_proxy"])
+        for scheme in ("http", "https", "no"):
+            if settings.get(f"{scheme}_proxy") is not None:
+                proxies[scheme] = settings[f"{scheme}_proxy"]
+        if request.proxy_bypass_environment(parse.urlsplit(url).netloc, proxies):  # type: ignore[attr-defined]
+            return {}
+        return {scheme: proxies[scheme] for scheme in ("http", "https") if proxies.get(scheme)}

@@ -1,0 +1,1 @@
+"""What the AWS provider does not know about instances and their addresses."""

@@ -1,0 +1,144 @@
+"""The real AWS provider, with what it does not know about instances and their addresses."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+
+from trueup.aws.auth.provider_settings import sandbox_url, sandboxed
+from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
+from trueup.aws.route53.types import DELEGATION_SET, ZONE
+from trueup.config.addresses import Address
+from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.providers.changes import Effect, Review, Survey
+from trueup.providers.plugin.provider import PluginProvider
+from trueup.providers.protocol import Planned, Propose, Replies
+from trueup.values.model import Missing, Object, Unknown, Value
+from trueup.values.types import STRING
+
+RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
+POWER = "aws_ec2_instance_state"
+WANTS_ADDRESS = "associate_public_ip_address"
+
+
+class AwsPlugin(PluginProvider):
+    settling_types = frozenset({RECORD})
+    guarded_types = frozenset({ZONE, DELEGATION_SET})
+
+    def __init__(self, name: str, binary: str, workers: Executor) -> None:
+        super().__init__(name, binary, workers)
+        self._started: set[Value] = set()  # the ids of the instances that a planned update will start
+
+    def environment(self) -> Mapping[str, str]:
+        if not sandbox_url():
+            return os.environ
+        # A profile, a proxy or one service's own endpoint would each lead out of the sandbox.
+        kept = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("AWS_", "TF_AWS_")) and not name.lower().endswith("_proxy")
+        }
+        return kept | {
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": sandbox_url(),
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        }
+
+    def configure(self, config: Object) -> Sequence[Diagnostic]:
+        return super().configure(sandboxed(config))
+
+    def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
+        refused = {index: error for index, request in enumerate(requests) if (error := _refusal(request))}
+        if refused:
+            yield refused
+        rest = [index for index in range(len(requests)) if index not in refused]
+        for replies in super().plan([keep_stopped_instance(requests[index]) for index in rest]):
+            yield {rest[n]: self._stop_again(requests[rest[n]], reply) for n, reply in replies.items()}
+
+    def _stop_again(self, request: Propose, reply: Planned | Error) -> Planned | Error:
+        """An update starts a stopped instance, so what keeps it stopped has to run again afterwards."""
+        if isinstance(reply, Error) or request.applying or not (request.prior and reply.value):
+            return reply
+        before, after = request.prior.value, reply.value
+        if request.address.type == INSTANCE:
+            (self._started.add if restarts(before, after) else self._started.discard)(before["id"])
+        elif (
+            request.address.type == POWER
+            and before["state"] == after["state"] == "stopped"
+            and before["instance_id"] in self._started
+        ):
+            note = warning(
+                "A stopped instance runs briefly",
+                f"The provider starts {before['instance_id']} to update it, so {request.address} is replaced "
+                "to stop it again. That deletes nothing in AWS.",
+            )
+            return reply._replace(
+                value=after.replace({"id": Unknown(STRING)}),
+                replace_paths=[("id",)],
+                diagnostics=[*reply.diagnostics, note],
+            )
+        return reply
+
+    def expire(self) -> None:
+        self._started.clear()
+
+    def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
+        return effects(survey)
+
+    def review(self, survey: Survey) -> Review:
+        # AWS lets a health check be deleted while records use it, and then routes unpredictably.
+        return Review(
+            delete_last={
+                change.address
+                for change in survey.changes
+                if change.deletes
+                and change.address.type == "aws_route53_health_check"
+                and change.provider.identity == survey.me.identity
+            }
+        )
+
+    def present(self, address: Address, value: Object) -> Object:
+        return with_absences(address, value) if address.type == INSTANCE else value
+
+
+def with_absences(address: Address, instance: Object) -> Object:
+    """The instance, with each empty address saying why it is empty."""
+    empty = [name for name in ADDRESS if instance[name] == ""]
+    state = instance["instance_state"]
+    if not empty or not isinstance(state, str):
+        return instance
+    if state != "running":
+        causes = {name: f"{address} is {state or 'not running'}, so it has no {name}" for name in empty}
+    elif "public_ip" in empty:
+        causes = {name: f"{address} is running with no public address, so it has no {name}" for name in empty}
+    else:
+        causes = {"public_dns": f"{address} has no public_dns, as its VPC lacks enable_dns_hostnames"}
+    return instance.replace({name: Missing("", cause, state != "running") for name, cause in causes.items()})
+
+
+def keep_stopped_instance(request: Propose) -> Propose:
+    """A stopped instance reads as wanting no public address, and the provider would replace it for that."""
+    prior, config = request.prior, request.config
+    if request.address.type != INSTANCE or prior is None or config is None:
+        return request
+    stopped = prior.value["instance_state"] in ("stopping", "stopped")
+    if stopped and config[WANTS_ADDRESS] is True and prior.value[WANTS_ADDRESS] is False:
+        return request._replace(
+            config=config.replace({WANTS_ADDRESS: False}), written=request.written or config
+        )
+    return request
+
+
+def _refusal(request: Propose) -> Error | None:
+    values = request.config["records"] if request.address.type == RECORD and request.config else None
+    for value in values if isinstance(values, tuple) else ():
+        if isinstance(value, Missing):
+            return Error(
+                "A record value is absent",
+                f"{value.cause}. With TRUEUP_NATIVE=0 the record cannot be held: start the instance, "
+                "or give a fallback with coalesce.",
+                path=("records",),
+            )
+    return None

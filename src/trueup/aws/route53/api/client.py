@@ -1,0 +1,196 @@
+"""Calls to Route 53: paced, and retried where that is safe."""
+
+from __future__ import annotations
+
+import random
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from http import HTTPStatus
+from typing import Any
+
+from trueup.aws.auth.account import Account
+from trueup.aws.auth.errors import EXPIRED, error_code, error_message, explain
+from trueup.aws.auth.replies import reject
+from trueup.aws.route53.api import xml
+from trueup.aws.route53.api.rate_limit import Pacer
+from trueup.aws.route53.dns.batching import Step
+from trueup.aws.route53.dns.recordset import Key
+from trueup.diagnostics import Error
+
+PAGE = 300
+_THROTTLED = frozenset({"Throttling", "ThrottlingException", "RequestLimitExceeded"})
+_BUSY = frozenset({"PriorRequestNotComplete", "ConcurrentModification"})
+_PATIENCE = 25  # retries after refusals that pass: the provider's own default
+_FAILURES = 6  # retries after a server error, no reply, or one that is not Route 53's
+_IN_FLIGHT = 8
+
+
+class Refused(Error):
+    """Route 53 answered, and did nothing."""
+
+    def __init__(self, exception: Exception, action: str) -> None:
+        first = explain(exception, action).diagnostics[0]
+        super().__init__(first.title, first.detail)
+        self.code = error_code(exception)
+        self.reason = error_message(exception) or self.code
+
+
+class Unanswered(Error):
+    """The request may or may not have taken effect."""
+
+
+class Client:
+    def __init__(self, account: Account, pacer: Pacer, stopped: threading.Event) -> None:
+        self.account = account
+        self._pacer = pacer
+        self._stopped = stopped
+        self._slots = threading.Semaphore(_IN_FLIGHT)
+        self._lock = threading.Lock()
+        self._hooked: Any = None
+
+    def call(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
+        """For a call that can be repeated. `purpose` completes "Could not ..."."""
+        attempts = self.attempts()
+        while True:
+            try:
+                return self.send(action, purpose, changes, **parameters)
+            except Unanswered:
+                if not next(attempts, False):
+                    raise
+
+    def attempts(self) -> Iterator[bool]:
+        """Waits and gives True, for each further try that an unanswered request deserves."""
+        asked = self.account.max_retries
+        for attempt in range(_FAILURES if asked is None else asked):
+            self._back_off(attempt)
+            yield True
+
+    def send(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
+        """Takes effect once at most: it is sent again only after a refusal."""
+        from botocore import exceptions, parsers
+
+        asked = self.account.max_retries
+        attempt, renewed = 0, False
+        while True:
+            self.pause(self._pacer.changes.take(changes))
+            self.pause(self._pacer.request(action))
+            try:
+                with self._slots:
+                    reply = getattr(self._botocore(), action)(**parameters)
+                self._pacer.changes.confirm(changes)
+                return reply
+            except exceptions.ClientError as exception:
+                code = error_code(exception)
+                if code in EXPIRED and not renewed:
+                    renewed = True
+                    self.account.forget()
+                elif code not in _THROTTLED | _BUSY or attempt >= (_PATIENCE if asked is None else asked):
+                    status = exception.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+                    if status >= 500 or status == HTTPStatus.REQUEST_TIMEOUT:
+                        raise _unanswered(exception, purpose) from None
+                    raise Refused(exception, purpose) from None
+                self._pacer.changes.take(-changes)
+                if code in _THROTTLED:
+                    # Someone else draws on the buckets. AWS does not say which is empty, so try the
+                    # quicker one first.
+                    self._pacer.requests.drain()
+                    if attempt and changes:
+                        self._pacer.changes.drain()
+            except (
+                exceptions.ConnectionError,
+                exceptions.HTTPClientError,
+                exceptions.IncompleteReadError,
+                parsers.ResponseParserError,
+            ) as exception:
+                raise _unanswered(exception, purpose) from None
+            except exceptions.BotoCoreError as exception:
+                raise explain(exception, purpose) from None
+            self._back_off(attempt)
+            attempt += 1
+
+    def page(self, zone_id: str, start: Key | None) -> xml.Page:
+        parts = zip(
+            ("StartRecordName", "StartRecordType", "StartRecordIdentifier"), start or (), strict=False
+        )
+        reply = self.call(
+            "list_resource_record_sets",
+            f"list the records of zone {zone_id}",
+            HostedZoneId=zone_id,
+            MaxItems=str(PAGE),
+            **{name: part for name, part in parts if part},
+        )
+        page: xml.Page = reply["Page"]
+        return page
+
+    def change(self, zone_id: str, steps: Sequence[Step]) -> Any:
+        changes = [{"Action": action, "ResourceRecordSet": xml.to_request(found)} for action, found in steps]
+        return self.send(
+            "change_resource_record_sets",
+            f"change the records of zone {zone_id}",
+            len(steps),
+            HostedZoneId=zone_id,
+            ChangeBatch={"Comment": "Managed by trueup", "Changes": changes},
+        )["ChangeInfo"]
+
+    def listing(self, action: str, purpose: str, member: str, **parameters: Any) -> Iterator[Any]:
+        while True:
+            reply = self.call(action, purpose, **parameters)
+            yield from reply[member]
+            if not reply["IsTruncated"]:
+                return
+            parameters["Marker"] = reply["NextMarker"]
+
+    def wait(self, change: Any, timeout: float) -> None:
+        """Until every name server has the change. An interrupt ends the wait, as the write is done."""
+        start, delay = time.monotonic(), 0.25
+        while change["Status"] != "INSYNC" and not self._stopped.wait(delay):
+            waited = time.monotonic() - start
+            if waited > timeout:
+                raise Error(
+                    "Route 53 is slow to publish a change",
+                    f"{change['Id']} was accepted, but is still pending after {timeout:.0f} seconds.",
+                )
+            try:
+                reply = self.call("get_change", "learn whether a change is published", Id=change["Id"])
+            except Error:
+                if self._stopped.is_set():
+                    return
+                raise
+            change = reply["ChangeInfo"]
+            delay = min(2 * delay, max(1, waited / 8), 10)
+
+    @cached_property
+    def account_id(self) -> str:
+        """Only a resource's identity needs it, and can be left out, so a failure gives nothing."""
+        return self.account.id_if_given()
+
+    def _botocore(self) -> Any:
+        client = self.account.client("route53", retries=False)
+        with self._lock:
+            if client is not self._hooked:
+                client.meta.events.register("before-parse.route-53.ListResourceRecordSets", _read_page)
+                self._hooked = client
+        return client
+
+    def _back_off(self, attempt: int) -> None:
+        self.pause(min(5, 0.1 * 2 ** min(attempt, 6)) * random.uniform(0.5, 1))
+
+    def pause(self, seconds: float) -> None:
+        if self._stopped.wait(seconds):
+            raise Error("Interrupted", "The request was not sent.")
+
+
+def _unanswered(exception: Exception, purpose: str) -> Unanswered:
+    first = explain(exception, purpose).diagnostics[0]
+    return Unanswered(first.title, first.detail)
+
+
+def _read_page(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:
+    if response_dict["status_code"] < 300:
+        try:
+            customized_response_dict["Page"] = xml.parse_page(response_dict["body"])
+            response_dict["body"] = b""
+        except (LookupError, SyntaxError, ValueError):
+            reject(response_dict, customized_response_dict)

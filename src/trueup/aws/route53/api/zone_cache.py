@@ -1,0 +1,199 @@
+"""What is known of the live zones. Each part is read once, in as few requests as will do."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from trueup.aws.route53.api.client import PAGE, Client, Refused
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.batching import Step
+from trueup.aws.route53.dns.recordset import Key, RecordSet
+from trueup.aws.route53.jobs import every
+from trueup.diagnostics import Error
+
+_LANES = 4
+_LAST = "\x7f"  # sorts after every name
+
+
+class LiveZone:
+    def __init__(self, client: Client, description: Any) -> None:
+        """`description` is the reply to GetHostedZone or CreateHostedZone."""
+        self._client = client
+        self.description = description
+        self.id = names.bare_id(description["HostedZone"]["Id"])
+        self.name = names.canonical(description["HostedZone"]["Name"])
+        self.count: int = description["HostedZone"].get("ResourceRecordSetCount", 2)
+        self.private = bool(description["HostedZone"].get("Config", {}).get("PrivateZone"))
+        self.writing = threading.Lock()  # held from checking a batch until it is answered
+        self._lock = threading.RLock()
+        self._sets: dict[str, list[RecordSet]] = {}
+        self._spans: list[tuple[str, str]] = []  # in which a plain name that was not listed has no sets
+        self._complete = False
+
+    @property
+    def assigned(self) -> list[str]:
+        """The servers that AWS gave a public zone, in its order."""
+        return list(self.description.get("DelegationSet", {}).get("NameServers", ()))
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        reply = self._client.call(
+            "list_tags_for_resource",
+            f"read the tags of zone {self.id}",
+            ResourceType="hostedzone",
+            ResourceId=self.id,
+        )
+        return {tag["Key"]: tag.get("Value", "") for tag in reply["ResourceTagSet"].get("Tags", ())}
+
+    def at(self, name: str) -> Sequence[RecordSet]:
+        """Call `load` first for many names, which can then share pages."""
+        with self._lock:
+            if not self._knows(name):
+                self.load([name])
+            return self._sets.get(name, [])
+
+    def get(self, key: Key) -> RecordSet | None:
+        for found in self.at(key[0]):
+            if found[:3] == key:
+                return found
+        return None
+
+    def everything(self) -> list[RecordSet]:
+        with self._lock:
+            if not self._complete:
+                self._scan()
+            ordered = sorted(self._sets, key=names.order)
+            return [found for name in ordered for found in sorted(self._sets[name], key=lambda s: s.key)]
+
+    def load(self, wanted: Iterable[str]) -> None:
+        """Each page starts at the first name still wanted, so this is a scan or point reads, as suits."""
+        with self._lock:
+            missing = sorted({name for name in wanted if not self._knows(name)}, key=names.order)
+            escaped = [name for name in missing if "\\" in name]
+            if missing and (self.count <= PAGE or len(escaped) * PAGE >= self.count):
+                self._scan()
+            elif missing:
+                every(self._walk, _lanes([name for name in missing if "\\" not in name]))
+                self._walk(escaped)
+
+    def reload(self, wanted: Iterable[str]) -> None:
+        with self._lock:
+            self._sets, self._spans, self._complete = {}, [], False
+            self.load(wanted)
+
+    def record(self, steps: Iterable[Step]) -> None:
+        """Takes in a batch that Route 53 accepted."""
+        with self._lock:
+            for action, changed in steps:
+                self.count += 1 if action == "CREATE" else -1
+                if self._knows(changed.name):
+                    others = [s for s in self._sets.get(changed.name, ()) if s.key != changed.key]
+                    self._sets[changed.name] = [*others, changed] if action == "CREATE" else others
+
+    def _knows(self, name: str) -> bool:
+        if self._complete or name in self._sets:
+            return True
+        if not self._spans or "\\" in name:
+            return False
+        place = names.order(name)
+        return any(low <= place < high for low, high in self._spans)
+
+    def _scan(self) -> None:
+        sets: dict[str, list[RecordSet]] = defaultdict(list)
+        start = None
+        while True:
+            listed, start = self._client.page(self.id, start)
+            for found in listed:
+                sets[found.name].append(found)
+            if start is None:
+                break
+        self._sets, self._complete, self.count = dict(sets), True, sum(map(len, sets.values()))
+
+    def _walk(self, wanted: list[str]) -> None:
+        cursor: Key | None = None
+        begun: list[RecordSet] = []  # the sets of a name that runs on into the next page
+        for name in wanted:
+            while not self._knows(name):
+                if cursor is None or cursor[0] != name:
+                    cursor, begun = (name, "", ""), []
+                listed, cursor = self._client.page(self.id, cursor)
+                sets: dict[str, list[RecordSet]] = defaultdict(list, {name: []})
+                for found in (*begun, *listed):
+                    sets[found.name].append(found)
+                seen = [*sets, cursor[0]] if cursor else []
+                begun = sets.pop(cursor[0], []) if cursor else []
+                self._sets.update(sets)
+                if "\\" not in name:
+                    end = next((names.order(each) for each in reversed(seen) if "\\" not in each), _LAST)
+                    self._spans.append((names.order(name), end))
+
+
+def _lanes(wanted: list[str]) -> list[list[str]]:
+    """Parts to read side by side. Each ends just short of a page's end, to leave room for other sets."""
+    pages = max(3, -(-len(wanted) // (PAGE * _LANES)))
+    length = pages * PAGE - 2 * pages
+    return [wanted[start : start + length] for start in range(0, len(wanted), length)]
+
+
+class LiveZones:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._zones: dict[str, LiveZone | None] = {}
+        self._locks: dict[str, threading.Lock] = {}
+        self._listing_lock = threading.Lock()
+        self._listing: list[Any] | None = None
+
+    def find(self, zone_id: str) -> LiveZone | None:
+        if zone_id in self._zones:
+            return self._zones[zone_id]
+        id = names.bare_id(zone_id)
+        with self._locks.setdefault(id, threading.Lock()):
+            if id not in self._zones:
+                self._zones[id] = self._fetch(id) if id else None
+            return self._zones[id]
+
+    def need(self, zone_id: str) -> LiveZone:
+        if zone := self.find(zone_id):
+            return zone
+        raise Error(
+            "No such hosted zone",
+            f'This account has no hosted zone with the id "{zone_id}". Check the id and the credentials.',
+            path=("zone_id",),
+        )
+
+    def listing(self) -> list[Any]:
+        """Every zone of the account, as ListHostedZones describes it."""
+        with self._listing_lock:
+            if self._listing is None:
+                self._listing = list(
+                    self._client.listing("list_hosted_zones", "list the hosted zones", "HostedZones")
+                )
+            return self._listing
+
+    def add(self, description: Any) -> LiveZone:
+        """Takes in a zone that was just created."""
+        zone = LiveZone(self._client, description)
+        self.changed(zone.id)
+        self._zones[zone.id] = zone
+        return zone
+
+    def changed(self, zone_id: str) -> None:
+        """After a write to the zone itself."""
+        self._zones.pop(zone_id, None)
+        self.forget_listing()
+
+    def forget_listing(self) -> None:
+        with self._listing_lock:
+            self._listing = None
+
+    def _fetch(self, id: str) -> LiveZone | None:
+        try:
+            return LiveZone(self._client, self._client.call("get_hosted_zone", f"read zone {id}", Id=id))
+        except Refused as refusal:
+            if refusal.code == "NoSuchHostedZone":
+                return None
+            raise

@@ -1,0 +1,1 @@
+"""Writing to Route 53, and finding out what an interrupted run wrote."""

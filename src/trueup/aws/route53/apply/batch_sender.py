@@ -1,0 +1,159 @@
+"""Sends record changes: packed into batches, journalled, and waited for."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeAlias
+
+from trueup.aws.route53.api.client import Client, Refused, Unanswered
+from trueup.aws.route53.api.zone_cache import LiveZone
+from trueup.aws.route53.apply import preflight
+from trueup.aws.route53.apply.preflight import Memory, Parcel, Preflight
+from trueup.aws.route53.apply.record_write import Write, timeout
+from trueup.aws.route53.dns import batching
+from trueup.aws.route53.jobs import Jobs
+from trueup.aws.route53.resources import absent_values
+from trueup.aws.route53.review.conflicts import Draft
+from trueup.diagnostics import Diagnostic, Error
+from trueup.providers.protocol import Applied, Apply
+from trueup.values.json import plain_json
+
+Results: TypeAlias = Mapping[int, Applied | Error]
+
+# Refusals that one change can cause, so that the others may pass without it.
+_ONE_CHANGE = frozenset(
+    {
+        "InvalidChangeBatch",
+        "InvalidInput",
+        "NoSuchCidrCollectionException",
+        "NoSuchCidrLocationException",
+        "NoSuchHealthCheck",
+    }
+)
+
+
+@dataclass
+class Writer:
+    """For the requests of one call, in one zone."""
+
+    client: Client
+    zone: LiveZone
+    memory: Memory
+    on_empty: absent_values.OnEmpty
+    journal: Callable[[Any], None]
+    jobs: Jobs[Results]
+    _answered: set[int] = field(default_factory=set)
+
+    def run(self, requests: Mapping[int, Apply]) -> None:
+        try:
+            writes = [Write(index, request, self.zone, self.on_empty) for index, request in requests.items()]
+            with self.zone.writing:
+                self.zone.load(self._needs(writes))
+                checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
+                if any(isinstance(answer, Error) for answer in checks.answers.values()):
+                    # What the plan read may be out of date, as another configuration writes here too.
+                    self.zone.reload(self._needs(writes))
+                    checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
+                self._answer(checks.answers)
+                self._send_all(checks.parcels, maybe_sent=False)
+        except Error as error:
+            self._answer({index: error for index in requests if index not in self._answered})
+
+    def _needs(self, writes: Iterable[Write]) -> list[str]:
+        draft = Draft(self.zone.id, self.zone.name, self.zone.at)
+        return [name for write in writes for found in write.sets for name in draft.needs(found)]
+
+    def _answer(self, results: Results) -> None:
+        if results:
+            self._answered.update(results)
+            self.jobs.emit(results)
+
+    def _check(self, units: Iterable[Sequence[Write]], maybe_sent: bool) -> Preflight:
+        checks = Preflight(self.zone, self.memory, keep_lit=self.on_empty == "hold", maybe_sent=maybe_sent)
+        for unit in units:
+            checks.check(unit)
+        return checks
+
+    def _look_again(self, batch: list[Parcel], maybe_sent: bool) -> list[Parcel]:
+        self.zone.reload(self._needs(_writes(batch)))
+        checks = self._check([parcel.writes for parcel in batch], maybe_sent)
+        self._answer(checks.answers)
+        return checks.parcels
+
+    def _send_all(self, parcels: list[Parcel], maybe_sent: bool) -> None:
+        for batch in batching.pack(parcels, lambda parcel: parcel.edits):
+            self._send(batch, maybe_sent)
+
+    def _send(self, batch: list[Parcel], maybe_sent: bool, halving: bool = False) -> None:
+        token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
+        if any(parcel.edits for parcel in batch):
+            self.journal(_intent(self.client, token, self.zone.id, batch))
+        while steps := batching.steps(edit for parcel in batch for edit in parcel.edits):
+            try:
+                change = self.client.change(self.zone.id, steps)
+                break
+            except Unanswered:
+                if not next(attempts, False):
+                    raise
+                batch, maybe_sent = self._look_again(batch, True), True
+            except Refused as refusal:
+                if not maybe_sent:
+                    self._conclude(token, sent=False)
+                if refusal.code not in _ONE_CHANGE:
+                    raise
+                self._isolate(batch, refusal, maybe_sent, halving)
+                return
+        if change and not maybe_sent:
+            self._conclude(token, sent=True)
+        writes = _writes(batch)
+        self.zone.record(steps)
+        self.memory.written.update(preflight.claimed(writes))
+        self._answered.update(write.index for write in writes)
+        self.jobs.start(partial(self._finish, writes, change))
+
+    def _conclude(self, token: str, sent: bool) -> None:
+        with suppress(Error):  # without this entry, recovery asks the zone
+            self.journal({"kind": "result", "token": token, "sent": sent})
+
+    def _isolate(self, batch: list[Parcel], refusal: Refused, maybe_sent: bool, halving: bool) -> None:
+        """Route 53 does not say which change it refused. The zone may tell; if not, halving will."""
+        again = batch if halving and len(batch) > 1 else self._look_again(batch, maybe_sent)
+        if again != batch:
+            self._send_all(again, maybe_sent)
+        elif len(batch) > 1:
+            self._send(batch[: len(batch) // 2], maybe_sent, halving=True)
+            self._send(batch[len(batch) // 2 :], maybe_sent, halving=True)
+        else:
+            writes = _writes(batch)
+            fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
+            self._answer(preflight.failed(writes, {write.index: fault for write in writes}))
+
+    def _finish(self, writes: Sequence[Write], change: Any) -> None:
+        try:
+            if change:
+                self.client.wait(change, min(timeout(write.request) for write in writes))
+        except Error as error:
+            # An object given with an error would be tainted. The journal enters it as it is.
+            self.jobs.emit({write.index: error for write in writes})
+        else:
+            self.jobs.emit({write.index: write.done(self.client) for write in writes})
+
+
+def _writes(batch: Iterable[Parcel]) -> list[Write]:
+    return [write for parcel in batch for write in parcel.writes]
+
+
+def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
+    units = [
+        {
+            "leaves": [[edit.owner, edit.new] for edit in edits],
+            "objects": [[w.request.ticket(), plain_json(w.value), w.identity(client)] for w in writes],
+        }
+        for writes, edits in batch
+        if edits
+    ]
+    return {"kind": "batch", "token": token, "zone": zone_id, "units": units}

@@ -1,0 +1,111 @@
+"""One request to write a record, as the sets that it removes and the set that it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from trueup.aws.route53.api.client import Client
+from trueup.aws.route53.api.zone_cache import LiveZone
+from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_fixture, same, sendable
+from trueup.aws.route53.resources import absent_values
+from trueup.aws.route53.resources.record_values import fill_unset, identity, to_set
+from trueup.aws.route53.review import conflicts
+from trueup.diagnostics import Diagnostic
+from trueup.providers.protocol import Applied, Apply, Live
+from trueup.values.durations import nanoseconds
+
+_TIMEOUT = "30m"
+_APEX_TTL = 172800
+
+
+class Write:
+    """The note from review may hold:
+
+    own       the live set that the resource gives up or rewrites, as the plan saw it, if it is to go
+    over      the live set that it takes over, as the plan saw it
+    managed   that the configuration manages the zone, so its NS and SOA may be overwritten
+    rivals    other resources' sets, with their addresses, which it may turn out to claim too
+    held      why the plan left it as it is, in which case it is never written
+    unjudged  that its values were unknown, so the plan could give no warning
+    """
+
+    def __init__(self, index: int, request: Apply, zone: LiveZone, on_empty: absent_values.OnEmpty) -> None:
+        self.index, self.request = index, request
+        self.note: dict[str, Any] = request.note or {}
+        self.warnings: Sequence[Diagnostic] = ()
+        self.absent = ""  # why it has nothing to publish
+        self.overwrites = False
+        self.restores = False  # it deletes the apex NS, so `new` has the assigned servers
+        self.new: RecordSet | None = None
+        self.value = request.planned.value  # what the state gets
+        if self.value and not request.prior:
+            self.value = self.value.replace({})
+            fill_unset(self.value, None)
+        own = None
+        if request.prior:
+            had = to_set(request.prior.value, zone.name)
+            own = RecordSet.from_json(self.note["own"]) if "own" in self.note else had
+        over = None
+        if request.planned.value:
+            assert request.config is not None
+            config, self.absent, _ = absent_values.sift(request.config, on_empty)
+            over = RecordSet.from_json(self.note.get("over"))
+            wanted = to_set(config, zone.name)
+            self.new = sendable(fitted(wanted, own or over))
+            at_apex = self.note.get("managed", False) and is_fixture(wanted, zone.name)
+            self.overwrites = bool(config["allow_overwrite"] or at_apex)
+        elif own and is_fixture(own, zone.name):
+            self.new = _restored(own, zone)
+            self.restores = self.new is not None
+            own = own if self.restores else None
+        self.old = tuple(filter(None, (own, over)))
+
+    @property
+    def sets(self) -> tuple[RecordSet, ...]:
+        return (*self.old, self.new) if self.new else self.old
+
+    def clash(self, earlier: Write | None) -> Diagnostic | None:
+        """Whether another resource claims the same record, in a way that cannot be shared."""
+        new, address = self.new, self.request.address
+        assert new is not None
+        if earlier and not (same(new, earlier.new) and (self.overwrites or earlier.overwrites)):
+            return conflicts.claimed_twice(new, earlier.request.address, address)
+        for rival, data in self.note.get("rivals", ()):
+            if tuple(data[:3]) == new.key and not same(new, RecordSet.from_json(data)):
+                return conflicts.claimed_twice(new, rival, address)
+        return None
+
+    def identity(self, client: Client) -> dict[str, Any] | None:
+        if self.value is None:
+            return None
+        had = self.request.prior and self.request.prior.identity
+        return identity(self.value, (had and had.get("account_id")) or client.account_id)
+
+    def done(self, client: Client) -> Applied:
+        if self.value is None:
+            return Applied(None)
+        live = Live(self.value, identity=self.identity(client))
+        return Applied(live, self.warnings, legacy=True)  # as nulls are filled
+
+    def held(self, why: str) -> Applied:
+        value, prior = self.request.planned.value, self.request.prior
+        return Applied(
+            prior or (Live(value) if value else None), [absent_values.notice(why, bool(prior))], held=why
+        )
+
+
+def _restored(apex: RecordSet, zone: LiveZone) -> RecordSet | None:
+    """The apex NS as AWS made it, if it names other servers now."""
+    values = tuple(f"{server}." for server in zone.assigned)
+    if apex.type != "NS" or not values or same(apex, apex._replace(values=values)):
+        return None
+    return RecordSet(zone.name, "NS", ttl=_APEX_TTL, values=values)
+
+
+def timeout(request: Apply) -> float:
+    """In seconds."""
+    value = request.planned.value or (request.prior and request.prior.value)
+    action = "delete" if not request.planned.value else "update" if request.prior else "create"
+    given = value and value["timeouts"] and value["timeouts"][action]
+    return (nanoseconds(given or _TIMEOUT) or 0) / 10**9

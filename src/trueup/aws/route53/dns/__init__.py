@@ -1,0 +1,1 @@
+"""Names, values and record sets as Route 53 holds them. No I/O."""

@@ -1,0 +1,153 @@
+"""Which edits must be sent together, in what order, and how many fit in one request."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from trueup.aws.route53.dns.recordset import Key, RecordSet, same
+
+T = TypeVar("T")
+
+MAX_ELEMENTS = 1000
+MAX_CHARACTERS = 32_000
+
+Step: TypeAlias = tuple[str, RecordSet]  # CREATE or DELETE
+
+
+class Edit(NamedTuple):
+    """What one resource does to a zone."""
+
+    owner: Any
+    old: tuple[RecordSet, ...]  # the live sets that go: its own, and one that it takes over
+    new: RecordSet | None
+
+    @property
+    def sets(self) -> tuple[RecordSet, ...]:
+        return (*self.old, self.new) if self.new else self.old
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether it changes or frees something that other sets at the name must agree with."""
+        new = self.new
+        return any(
+            not new or (*old.key, old.ttl, *old[6:8]) != (*new.key, new.ttl, *new[6:8]) for old in self.old
+        )
+
+
+Unit: TypeAlias = list[Edit]
+
+
+def units(edits: Sequence[Edit]) -> list[Unit]:
+    """The smallest groups that must each be atomic, for every state between them to be valid and lit."""
+    leader = list(range(len(edits)))
+
+    def find(index: int) -> int:
+        while leader[index] != index:
+            leader[index] = leader[leader[index]]
+            index = leader[index]
+        return index
+
+    cnames = {found.name for edit in edits for found in edit.sets if found.type == "CNAME"}
+    families: dict[Hashable, list[int]] = defaultdict(list)
+    bound: dict[Hashable, list[int]] = defaultdict(list)
+    for index, edit in enumerate(edits):
+        bound["owner", edit.owner].append(index)
+        for found in edit.sets:
+            bound[found.key].append(index)
+            families[found.name, "" if found.name in cnames else found.type].append(index)
+    dependent = [
+        members
+        for members in families.values()
+        if len(members) > 1 and any(edits[i].new for i in members) and any(edits[i].reshapes for i in members)
+    ]
+    for first, *rest in (*bound.values(), *dependent):
+        for index in rest:
+            leader[find(index)] = find(first)
+    grouped: dict[int, Unit] = defaultdict(list)
+    for index, edit in enumerate(edits):
+        grouped[find(index)].append(edit)
+    return list(grouped.values())
+
+
+def net(edits: Iterable[Edit]) -> tuple[dict[Key, RecordSet], dict[Key, RecordSet]]:
+    """The sets to delete and to create. One that would come back the same is left alone."""
+    deletes: dict[Key, RecordSet] = {}
+    creates: dict[Key, RecordSet] = {}
+    for edit in edits:
+        for old in edit.old:
+            deletes[old.key] = old
+        if edit.new:
+            creates[edit.new.key] = edit.new
+    for key in [key for key in deletes if same(deletes[key], creates.get(key))]:
+        del deletes[key], creates[key]
+    return deletes, creates
+
+
+def steps(edits: Iterable[Edit]) -> list[Step]:
+    """Deletes come first. An alias is deleted before its target, and created after it."""
+    deletes, creates = (list(sets.values()) for sets in net(edits))
+    return [
+        *(("DELETE", found) for found in reversed(_targets_first(deletes))),
+        *(("CREATE", found) for found in _targets_first(creates)),
+    ]
+
+
+def _targets_first(sets: list[RecordSet]) -> list[RecordSet]:
+    depths = alias_depths(sets)
+    return sorted(sets, key=lambda found: depths.get(found[:2], 0))
+
+
+def alias_depths(sets: Iterable[RecordSet]) -> dict[tuple[str, str], int]:
+    """For each name and type with aliases, the length of the longest chain that it starts."""
+    targets: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+    for found in sets:
+        if found.alias:
+            targets[found[:2]].add((found.alias.name, found.type))
+    depths: dict[tuple[str, str], int] = {}
+    while targets:
+        # In a loop nothing is ready, and the order does not matter: it is refused.
+        ready = [start for start, ends in targets.items() if not any(end in targets for end in ends)]
+        for start in ready or list(targets):
+            depths[start] = 1 + max(depths.get(end, 0) for end in targets.pop(start))
+    return depths
+
+
+def ordered(found: Sequence[Unit]) -> list[Unit]:
+    """Writes before deletes, with each alias written after its target and deleted before it."""
+    edits = [edit for unit in found for edit in unit]
+    coming = alias_depths(edit.new for edit in edits if edit.new)
+    going = alias_depths(old for edit in edits for old in edit.old)
+
+    def place(unit: Unit) -> tuple[bool, int, str]:
+        name = min((each.name for edit in unit for each in edit.sets), default="")
+        if writes := [coming.get(edit.new[:2], 0) for edit in unit if edit.new]:
+            return False, max(writes), name
+        return True, -max((going.get(old[:2], 0) for edit in unit for old in edit.old), default=0), name
+
+    return sorted(found, key=place)
+
+
+def size(edits: Iterable[Edit]) -> tuple[int, int]:
+    """In elements and in characters, as Route 53 counts them."""
+    sets = [found for side in net(edits) for found in side.values()]
+    return sum(len(found.values) or 1 for found in sets), sum(len(v) for found in sets for v in found.values)
+
+
+def fits(elements: int, characters: int) -> bool:
+    return elements <= MAX_ELEMENTS and characters <= MAX_CHARACTERS
+
+
+def pack(found: Iterable[T], edits: Callable[[T], Unit]) -> list[list[T]]:
+    """Fills each request in order. A unit too large for any gets one of its own."""
+    batches: list[list[T]] = []
+    elements = characters = 0
+    for unit in found:
+        more_elements, more_characters = size(edits(unit))
+        elements, characters = elements + more_elements, characters + more_characters
+        if not batches or not fits(elements, characters):
+            batches.append([])
+            elements, characters = more_elements, more_characters
+        batches[-1].append(unit)
+    return batches

@@ -1,0 +1,1 @@
+"""The native types, one object at a time: schemas, validation, refresh and plan."""

@@ -1,0 +1,1 @@
+"""Judging all planned changes together, against the live zones."""

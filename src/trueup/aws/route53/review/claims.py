@@ -1,0 +1,119 @@
+"""The records of a plan, sorted by the zone that each is in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordSet, fitted
+from trueup.aws.route53.resources.record_values import PENDING, is_placed, to_set
+from trueup.aws.route53.types import RECORD, ZONE
+from trueup.providers.changes import Action, Change, Survey
+from trueup.values.model import Object, Unknown, Value
+from trueup.values.ops import is_known
+
+_NOT_IN_SET = ("id", "fqdn", "zone_id", "alias")
+
+
+def zone_key(zone_id: Value, loosely: bool = False) -> str:
+    """The id, or for a zone that has none yet, the address that it will come from. Nothing if unclear."""
+    if isinstance(zone_id, str):
+        return names.bare_id(zone_id)
+    # What was taken out of an unknown list, as with split, may be any id that went into it.
+    origins = zone_id.origins if isinstance(zone_id, Unknown) and (zone_id.not_null or loosely) else ()
+    addresses = {origin.address for origin in origins}
+    return addresses.pop() if len(addresses) == 1 else ""
+
+
+def zones_of(survey: Survey) -> dict[str, Change]:
+    """The zones that the configuration manages or looks up, by `zone_key`."""
+    found: dict[str, Change] = {}
+    zones = [change for change in (*survey.changes, *survey.bystanders) if change.address.type == ZONE]
+    for change in sorted(zones, key=lambda change: change.address.mode):  # so that a managed one wins
+        for value in filter(None, (change.before, change.after)):
+            id = value["zone_id"]
+            found[names.bare_id(id) if isinstance(id, str) else str(change.address)] = change
+    return found
+
+
+def zone_name(key: str, zone: Change) -> str | None:
+    value = zone.before if zone.before and zone.before["zone_id"] == key else zone.after
+    return names.canonical(value["name"]) if value and isinstance(value["name"], str) else None
+
+
+def target_zone(change: Change) -> Value:
+    """The `zone_id` that a record is to have. An unknown one keeps its origins only in the configuration."""
+    assert change.after is not None
+    zone_id = change.after["zone_id"]
+    return change.config["zone_id"] if change.config and isinstance(zone_id, Unknown) else zone_id
+
+
+@dataclass(slots=True, eq=False)
+class Claim:
+    """What one resource has, or is to have, in one zone."""
+
+    change: Change
+    mine: bool  # it is this provider configuration's, and part of this run
+    acts: bool  # it changes something in this run
+    before: Object | None = None
+    after: Object | None = None
+    had: RecordSet | None = None
+    wants: RecordSet | None = None  # None too while its name or type is unknown
+    held: str = ""
+    sketch: RecordSet | None = None  # what it wants, put at the apex while its name is unknown
+
+    @property
+    def overwrites(self) -> bool:
+        value = self.change.config or self.after
+        return bool(value and value["allow_overwrite"])
+
+    @property
+    def sure(self) -> bool:
+        """Whether all of the set that it wants is known."""
+        if not (self.after and self.wants) or PENDING in (self.wants.alias or ()):
+            return False
+        return all(is_known(item) for name, item in self.after.items() if name not in _NOT_IN_SET)
+
+    def place(self, key: str, name: str) -> None:
+        """Works out its sets, given the zone's key and name."""
+        self.had = to_set(self.before, name) if self.before else None
+        if self.after is self.before:
+            self.wants = self.had
+        elif self.after and isinstance(self.after["type"], str):
+            placed = is_placed(self.after)
+            wants = fitted(to_set(self.after if placed else self.after.replace({"name": ""}), name), None)
+            if wants.set_id == PENDING:
+                wants = wants._replace(set_id=f"{PENDING}{self.change.address}")
+            if wants.alias and wants.alias.zone_id == PENDING and self._alias_zone() == key:
+                wants = wants._replace(alias=wants.alias._replace(zone_id=key))
+            self.sketch, self.wants = wants, wants if placed else None
+
+    def _alias_zone(self) -> str:
+        blocks = self.change.config and self.change.config["alias"]
+        return (
+            zone_key(blocks[0]["zone_id"])
+            if isinstance(blocks, tuple) and isinstance(blocks[0], dict)
+            else ""
+        )
+
+
+def claims_by_zone(survey: Survey) -> dict[str, list[Claim]]:
+    found: dict[str, list[Claim]] = defaultdict(list)
+    me = survey.me.identity
+    for changes, running in ((survey.changes, True), (survey.bystanders, False)):
+        for change in changes:
+            if change.address.type != RECORD:
+                continue
+            mine = running and (change.provider is survey.me or change.provider.identity == me)
+            acts = running and (change.writes or change.deletes)
+            before, after = change.before, None if change.action is Action.DELETE else change.after
+            old = zone_key(before["zone_id"]) if before else None
+            if change.action is Action.FORGET:
+                after, new = before, old  # it stays in the zone
+            else:
+                new = zone_key(target_zone(change)) if after else None
+            for key in {old, new} - {None, ""}:
+                here = before if key == old else None, after if key == new else None
+                found[str(key)].append(Claim(change, mine, acts, *here, held=change.held))
+    return found

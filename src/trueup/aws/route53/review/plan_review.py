@@ -1,0 +1,123 @@
+"""The review of a whole plan: each zone's records, then what crosses zones."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from trueup.aws.route53.api.client import Client
+from trueup.aws.route53.api.zone_cache import LiveZones
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.jobs import every
+from trueup.aws.route53.resources.absent_values import OnEmpty
+from trueup.aws.route53.review import account_checks
+from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
+from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.aws.route53.review.zone_review import ZoneReview
+from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
+from trueup.config.addresses import Address
+from trueup.providers.changes import Action, Change, Review, Survey
+from trueup.values.model import Unknown
+
+
+def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -> Review:
+    zones, claims, me = zones_of(survey), claims_by_zone(survey), survey.me.identity
+    mine = [c for c in survey.changes if (c.writes or c.deletes) and c.provider.identity == me]
+    writes = [change for change in mine if change.address.type == RECORD and change.writes]
+    adrift = [change for change in writes if _is_adrift(change, zones)]
+
+    def review_zone(key: str) -> Review:
+        known = zones.get(key)
+        exists = any(claim.before or isinstance(target_zone(claim.change), str) for claim in claims[key])
+        zone = live.find(key) if exists else None
+        name = zone.name if zone else zone_name(key, known) if known else None
+        if name is None:
+            return Review()
+        plan = ZonePlan(key, name, zone, claims[key], unseen=bool(adrift))
+        found = ZoneReview(plan, known is not None and known.address.mode == "managed").run(on_empty)
+        found.diagnostics += account_checks.quota(client, plan)
+        if zone and not (known and known.deletes):
+            found.together_if_possible += _might_meet(adrift, plan)
+        return found
+
+    whole = _merged(every(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])]))
+    deleters = _deleters(survey)
+    whole.after += _sets_after_zones(mine, [zone for found in deleters.values() for zone in found])
+    for id, (first, *others) in deleters.items():
+        if first.provider.identity == me:
+            whole.diagnostics += account_checks.emptiness(first, live, claims)
+        if others:
+            # A record depends on one address of its zone at most, and the later deletes find the zone gone.
+            going = [claim.change for claim in claims.get(id, ()) if claim.change.deletes]
+            whole.after += [(first.address, record.address) for record in going]
+            whole.after += [(other.address, first.address) for other in others]
+    whole.diagnostics += account_checks.alias_zones(writes, zones)
+    whole.diagnostics += account_checks.health_checks(client, writes, survey)
+    whole.diagnostics += account_checks.conflicts(mine, zones)
+    for change in adrift:
+        sources = (zones.get(origin.address) for origin in target_zone(change).origins)
+        if any(source and source.writes for source in sources):
+            whole.notes.setdefault(change.address, {})["managed"] = True
+    # At apply, a held record may be planned again, to learn what was unknown.
+    held = {c.address: c.held for c in survey.changes if c.held and not c.deletes}
+    for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
+        whole.notes[address] = {"held": why}
+    return whole
+
+
+def _deleters(survey: Survey) -> dict[str, list[Change]]:
+    """For each zone that is to go, the changes that delete it. One that may empty it comes first."""
+    found: dict[str, list[Change]] = defaultdict(list)
+    for change in survey.changes:
+        if change.address.type == ZONE and change.deletes and change.before:
+            changes = found[names.bare_id(change.before["id"])]
+            changes.insert(0 if change.before["force_destroy"] else len(changes), change)
+    return found
+
+
+def _sets_after_zones(mine: Sequence[Change], going: Sequence[Change]) -> Iterable[tuple[Address, Address]]:
+    """Whichever of its addresses a zone named, a delegation set cannot go while that zone exists."""
+    for change in mine:
+        if change.address.type == DELEGATION_SET and change.action is Action.DELETE and change.before:
+            id = names.bare_id(change.before["id"])
+            for zone in going:
+                if zone.before and names.bare_id(zone.before["delegation_set_id"] or "") == id:
+                    yield change.address, zone.address
+
+
+def _merged(parts: Iterable[Review]) -> Review:
+    whole = Review()
+    for part in parts:
+        whole.diagnostics += part.diagnostics
+        whole.together += part.together
+        whole.together_if_possible += part.together_if_possible
+        whole.after += part.after
+        whole.forget |= part.forget
+        whole.hold |= part.hold
+        for address, note in part.notes.items():
+            whole.notes.setdefault(address, {}).update(note)
+    return whole
+
+
+def _is_adrift(change: Change, zones: Mapping[str, Change]) -> bool:
+    """Whether its zone is unknown and may turn out to be one that exists, as with a late data source."""
+    zone_id = target_zone(change)
+    zone = zones.get(zone_key(zone_id))
+    return isinstance(zone_id, Unknown) and not (zone and zone.writes)
+
+
+def _might_meet(adrift: Sequence[Change], plan: ZonePlan) -> Iterable[Sequence[Address]]:
+    """Groups each such write with the deletes that it would replace, were this its zone."""
+    leaving: dict[str, list[Claim]] = defaultdict(list)
+    for claim in plan.acting if adrift else ():
+        if claim.mine and claim.had and not claim.after and plan.own(claim):
+            leaving[claim.had.name].append(claim)
+    nameless = []
+    for change in adrift if leaving else ():
+        assert change.after is not None
+        if not isinstance(name := change.after["name"], str):
+            nameless.append(change.address)
+        elif met := leaving.get(names.expand(name, plan.name)):
+            yield [change.address, *(claim.change.address for claim in met)]
+    if nameless:
+        yield [*nameless, *(claim.change.address for met in leaving.values() for claim in met)]

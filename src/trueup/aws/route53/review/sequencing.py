@@ -1,0 +1,121 @@
+"""Which of a zone's planned changes go together, and which wait for others, so that no name goes dark."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordSet
+from trueup.aws.route53.resources.record_values import PENDING
+from trueup.aws.route53.review import conflicts
+from trueup.aws.route53.review.claims import Claim
+from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.providers.changes import Action, Review
+
+_Place: TypeAlias = tuple[str, str]  # a name and a type
+
+
+def group(plan: ZonePlan, review: Review) -> None:
+    unsent = review.forget | review.hold.keys()
+    for unit in plan.units:
+        claims: list[Claim] = [edit.owner for edit in unit]
+        mine = [claim for claim in claims if claim.mine and claim.change.address not in unsent]
+        if not mine:
+            continue
+        first = mine[0]
+        if fault := conflicts.too_large(unit):
+            review.diagnostics.append((first.change.address, fault))
+        replaced_here = first.change.action is Action.REPLACE and first.before and first.after
+        if replaced_here or (len(mine) > 1 and any(claim.before for claim in mine)):
+            review.together.append([claim.change.address for claim in mine])
+        # Another provider configuration sends its own batches, so all that can be done is to follow it.
+        deletes = [other for other in claims if not other.mine and not other.after]
+        _wait(review, (claim for claim in mine if claim.wants), deletes)
+
+    # A name that is not known yet may turn out to be one that is being deleted.
+    unplaced = [claim for claim in plan.unplaced if claim.mine]
+    leaving = [
+        claim
+        for claim in (plan.acting if unplaced else ())
+        if claim.mine and claim.change.deletes and plan.own(claim)
+    ]
+    if leaving:
+        review.together_if_possible.append([claim.change.address for claim in (*unplaced, *leaving)])
+    _group_aliases(plan, review)
+
+
+def _group_aliases(plan: ZonePlan, review: Review) -> None:
+    """An alias answers nothing once its old target is gone, so that goes in the batch that redirects it."""
+    vacating: dict[_Place, list[Claim]] = defaultdict(list)
+    for claim in plan.acting:
+        if (had := claim.had) and claim.mine and all(s.type != had.type for s in plan.after.at(had.name)):
+            vacating[had[:2]].append(claim)
+    redirected: dict[_Place, list[Claim]] = defaultdict(list)
+    for claim in plan.acting if vacating else ():
+        if (had := claim.had) and claim.mine and (claim.after or plan.after.at(had.name)):
+            redirected[plan.before.target(had) or "", had.type].append(claim)
+    for target, aliases in redirected.items():
+        if target in vacating:
+            review.together_if_possible.append([c.change.address for c in (*vacating[target], *aliases)])
+
+
+def order(plan: ZonePlan, review: Review) -> None:
+    """What a set points at in the zone is created before it, and deleted after it has let go."""
+    coming: dict[_Place, list[Claim]] = defaultdict(list)
+    going: dict[_Place, list[Claim]] = defaultdict(list)
+    turning: dict[_Place, list[Claim]] = defaultdict(list)  # aliases that may point back until they change
+    for claim in plan.acting:
+        if claim.wants and not plan.before.get(claim.wants.key):
+            coming[claim.wants[:2]].append(claim)
+        if claim.had and not claim.after:
+            going[claim.had[:2]].append(claim)
+        if claim.had and plan.before.target(claim.had):
+            turning[claim.had[:2]].append(claim)
+    for claim in plan.acting:
+        wants, had = claim.wants or claim.sketch, claim.had
+        if wants and (wants.alias or wants.type == "NS"):
+            needed = _pointed_at(wants, plan)
+            if wants.type == "NS" and wants.name != plan.name and not claim.sure:
+                needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
+            if unsure := wants.alias and wants.alias[:2] == (PENDING, plan.key):
+                needed += [place for place in coming if place[1] == wants.type]  # maybe its target
+            _wait(review, [claim], _at(needed, coming) + _at(_chain(wants, plan), turning))
+            if plan.unplaced and (unsure or _lacks_something(wants, plan)):
+                _wait(review, [claim], plan.unplaced)
+        if had:
+            _wait(review, _at(_pointed_at(had, plan), going), [claim])
+
+
+def _at(places: Iterable[_Place], claims: dict[_Place, list[Claim]]) -> list[Claim]:
+    return [claim for place in places for claim in claims.get(place, ())]
+
+
+def _pointed_at(found: RecordSet, plan: ZonePlan) -> list[_Place]:
+    if found.type == "NS":
+        return [(names.canonical(server), type) for server in found.values for type in ("A", "AAAA")]
+    target = plan.after.target(found)
+    return [(target, found.type)] if target else []
+
+
+def _lacks_something(found: RecordSet, plan: ZonePlan) -> bool:
+    """Its target, or glue."""
+    if target := plan.after.target(found):
+        return all(other.type != found.type for other in plan.after.at(target))
+    servers = plan.after.inner_servers(found)
+    return any(all(other.type not in ("A", "AAAA") for other in plan.after.at(name)) for name in servers)
+
+
+def _chain(found: RecordSet, plan: ZonePlan) -> list[_Place]:
+    """Where an alias is to lead, through any others."""
+    chain, sets = [], [found]
+    while sets:
+        if (name := plan.after.target(sets.pop())) and (name, found.type) not in chain:
+            chain.append((name, found.type))
+            sets += (other for other in plan.after.at(name) if other.type == found.type)
+    return chain
+
+
+def _wait(review: Review, later: Iterable[Claim], earlier: list[Claim]) -> None:
+    review.after += [(a.change.address, b.change.address) for a in later for b in earlier if a is not b]

@@ -1,0 +1,152 @@
+"""Judges the planned records of one zone together. The notes that it leaves are read by `write.Write`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_fixture, same
+from trueup.aws.route53.resources import absent_values, record_rules
+from trueup.aws.route53.review import conflicts, sequencing
+from trueup.aws.route53.review.claims import Claim
+from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.diagnostics import Diagnostic, warning
+from trueup.providers.changes import Action, Review
+from trueup.values.ops import is_known
+
+
+class ZoneReview:
+    def __init__(self, plan: ZonePlan, managed: bool) -> None:
+        """`managed` is whether the configuration manages the zone itself."""
+        self._plan, self._managed = plan, managed
+        self._review = Review()
+
+    def run(self, on_empty: absent_values.OnEmpty) -> Review:
+        plan, review = self._plan, self._review
+        for claim in plan.spread_holds(keep_lit=on_empty == "hold"):
+            if claim.mine:
+                change = claim.change
+                review.hold[change.address] = claim.held, change.before or change.after
+                self._report(claim, absent_values.notice(claim.held, change.before is not None))
+        for sharers in plan.wanted.values():
+            if len(sharers) > 1:
+                self._check_sharing(sharers)
+        for claim in plan.acting:
+            if claim.mine and claim.had:
+                self._judge_leaving(claim)
+            if claim.mine and claim.after:
+                self._judge_write(claim)
+        self._check_aliases_at_rest()
+        sequencing.group(plan, review)
+        sequencing.order(plan, review)
+        return review
+
+    def _report(self, claim: Claim, diagnostic: Diagnostic) -> None:
+        self._review.diagnostics.append((claim.change.address, diagnostic))
+
+    def _note(self, claim: Claim, **more: Any) -> None:
+        self._review.notes.setdefault(claim.change.address, {}).update(more)
+
+    def _check_sharing(self, sharers: list[Claim]) -> None:
+        first, *others = sorted(sharers, key=lambda c: (c.overwrites, c.had is None, c.change.address.order))
+        for other in others:
+            # One that already has the record needs no leave to overwrite it.
+            allowed = other.overwrites and (first.overwrites or first.had is not None)
+            if not (allowed and _may_agree(first, other)) and (blamed := other if other.mine else first).mine:
+                assert first.wants is not None
+                addresses = sorted((first.change.address, other.change.address), key=lambda a: a.order)
+                self._report(blamed, conflicts.claimed_twice(first.wants, *addresses))
+        for claim in sharers:
+            if claim.mine and claim.acts and not claim.sure:
+                self._note(claim, rivals=_rivals(sharers))
+
+    def _judge_leaving(self, claim: Claim) -> None:
+        change, keeper = claim.change, self._plan.keeper(claim)
+        self._note(claim, own=self._plan.own(claim))
+        if not (keeper and claim.had):
+            return
+        heirs = self._plan.wanted[claim.had.key]
+        if any(heir.acts or (heir.had and heir.had.key == claim.had.key) for heir in heirs):
+            if change.action is Action.DELETE:
+                self._review.forget.add(change.address)
+            return
+        # Were it let go now, its next owner would find a record that is nobody's.
+        why = f"{keeper.change.address} takes it over, but not in this run"
+        if change.action is Action.DELETE:
+            self._review.hold[change.address] = why, change.before
+            self._report(claim, warning("A record is kept", f"It is not deleted: {why}."))
+        elif self._plan.before.get(claim.had.key):
+            detail = (
+                f"This change gives up {claim.had}. {why}.\n"
+                "Apply the two together, or leave this one out with -target."
+            )
+            self._report(claim, Diagnostic("A record would be left with no owner", detail))
+
+    def _judge_write(self, claim: Claim) -> None:
+        plan, wants = self._plan, claim.wants
+        assert claim.after is not None
+        if self._managed and (not wants or is_fixture(wants, plan.name)):
+            self._note(claim, managed=True)
+        if not wants:
+            if claim.overwrites:
+                self._note(claim, rivals=self._everyone)
+            return
+        if not is_known(claim.after["fqdn"]):  # then its own plan could not tell the zone's name
+            for diagnostic in record_rules.placement(claim.after, wants.name, plan.name):
+                self._report(claim, diagnostic)
+                return
+        for problem in plan.problems(claim):
+            if not (problem.lacks and plan.is_partial):
+                self._report(claim, problem.diagnostic)
+        if wants.type == "NS" and (plan.is_partial or not claim.sure):
+            self._note(claim, unjudged=True)
+        there = plan.before.get(wants.key)
+        if there and not (claim.had and claim.had.key == wants.key):
+            self._judge_takeover(claim, there)
+
+    def _judge_takeover(self, claim: Claim, there: RecordSet) -> None:
+        plan = self._plan
+        ours = there.key in plan.leaving or len(plan.wanted[there.key]) > 1
+        if there.traffic_policy:
+            detail = f"{there} belongs to traffic policy instance {there.traffic_policy}. Delete that first."
+            self._report(claim, Diagnostic("The record already exists", detail, path=("name",)))
+        elif not (ours or claim.overwrites or (self._managed and is_fixture(there, plan.name))):
+            self._report(claim, conflicts.not_ours(there, plan.key))
+        elif plan.live:
+            self._note(claim, over=there)
+
+    @cached_property
+    def _everyone(self) -> list[Any]:
+        return _rivals(self._plan.claims)
+
+    def _check_aliases_at_rest(self) -> None:
+        """Route 53 lets an alias's target be deleted, and then answers nothing for the alias."""
+        plan = self._plan
+        vacated = {key[:2] for key in plan.leaving}
+        for claim in plan.claims if vacated and not plan.is_partial else ():
+            found = claim.wants
+            target = plan.after.target(found) if found and claim.mine and not claim.acts else None
+            if not (found and target and (target, found.type) in vacated):
+                continue
+            if not any(other.type == found.type for other in plan.after.at(target)):
+                detail = (
+                    f"This plan deletes {names.shown(target)} {found.type}, so {found} will answer nothing."
+                )
+                self._report(claim, warning("An alias loses its target", detail, path=("alias", 0, "name")))
+
+
+def _may_agree(one: Claim, other: Claim) -> bool:
+    if one.held or other.held or not (one.sure and other.sure):
+        return True
+    a, b = one.wants, other.wants
+    assert a is not None and b is not None
+    written = [claim.change.config and claim.change.config["records"] for claim in (one, other)]
+    if written[0] and written[0] == written[1]:  # one may have a long text as it was split by hand
+        b = b._replace(values=a.values)
+    return same(fitted(a, b), b) or same(fitted(b, a), a)
+
+
+def _rivals(claims: Iterable[Claim]) -> list[Any]:
+    return [(str(c.change.address), c.wants) for c in claims if c.wants and c.sure and not c.held]

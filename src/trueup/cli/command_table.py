@@ -1,0 +1,45 @@
+"""Every command, by name. A command's module is imported only when it runs."""
+
+# name: ("module:function" in commands/, summary)
+COMMANDS = {
+    "init": ("init:init", "Install the providers and modules, and set up the backend"),
+    "validate": ("validate:validate", "Check the configuration without reaching any account"),
+    "plan": ("plan:plan", "Show what an apply would change"),
+    "apply": ("apply:apply", "Make the changes, and leave DNS right"),
+    "destroy": ("apply:destroy", "Delete everything that the state holds"),
+    "sandbox": ("sandbox:sandbox", "Try a configuration against an embedded AWS"),
+    "adopt": ("adopt:adopt", "Write configuration and import blocks for a live zone"),
+    "watch": ("watch:watch", "Keep address records following what they point at"),
+    "audit": ("audit:audit", "Look for broken delegations and dangling records"),
+    "console": ("console:console", "Evaluate expressions"),
+    "force-unlock": ("unlock:force_unlock", "Release a lock that a dead run left behind"),
+    "get": ("init:get", "Install the modules only"),
+    "graph": ("graph:graph", "Print the resources' dependencies for Graphviz"),
+    "import": ("import_:import_", "Put an existing object into the state"),
+    "output": ("output:output", "Print the root module's outputs"),
+    "providers": ("providers:providers", "List the providers that the configuration needs"),
+    "refresh": ("apply:refresh", "Update the state from the live objects"),
+    "show": ("show:show", "Print the state or a saved plan"),
+    "state": ("state:state", "List, show, move or remove objects in the state"),
+    "taint": ("taint:taint", "Mark an object to be replaced"),
+    "untaint": ("taint:untaint", "Take that mark off again"),
+    "version": ("version:version", "Print the version"),
+    "workspace": ("workspace:workspace", "List, create, select or delete workspaces"),
+}
+
+# Terraform's commands that trueup lacks.
+LACKING = ("env", "fmt", "login", "logout", "metadata", "modules", "query", "stacks", "test")
+
+
+def usage() -> str:
+    rows = "\n".join(f"  {name:<14}{summary}" for name, (_, summary) in COMMANDS.items())
+    return f"""Usage: trueup [-chdir=DIR] COMMAND [OPTIONS]
+
+Commands:
+{rows}
+
+Options that go before the command:
+  -chdir=DIR               Run in another directory
+  -help                    Print this, or after a command its options
+  -version                 The same as the version command
+  -install-autocomplete    Set up completion in bash and zsh (-uninstall-autocomplete undoes it)"""

@@ -1,0 +1,48 @@
+"""The show command."""
+
+from __future__ import annotations
+
+import click
+
+from trueup.cli.flags import command, switch
+from trueup.cli.saved import schema_key
+from trueup.cli.session import Session
+from trueup.cli.terminal import say, say_json
+from trueup.engine.plans import plan_file
+from trueup.engine.plans.plan_file import SavedPlan
+from trueup.render.json.plan import plan_json
+from trueup.render.json.state import state_json
+from trueup.render.text.plan import plan_text
+from trueup.render.text.state import state_text
+from trueup.state.format import parse
+from trueup.state.model import State
+
+
+@command()
+@click.argument("path", metavar="[FILE]", required=False)
+@switch("-json", "as_json", help="Print Terraform's JSON format, with sensitive values too.")
+def show(path: str | None, as_json: bool) -> None:
+    """Print the current state, a state file or a saved plan."""
+    session = Session()
+    if path is None:
+        _show_state(session, session.backend.read(), as_json)
+    elif (data := plan_file.read(path)).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        _show_state(session, parse(data, path), as_json)
+    else:
+        _show_plan(plan_file.parse(data, path), as_json)
+
+
+def _show_state(session: Session, state: State, as_json: bool) -> None:
+    with session.engine({}) as engine:
+        if as_json:
+            say_json(state_json(state, engine.schema))
+        else:
+            say(state_text(state, engine.schema))
+
+
+def _show_plan(saved: SavedPlan, as_json: bool) -> None:
+    if as_json:
+        config = Session(saved=saved).config
+        say_json(plan_json(saved.plan, config, saved.variables, lambda a, p: saved.schemas[schema_key(a, p)]))
+    else:
+        say(plan_text(saved.plan))

@@ -1,0 +1,1 @@
+"""The second pass: reading each kind of block in a module."""

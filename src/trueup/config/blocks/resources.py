@@ -1,0 +1,135 @@
+"""Resource and data blocks: their meta-arguments, lifecycle and provisioners."""
+
+from __future__ import annotations
+
+from trueup.config.addresses import ModulePath, ResourceAddress
+from trueup.config.arguments import (
+    Arguments,
+    Report,
+    bare_steps,
+    check_name,
+    forbid_blocks,
+    provider_name,
+    unexpected,
+)
+from trueup.config.decode import body_references
+from trueup.config.model import Lifecycle, Provisioner, Resource
+from trueup.config.modules.provider_wiring import Wiring
+from trueup.diagnostics import Error
+from trueup.hcl.static import as_keyword, as_native, as_traversal
+from trueup.hcl.syntax import Block, Body, Expression, Literal
+from trueup.lang.references import references
+from trueup.values.model import Path
+
+_NAMES = ("count", "for_each", "provider", "depends_on")
+_MANAGED_BLOCKS = {"lifecycle": 0, "provisioner": 1, "connection": 0, "_": 0}
+_DATA_BLOCKS = {"lifecycle": 0, "_": 0}
+_META = frozenset({*_NAMES, *_MANAGED_BLOCKS})
+_LIFECYCLE = ("create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by")
+_NOT_RESOURCES = ("var", "local", "module", "data", "path", "terraform", "each", "count", "self")
+_LOCAL_ONLY = "Only local-exec provisioners run."
+
+
+def read_resource(report: Report, block: Block, path: ModulePath, wiring: Wiring) -> Resource:
+    type, name = block.labels
+    check_name(type, "resource type", block.range)
+    check_name(name, "resource", block.range)
+    managed = block.type == "resource"
+    address = ResourceAddress(path, "managed" if managed else "data", type, name)
+    provider = type.partition("_")[0], ""
+    written = block.body
+    forbid_blocks(report, block, ("locals",))
+    if _META.isdisjoint(written.attributes) and not (
+        written.blocks and any(b.type in _META for b in written.blocks)
+    ):
+        body = Body(written.attributes, written.blocks, block.range, written.is_json)
+        return Resource(address, block.range, body, wiring.resolve(provider, block.range))
+
+    arguments = Arguments(report, block, _NAMES, _MANAGED_BLOCKS if managed else _DATA_BLOCKS, open=True)
+    body = Body(arguments.rest, arguments.rest_blocks, block.range, written.is_json)
+    if escaped := arguments.one("_"):  # holds a provider's arguments that are named like meta-arguments
+        for twice in body.attributes.keys() & escaped.body.attributes.keys():
+            detail = f'"{twice}" is also set outside the "_" block. Remove one.'
+            report.forbid("Duplicate argument", detail, escaped.body.attributes[twice].range)
+        body.attributes.update(escaped.body.attributes)
+        body.blocks.extend(escaped.body.blocks)
+    for connection in arguments.all("connection"):
+        report.refuse("connection blocks", _LOCAL_ONLY, connection.range)
+    chosen, lifecycle = arguments.get("provider"), arguments.one("lifecycle")
+    return Resource(
+        address,
+        block.range,
+        body,
+        wiring.resolve(provider_name(report, chosen) if chosen else provider, (chosen or block).range),
+        *arguments.repetition(),
+        arguments.depends_on(),
+        _lifecycle(report, lifecycle, managed) if lifecycle else Lifecycle(),
+        read_provisioners(arguments),
+    )
+
+
+def read_provisioners(parent: Arguments) -> tuple[Provisioner, ...]:
+    report, found = parent.report, []
+    for block in parent.all("provisioner"):
+        if block.labels[0] != "local-exec":
+            report.refuse(f'the "{block.labels[0]}" provisioner', _LOCAL_ONLY, block.range)
+            continue
+        arguments = Arguments(report, block, ("when", "on_failure"), {"connection": 0}, open=True)
+        for connection in arguments.blocks:
+            report.refuse("connection blocks", _LOCAL_ONLY, connection.range)
+        for inner in arguments.rest_blocks:
+            unexpected(report, block.type, inner, ["environment"])
+        provisioner = Provisioner(
+            block.range,
+            Body(arguments.rest, [], block.range, block.body.is_json),
+            "destroy" if arguments.keyword("when", ("create", "destroy")) == "destroy" else "create",
+            "continue" if arguments.keyword("on_failure", ("fail", "continue")) == "continue" else "fail",
+        )
+        for steps, range in body_references(provisioner.body) if provisioner.when == "destroy" else ():
+            if steps[0] not in ("self", "path", "terraform", "count") and steps[:2] != ("each", "key"):
+                detail = "It may refer only to self, count.index and each.key: the rest may be gone by then."
+                report.error("Invalid reference from destroy provisioner", detail, range)
+        found.append(provisioner)
+    return tuple(found)
+
+
+def _lifecycle(report: Report, block: Block, managed: bool) -> Lifecycle:
+    arguments = Arguments(
+        report, block, _LIFECYCLE if managed else (), {"precondition": 0, "postcondition": 0}
+    )
+    ignored = arguments.get("ignore_changes")
+    ignore_all = ignored is not None and as_keyword(ignored) == "all"
+    paths = []
+    for item in () if ignore_all else arguments.items("ignore_changes"):
+        with report.catching():
+            paths.append(_ignored_path(report, item))
+    triggers = [as_native(item) or item for item in arguments.items("replace_triggered_by")]
+    for trigger in triggers:
+        with report.catching():
+            _check_trigger(trigger)
+    return Lifecycle(
+        arguments.flag("create_before_destroy"),
+        arguments.flag("prevent_destroy"),
+        ignore_all,
+        tuple(paths),
+        tuple(triggers),
+        arguments.conditions("precondition"),
+        arguments.conditions("postcondition"),
+    )
+
+
+def _ignored_path(report: Report, item: Expression) -> Path:
+    if isinstance(item, Literal) and item.value == "*":
+        raise Error("Invalid ignore_changes wildcard", "Write ignore_changes = all.", item.range)
+    return tuple(step for step in bare_steps(report, item) if step is not None)
+
+
+def _check_trigger(expression: Expression) -> None:
+    title = "Invalid replace_triggered_by expression"
+    traversal = as_traversal(expression)
+    if traversal is None or traversal[0] in _NOT_RESOURCES or not traversal[1]:
+        raise Error(title, "Name a managed resource, one of its instances or an attribute.", expression.range)
+    for key in traversal[1]:
+        for steps, range in () if isinstance(key, str) else references(key):
+            if steps[:2] not in (("count", "index"), ("each", "key")):
+                raise Error(title, "A key here may use only count.index or each.key.", range)

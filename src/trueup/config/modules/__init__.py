@@ -1,0 +1,1 @@
+"""The first pass over a configuration: its files, its tree of modules, and their providers."""

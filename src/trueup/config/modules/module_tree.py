@@ -1,0 +1,141 @@
+"""The first pass over a configuration: its tree of modules, and the providers that each asks for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from trueup.config.addresses import ModulePath
+from trueup.config.arguments import Arguments, Report, check_name, constant, provider_name, unexpected
+from trueup.config.model import ModuleCall
+from trueup.config.module_source import ModuleSource, parse_module_source
+from trueup.config.modules.files import Files
+from trueup.config.modules.terraform_block import Settings, read_constraints, read_settings
+from trueup.diagnostics import Error, Range
+from trueup.hcl.static import as_pairs
+from trueup.hcl.syntax import Block
+from trueup.lang.references import references
+from trueup.values.types import STRING
+
+MAX_DEPTH = 32
+MAX_MODULES = 10_000
+
+_NAMES = ("source", "version", "count", "for_each", "depends_on", "providers", "ignore_nested_deprecations")
+
+ProviderName: TypeAlias = tuple[str, str]  # a local name and an alias
+
+
+class Call(NamedTuple):
+    block: ModuleCall
+    source: ModuleSource
+    providers: dict[ProviderName, tuple[ProviderName, Range]]  # the caller's, by the module's name for each
+
+
+@dataclass(eq=False)
+class Outline:
+    path: ModulePath
+    directory: str
+    blocks: list[Block]
+    settings: Settings
+    calls: dict[str, Call] = field(default_factory=dict)
+    children: dict[str, Outline] = field(default_factory=dict)
+
+    def walk(self) -> Iterator[Outline]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+
+# Given a call's path and its caller's folder, says which folder holds the module. None leaves it out.
+Locate: TypeAlias = Callable[[ModulePath, Call, str], str | None]
+
+
+def local_directory(call: Call, caller: str) -> str:
+    return os.path.normpath(os.path.join(caller, call.source.address))
+
+
+def read_outline(report: Report, files: Files, directory: str, path: ModulePath, locate: Locate) -> Outline:
+    directory = os.path.normpath(directory)
+    root = _read_one(report, files.blocks(directory), path, directory)
+    pending: list[tuple[Outline, tuple[str, ...]]] = [(root, (directory,))]
+    count = 0
+    while pending:
+        outline, folders = pending.pop()
+        for name, call in outline.calls.items():
+            path, place = (*outline.path, name), call.block.range
+            count += 1
+            if len(path) > MAX_DEPTH or count > MAX_MODULES:
+                limits = f"Modules may nest {MAX_DEPTH} deep, and number {MAX_MODULES:,} in all."
+                raise Error("Too many modules", f"{limits} Does one call itself?", place)
+            with report.catching():
+                folder = locate(path, call, outline.directory)
+                if folder in folders:
+                    raise Error(
+                        "Module calls itself", f"The module in {folder} is one of its callers.", place
+                    )
+                if folder is not None:
+                    outline.children[name] = _read_one(report, files.blocks(folder, place), path, folder)
+                    pending.append((outline.children[name], (*folders, folder)))
+    return root
+
+
+def _read_one(report: Report, blocks: list[Block], path: ModulePath, directory: str) -> Outline:
+    settings = read_settings(report, [b for b in blocks if b.type == "terraform"], is_root=not path)
+    outline = Outline(path, directory, blocks, settings)
+    for block in blocks:
+        if block.type == "module":
+            with report.catching():
+                name = block.labels[0]
+                if name in outline.calls:
+                    detail = f'module "{name}" is already declared at {outline.calls[name].block.range}.'
+                    raise Error("Duplicate module call", detail, block.range)
+                outline.calls[name] = _read_call(report, block)
+    return outline
+
+
+def _read_call(report: Report, block: Block) -> Call:
+    check_name(block.labels[0], "module", block.range)
+    arguments = Arguments(report, block, _NAMES, open=True)
+    for inner in arguments.rest_blocks:
+        unexpected(report, "module", inner, _NAMES)
+    written, version = arguments.require("source"), arguments.unless_null("version")
+    for expression in (written, version):
+        if expression and references(expression):
+            detail = (
+                "trueup does not support variables or locals in a module's source or version. Write it out."
+            )
+            raise Error("Unsupported feature", detail, expression.range)
+    text = constant(written, STRING)
+    source = parse_module_source(text, written.range)
+    if version and source.kind != "registry":
+        detail = "Only a module from a registry takes a version. For git, add ?ref=TAG to the source."
+        raise Error("Invalid version constraint", detail, version.range)
+    call = ModuleCall(
+        block.labels[0],
+        block.range,
+        text,
+        read_constraints(version) if version else "",
+        {name: attribute.expression for name, attribute in arguments.rest.items()},
+        *arguments.repetition(),
+        arguments.depends_on(),
+    )
+    return Call(call, source, _passed_providers(report, arguments))
+
+
+def _passed_providers(report: Report, arguments: Arguments) -> dict[ProviderName, tuple[ProviderName, Range]]:
+    expression = arguments.get("providers")
+    pairs = as_pairs(expression) if expression else []
+    if expression and pairs is None:
+        report.error(
+            "Invalid expression", '"providers" must be a map such as { aws = aws.west }.', expression.range
+        )
+    passed = {}
+    for key, value in pairs or ():
+        with report.catching():
+            name = provider_name(report, key)
+            if name in passed:
+                raise Error("Duplicate provider address", "The module is already passed this one.", key.range)
+            passed[name] = provider_name(report, value), value.range
+    return passed

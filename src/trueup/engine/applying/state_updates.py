@@ -1,0 +1,89 @@
+"""How the result of a write is entered in the state, and how the journal keeps that for later."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from trueup.config.addresses import Address
+from trueup.config.parse_address import parse_address, parse_provider_address
+from trueup.config.schema import Schema
+from trueup.diagnostics import Error
+from trueup.engine.evaluation.stored_objects import with_live
+from trueup.engine.runtime.provider_pool import Pool, Station
+from trueup.providers.protocol import Live
+from trueup.state.instances import object_from_json, object_to_json
+from trueup.state.model import State, Stored
+from trueup.values.json import dumps
+
+# Follows a save by the run itself. Its stamp tells that serial from one that someone else stored.
+SAVED = {"kind": "saved"}
+
+
+class Slip(NamedTuple):
+    """How one write is to be entered."""
+
+    address: Address
+    old: Stored | None  # what it changes, replaces or deletes
+    new: Stored | None  # all but what the provider will say; None for a delete
+    aside: str = ""  # the deposed key for the old object, should the new one be made before that is deleted
+
+    @property
+    def deposed(self) -> Address:
+        return self.address._replace(deposed=self.aside) if self.aside else self.address
+
+    def enter(self, state: State, live: Live | None, schema: Schema) -> None:
+        objects, address, deposed = state.objects, self.address, self.deposed
+        if self.new is None:
+            objects.pop(deposed if deposed in objects else address, None)
+        elif live:
+            if self.aside and address in objects:
+                objects[deposed] = objects[address]
+            objects[address] = with_live(self.new, live, schema)
+
+    def ticket(self) -> dict[str, Any]:
+        """Its form in the journal."""
+        new = self.new and object_to_json(self.new._replace(attributes={}))
+        return {
+            "address": str(self.address),
+            "deposed": self.address.deposed,
+            "aside": self.aside,
+            "provider": self.new and str(self.new.provider),
+            "old": fingerprint(self.old),
+            "new": new,
+        }
+
+    @classmethod
+    def from_ticket(cls, ticket: Mapping[str, Any]) -> Slip:
+        """Of the old object a ticket has only the fingerprint."""
+        address = parse_address(ticket["address"])._replace(deposed=ticket["deposed"])
+        new = ticket["new"] and object_from_json(ticket["new"], parse_provider_address(ticket["provider"]))
+        return cls(address, None, new, ticket["aside"])
+
+
+def fingerprint(stored: Stored | None) -> str:
+    if stored is None:
+        return ""
+    return hashlib.sha256(dumps(stored.attributes, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def journal_entry(station: Station, entry: Any) -> dict[str, Any]:
+    return {"provider": str(station.address), "route": station.route, "write": entry}
+
+
+def by_station(pool: Pool, entries: Iterable[Mapping[str, Any]]) -> dict[Station, list[Any]]:
+    found: dict[Station, list[Any]] = {}
+    for entry in entries:
+        if entry == SAVED or entry.get("kind") == "saving":
+            continue
+        if not {"provider", "route", "write"} <= entry.keys():
+            raise Error(
+                "Unknown journal entry",
+                "An entry names no provider. If a newer trueup wrote it, finish with that version. "
+                "If not, check DNS by hand, then delete the journal.",
+            )
+        found.setdefault(pool.station(parse_provider_address(entry["provider"]), entry["route"]), []).append(
+            entry["write"]
+        )
+    return found

@@ -1,0 +1,288 @@
+"""Carries out the writes and deletes of one step. It fills in unknowns, and decides nothing new."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Diagnostic, Error, has_errors
+from trueup.engine.applying.state_updates import SAVED, Slip, journal_entry
+from trueup.engine.applying.steps import Step
+from trueup.engine.evaluation.effect_links import Views, station_of
+from trueup.engine.evaluation.ignore_changes import ignored_marks
+from trueup.engine.evaluation.provisioners import provision
+from trueup.engine.evaluation.repetition import symbols
+from trueup.engine.evaluation.stored_objects import hidden_paths, live_of, with_marks
+from trueup.engine.evaluation.walk import Instance, Walk
+from trueup.engine.planning.data import read_data
+from trueup.engine.planning.managed import differing
+from trueup.engine.planning.orphans import destroy_provisioners
+from trueup.engine.plans.model import Plan
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.events import Operation, shown_id
+from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.scheduler import Blocked, Pending
+from trueup.lang.scope import Host
+from trueup.providers.changes import Action, Change
+from trueup.providers.consistency import incompatible
+from trueup.providers.protocol import Applied, Apply, Live, Planned, Provider, Replies
+from trueup.state.backends.protocol import Backend
+from trueup.state.model import Stored
+from trueup.values.marks import mark
+from trueup.values.model import Object, Path
+from trueup.values.ops import equal, is_known, unknowns_to_null
+
+_COUNTED: dict[Operation, str] = {"create": "added", "update": "changed", "delete": "destroyed"}
+
+
+class Job(NamedTuple):
+    change: Change
+    operation: Operation
+    request: Apply
+    slip: Slip
+    instance: Instance | None = None  # None for a delete
+    paths: tuple[Path, ...] = ()
+
+
+class WriteWalk(Walk):
+    def __init__(self, context: Context, plan: Plan, backend: Backend) -> None:
+        super().__init__(context, plan.prior, Host(applying=True, plan_time=plan.time))
+        self.plan, self.backend = plan, backend
+        self.state = plan.prior.copy()
+        self.views = Views(self.graph, plan.links)
+        self.counts: Counter[str] = Counter()
+        self.written: list[Change] = []  # those that reached their provider
+        self.held = {change.address for change in plan.changes if change.held}
+        self.is_unsaved = False  # whether a result is known to neither the stored state nor the journal
+        self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied]]] = {}
+        self._aside = os.urandom(4).hex()  # the deposed key of whatever this run replaces
+        self._next_save = 0.0
+        self._has_entries = False
+
+    def save(self) -> None:
+        self.is_unsaved, began = False, time.monotonic()
+        self.backend.write(self.state)
+        # A large state must not spend the run being saved.
+        self._next_save = began + 5 * (time.monotonic() - began)
+
+    def note_save(self) -> None:
+        """For a save that the journal outlives."""
+        if self._has_entries:
+            with suppress(Error):  # without this entry, recovery is only more careful
+                self.backend.journal.append(SAVED)
+
+    def idle(self) -> None:
+        if self.is_unsaved and time.monotonic() >= self._next_save:
+            try:
+                self.save()
+                self.note_save()
+            except Error:
+                self.scheduler.interrupted = True  # the last save tries again, and says what to do
+        super().idle()
+
+    async def carry_out(self, step: Step) -> None:
+        jobs: list[Job] = []
+        change = None
+        try:
+            for change in step.writes:
+                jobs += await self._prepare_write(change, alone=len(step.writes) + len(step.deletes) == 1)
+            for change in step.deletes:
+                jobs += await self._prepare_delete(change)
+        except Error as error:
+            assert change is not None
+            self._report(change, error)
+            raise Blocked from None
+        if jobs:
+            await self._send(jobs)
+        for change in step.deletes:
+            if change.action is Action.FORGET:
+                del self.state.objects[change.address]
+                self.counts["forgotten"] += 1
+
+    def _report(self, change: Change, found: Error | Sequence[Diagnostic]) -> None:
+        block = self.graph.blocks.get(change.address.resource)
+        self.diagnostics += placed(found, block, change.address)
+
+    def _prior(self, change: Change) -> Live | None:
+        return live_of(self.plan.prior.objects[change.address], change.before) if change.before else None
+
+    async def _prepare_write(self, change: Change, *, alone: bool) -> list[Job]:
+        address, block = change.address, self.graph.blocks[change.address.resource]
+        instance = self.instance(block, address, self.diagnostics)
+        written, marks = self.configuration(instance)
+        if change.action is Action.NO_OP and (not change.held or is_known(change.after)):
+            assert change.after is not None
+            self.publish(instance, change.after, change.sensitive_after)
+            return []
+        if not is_known(written):
+            raise Blocked  # it reads something that was held or postponed; settling takes it up
+        if change.action is Action.READ:
+            self.publish(instance, *await read_data(self, self.state, instance, written, marks))
+            return []
+
+        prior = self._prior(change) if change.action in (Action.UPDATE, Action.NO_OP) else None
+        planned, config = await self.propose(instance, prior, written, change.note)
+        assert planned.value is not None
+        if prior and config is not written:
+            marks = ignored_marks(block.resource.lifecycle, change.sensitive_before, marks)
+        paths = hidden_paths(change.schema, planned.value, marks)
+        if planned.held or change.action is Action.NO_OP:
+            # The rest of a group or a replacement relies on this write, and a hold may have ended.
+            if not (alone and planned.held) or change.action is Action.REPLACE:
+                raise Blocked
+            self.held.add(address)
+            self.world.put(block, address, unknowns_to_null(planned.value), paths)
+            return await self._prepare_delete(change) if planned.withdraw and prior else []
+        _check_final(change, planned, prior)
+
+        # The stored state may still hold an object that this run has deleted.
+        old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
+        slip = Slip(address, old, self._record(change, instance, planned.value, paths))
+        # In a group it is sent even so: another member may be about to delete what the two share.
+        if prior and alone and (planned.equivalent or equal(prior.value, planned.value)):
+            slip.enter(self.state, prior._replace(value=planned.value), change.schema)
+            self.counts["changed"] += set(paths) != set(change.sensitive_before)
+            self.publish(instance, planned.value, paths)
+            return []
+        if change.action is Action.REPLACE and not change.keep_old and address in self.state.objects:
+            slip = slip._replace(aside=self._aside)
+        self.world.put(block, address, planned.value, paths)  # for the later members of its group
+        request = Apply(address, prior, planned, config, change.note, slip.ticket, self.meta(block))
+        return [Job(change, "update" if prior else "create", request, slip, instance, paths)]
+
+    def _record(self, change: Change, instance: Instance, value: Object, paths: tuple[Path, ...]) -> Stored:
+        block, old = instance.block, self.plan.prior.objects.get(change.address)
+        is_new = change.action is not Action.UPDATE
+        stored = Stored(
+            old.provider if old else change.provider,
+            None,
+            # Until its provisioners have run, so that a crash among them is not taken for success.
+            tainted=is_new and any(p.when == "create" for p in block.resource.provisioners),
+            dependencies=self.graph.dependencies(block.needs, block.loosely),
+            create_before_destroy=block in self.create_first,
+        )
+        return with_marks(stored._replace(extra=old.extra) if old else stored, value, paths)
+
+    async def _prepare_delete(self, change: Change) -> list[Job]:
+        if change.action is Action.FORGET or change.keep_old:
+            return []
+        address, stored = change.address, self.plan.prior.objects[change.address]
+        self.conceal(change.before, change.sensitive_before)
+        module, provisioners = destroy_provisioners(self, change)
+        if provisioners and not stored.tainted:
+            names = {**symbols(address.key, None), "self": mark(change.before, change.sensitive_before)}
+            await provision(
+                self.context, address, provisioners, self.world.scope(module, address.module), names
+            )
+        slip = Slip(address, stored, None, self._aside if change.action is Action.REPLACE else "")
+        meta = self.meta(self.graph.blocks.get(address.resource))
+        request = Apply(address, self._prior(change), Planned(None), None, change.note, slip.ticket, meta)
+        return [Job(change, "delete", request, slip, None, change.sensitive_before)]
+
+    async def _send(self, jobs: list[Job]) -> None:
+        station = station_of(self.pool, jobs[0].change)
+        provider = await self.ready(station)
+        if self.scheduler.interrupted:
+            raise Blocked
+        if provider not in self._senders:
+            self._senders[provider] = partial(provider.apply, journal=partial(self._journal, station))
+        replies = []
+        for job in jobs:
+            before = job.request.prior and job.request.prior.value
+            id, request = shown_id(before, job.change.sensitive_before), job.request
+            announce = partial(self.observer.started, self._label(job), job.operation, id)
+            if provider.queues:
+                request = request._replace(begin=partial(self.scheduler.post, announce))
+            else:
+                announce()
+            replies.append(self.scheduler.request(self._senders[provider], request))
+        succeeded = 0
+        for job, reply in zip(jobs, replies, strict=True):
+            with self.scheduler.contained():  # the other replies are still to be entered
+                succeeded += await self._receive(job, reply, provider)
+        if succeeded < len(jobs):
+            raise Blocked
+
+    def _journal(self, station: Station, entry: Any) -> None:
+        self.backend.journal.append(journal_entry(station, entry))
+        self._has_entries = True
+
+    def _label(self, job: Job) -> Address:
+        is_deposed = job.operation == "delete" and job.slip.aside and job.change.create_before_destroy
+        return job.change.address._replace(deposed=job.slip.aside) if is_deposed else job.change.address
+
+    async def _receive(self, job: Job, reply: Pending[Applied], provider: Provider) -> bool:
+        change = job.change
+        try:
+            applied = await reply
+            self._report(change, applied.diagnostics)
+            if applied.held and applied.object and job.instance:
+                self.held.add(change.address)
+                self.world.put(
+                    job.instance.block, change.address, unknowns_to_null(applied.object.value), job.paths
+                )
+            if not applied.held:
+                self.is_unsaved |= not provider.exact
+                self.written.append(change)
+                self._enter(job, applied)
+            if applied.held or has_errors(applied.diagnostics):
+                self.observer.failed(self._label(job), job.operation)
+                return bool(applied.held) and change.action is not Action.REPLACE
+            if job.instance and applied.object:
+                await self._complete(job, job.instance, applied.object.value, legacy=applied.legacy)
+        except (Error, Blocked) as error:
+            self._report(change, error if isinstance(error, Error) else ())
+            self.observer.failed(self._label(job), job.operation)
+            return False
+        self.counts[_COUNTED[job.operation]] += 1
+        value = applied.object.value if job.instance and applied.object else None
+        self.observer.finished(self._label(job), job.operation, shown_id(value, job.paths))
+        return True
+
+    def _enter(self, job: Job, applied: Applied) -> None:
+        slip = job.slip
+        if has_errors(applied.diagnostics):
+            if slip.new is None:
+                return
+            # What a failed create left is to be replaced. A failed update still uses what it used before.
+            kept = slip.old if job.operation == "update" else None
+            slip = slip._replace(new=kept or slip.new._replace(tainted=True))
+        slip.enter(self.state, applied.object, job.change.schema)
+
+    async def _complete(self, job: Job, instance: Instance, value: Object, *, legacy: bool) -> None:
+        address, paths = instance.address, hidden_paths(job.change.schema, value, job.paths)
+        self.conceal(value, paths)
+        stored = self.state.objects[address] = with_marks(self.state.objects[address], value, paths)
+        if not legacy and (wrong := incompatible(job.change.schema, job.request.planned.value, value)):
+            self.state.objects[address] = stored._replace(tainted=job.operation == "create")
+            detail = f"{_names(wrong)} came out other than planned. This is a fault in the provider."
+            raise Error("Provider produced inconsistent result after apply", detail, path=wrong[0])
+        if stored.tainted:
+            self.world.put(instance.block, address, value, paths)
+            due = (p for p in instance.block.resource.provisioners if p.when == "create")
+            await provision(
+                self.context, address, due, instance.scope, {**instance.names, "self": mark(value, paths)}
+            )
+            self.state.objects[address], self.is_unsaved = stored._replace(tainted=False), True
+        self.publish(instance, value, paths)
+
+
+def _check_final(change: Change, planned: Planned, prior: Live | None) -> None:
+    if prior and (paths := differing(planned.replace_paths, prior.value, planned.value)):
+        detail = f"The plan was to update it, but {_names(paths)} now forces a replacement."
+    elif paths := tuple(incompatible(change.schema, change.after, planned.value)):
+        detail = f"{_names(paths)} would now differ from what the plan showed."
+    else:
+        return
+    raise Error("Inconsistent final plan", f"{detail} It was left as it is. Apply again.", path=paths[0])
+
+
+def _names(paths: Sequence[Path]) -> str:
+    return ", ".join(dict.fromkeys(str(path[0]) for path in paths if path)) or "The object"

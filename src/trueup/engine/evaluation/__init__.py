@@ -1,0 +1,1 @@
+"""Evaluating the configuration, as planning and applying both do."""

@@ -1,0 +1,120 @@
+"""The state's `check_results`: how each condition stands at the end of an apply."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from trueup.config.addresses import Address, ModuleInstance, module_text
+from trueup.config.model import Condition
+from trueup.diagnostics import Error
+from trueup.engine.evaluation.conditions import failures, holds
+from trueup.engine.evaluation.repetition import symbols
+from trueup.engine.evaluation.value_store import EVERYTHING, World, each_value
+from trueup.engine.graph.build import Graph
+from trueup.engine.graph.cycles import reachable
+from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.graph.targeting import Selection
+from trueup.engine.plans.model import Options, Plan
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.scheduler import Blocked
+from trueup.lang.scope import Host, Scope
+from trueup.state.model import State
+from trueup.values.json import dumps
+from trueup.values.model import Unknown, Value
+
+_Result = dict[str, Any]
+_WORST_FIRST = ("error", "fail", "unknown", "pass")
+
+
+def record_checks(context: Context, plan: Plan, state: State, is_done: Callable[[Node], bool]) -> None:
+    graph, options = context.graph, plan.options
+    # A world of its own, as what fails here is recorded and not reported.
+    world = World(context, state, Host(applying=True, plan_time=plan.time))
+    selection = Selection(graph, plan.prior, options)
+    nodes = [node for node in (*graph.blocks.values(), *graph.names.named.values()) if _conditions(node)]
+    reached = _reached(graph, options, selection) if nodes else set()
+    results = []
+    for node in sorted(nodes, key=str):
+        status, objects = "unknown", []
+        if node in reached:
+            with suppress(Blocked, Error):  # its instances are not known
+                objects = list(_objects(world, node, selection, is_done(node)))
+                status = min((each["status"] for each in objects), key=_WORST_FIRST.index, default="pass")
+        results.append(
+            {"object_kind": node.kind, "config_addr": str(node), "status": status, "objects": objects or None}
+        )
+    # Terraform lists them in any order, and that alone is no reason for a new serial.
+    if _unordered(results or None) != _unordered(state.extra.get("check_results")):
+        state.extra = {**state.extra, "check_results": results or None}
+
+
+def _conditions(node: Node) -> Sequence[Condition]:
+    if isinstance(node, Block):
+        return (*node.resource.lifecycle.preconditions, *node.resource.lifecycle.postconditions)
+    match node.kind:
+        case "var":
+            return node.module.variables[node.name].validations
+        case "output":
+            return node.module.outputs[node.name].preconditions
+        case "check":
+            return node.module.checks[node.name].assertions
+        case _:
+            return ()
+
+
+def _reached(graph: Graph, options: Options, selection: Selection) -> set[Node]:
+    if options.mode == "destroy":
+        return set()
+    if not options.targets:
+        return {*graph.blocks.values(), *graph.names.named.values()}
+    blocks = {block for block in graph.blocks.values() if selection.covers(block.address)}
+    outputs = (graph.names.named["output", (), name] for name in graph.root.outputs)
+    return reachable(
+        [*blocks, *(node for node in outputs if node.needs and node.needs <= blocks)], Node.sources
+    )
+
+
+def _objects(world: World, node: Node, selection: Selection, is_done: bool) -> Iterator[_Result]:
+    modules = world.module_instances(node.module.path)
+    if isinstance(modules, Unknown):
+        raise Blocked
+    for module in modules:
+        scope = world.scope(node.module, module)
+        for address, names in _instances(world, node, module, selection):
+            verdict = _verdict(_conditions(node), scope, names) if is_done else {"status": "unknown"}
+            yield {"object_addr": address, **verdict}
+
+
+def _instances(
+    world: World, node: Node, module: ModuleInstance, selection: Selection
+) -> Iterator[tuple[str, Mapping[str, Value]]]:
+    if not isinstance(node, Block):
+        yield f"{module_text(module)}.{node.kind}.{node.name}".removeprefix("."), {}
+        return
+    keys = world.instances(node, module, EVERYTHING)
+    if isinstance(keys, Unknown):
+        raise Blocked
+    for key in keys:
+        if selection.includes(address := Address(module, *node.address[1:], key)):
+            yield str(address), {**symbols(key, each_value(keys, key)), "self": world.object(node, address)}
+
+
+def _verdict(conditions: Sequence[Condition], scope: Scope, names: Mapping[str, Value]) -> _Result:
+    try:
+        results = {each: holds(each.condition, scope, names) for each in conditions}
+        failed = failures([each for each in conditions if results[each] is False], "", scope, names)
+    except Blocked:
+        return {"status": "unknown"}
+    except Error:
+        return {"status": "error"}
+    if failed:
+        return {"status": "fail", "failure_messages": [failure.detail for failure in failed]}
+    return {"status": "unknown" if None in results.values() else "pass"}
+
+
+def _unordered(data: Any) -> Any:
+    if isinstance(data, list):
+        return sorted(dumps(_unordered(item), sort_keys=True) for item in data)
+    return {key: _unordered(item) for key, item in data.items()} if isinstance(data, dict) else data

@@ -1,0 +1,121 @@
+"""Checks a configuration for any values: variables and resources are unknown, and no account is reached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from trueup.config.addresses import Address, Key, ModuleInstance, unkeyed
+from trueup.config.blocks.variables import prepare
+from trueup.config.decode import decode
+from trueup.config.model import Module, ModuleCall, Resource
+from trueup.diagnostics import Diagnostic, Error, Range, in_order
+from trueup.engine.evaluation import provisioners
+from trueup.engine.evaluation.ignore_changes import check_ignored
+from trueup.engine.evaluation.named_values import evaluate_named
+from trueup.engine.evaluation.repetition import SINGLE, Instances
+from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope, View, World
+from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.error_context import placed, tidy, within
+from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.scheduler import Blocked
+from trueup.lang.evaluate import evaluate
+from trueup.lang.scope import Host
+from trueup.state.model import State
+from trueup.values.marks import unmark
+from trueup.values.model import Sensitive, Unknown, Value
+from trueup.values.ops import find
+from trueup.values.types import NUMBER, STRING
+
+
+class AnyWorld(World):
+    """Each module and block has one instance, with no key, which stands for all."""
+
+    def _expand(self, block: Any, scope: ModuleScope) -> Instances:
+        super()._expand(block, scope)
+        return SINGLE
+
+    def _resource(self, block: Block, instance: ModuleInstance, view: View) -> Value:
+        try:
+            return Unknown() if block.repetition else Unknown(self.context.pool.of(block).schema.type)
+        except Error:
+            raise Blocked from None  # the block itself reports it
+
+    def _variable(self, node: Node, instance: ModuleInstance, view: View) -> Value:
+        super()._variable(node, instance, view)
+        return prepare(node.module.variables[node.name], Unknown(), None)
+
+    def _argument(self, node: Node, instance: ModuleInstance, view: View) -> tuple[Value, Range]:
+        return super()._argument(node, instance, view) if instance else (Unknown(), node.range)
+
+    def _call_symbols(self, module: Module, instance: ModuleInstance, view: View) -> Mapping[str, Value]:
+        return _symbols(self._call(module)[1])
+
+    def _assemble_module(self, call: ModuleCall, values: Mapping[Key, Value]) -> Value:
+        return Unknown() if call.count_ or call.for_each else values[None]
+
+
+class Validation:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._world = AnyWorld(context, State(), Host())
+        self._stations: set[Station] = set()
+        self._secrets: set[str] = set()
+
+    def everything(self) -> list[Diagnostic]:
+        found = self.blocks(self._context.graph.blocks.values())
+        found += [d for d in evaluate_named(self._world, lambda node: True) if d.is_error]
+        for station in self._stations:
+            found += self._provider(station)
+        return tidy([*found, *self._world.failures()], self._secrets)
+
+    def blocks(self, blocks: Iterable[Block]) -> list[Diagnostic]:
+        found: list[Diagnostic] = []
+        for block in blocks:
+            try:
+                found += placed(self._block(block), block)
+            except Error as error:
+                found += placed(error, block)
+            except Blocked:
+                pass
+        return tidy(in_order([*found, *self._world.failures()]), self._secrets)
+
+    def _block(self, block: Block) -> Iterable[Diagnostic]:
+        resource, module = block.resource, unkeyed(block.module.path)
+        station, schema = self._context.pool.of(block)
+        self._stations.add(station)
+        with suppress(Blocked):
+            self._world.instances(block, module, EVERYTHING)
+        scope, names = self._world.scope(block.module, module), _symbols(resource)
+        config = decode(resource.body, schema, scope, names)
+        self._secrets.update(text for secret in find(config, Sensitive) for text in find(secret, str))
+        check_ignored(resource.lifecycle, schema)
+        later = {**names, "self": Unknown(schema.type)}
+        for condition in (*resource.lifecycle.preconditions, *resource.lifecycle.postconditions):
+            evaluate(condition.condition, scope, later)
+        for provisioner in resource.provisioners:
+            decode(provisioner.body, provisioners.SCHEMA, scope, later)
+        return station.provider.validate(Address(module, *block.address[1:]), unmark(config)[0])
+
+    def _provider(self, station: Station) -> list[Diagnostic]:
+        if station.address.identity not in self._context.graph.providers:
+            return []
+        node, block = self._context.graph.providers[station.address.identity]
+        scope = self._world.scope(node.module, unkeyed(node.module.path))
+        try:
+            decode(block.body, station.provider.config_schema(), scope)
+        except Error as error:
+            return within(
+                error.diagnostics, block.body, block.range, f'provider "{station.address.source.name}"'
+            )
+        except Blocked:
+            pass
+        return []
+
+
+def _symbols(block: Resource | ModuleCall) -> dict[str, Value]:
+    if block.count_:
+        return {"count": {"index": Unknown(NUMBER)}}
+    return {"each": {"key": Unknown(STRING), "value": Unknown()}} if block.for_each else {}

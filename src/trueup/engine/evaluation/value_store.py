@@ -1,0 +1,308 @@
+"""The values that expressions read. Variables, locals and outputs are evaluated on demand, and cached."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from trueup.config.addresses import Address, Key, ModuleInstance, ModulePath, ResourceAddress
+from trueup.config.blocks.variables import prepare
+from trueup.config.model import Module, ModuleCall
+from trueup.config.schema import Schema
+from trueup.diagnostics import Diagnostic, Error, Range
+from trueup.engine.evaluation.conditions import VALIDATION, require
+from trueup.engine.evaluation.repetition import MAX_INSTANCES, SINGLE, Instances, assemble, expand, symbols
+from trueup.engine.evaluation.stored_objects import stored_value
+from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.plans.model import Link
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.scheduler import Blocked
+from trueup.lang.evaluate import evaluate
+from trueup.lang.scope import Host, Reference
+from trueup.lang.type_constraints import conform
+from trueup.state.model import State
+from trueup.values.convert import ConversionError
+from trueup.values.depth import check_depth
+from trueup.values.marks import is_sensitive, mark
+from trueup.values.model import Object, Path, Sensitive, Unknown, Value
+from trueup.values.ops import origins
+from trueup.values.types import DYNAMIC
+
+# The writers whose effects a reader does not see, because it is one of them or they depend on it.
+View: TypeAlias = frozenset[ResourceAddress]
+EVERYTHING: View = frozenset()
+_MAX_DEPTH = 10  # of values that are being evaluated for each other
+
+
+class _Needed(Exception):
+    """A value to evaluate first, from an empty stack. Whoever asked for it then starts again."""
+
+
+class World:
+    def __init__(self, context: Context, state: State, host: Host) -> None:
+        self.context = context
+        self.graph = context.graph
+        self.host = host
+        self.version = 0  # raised whenever an object changes
+        self._state = state  # answers for the objects that were not `put`
+        self._deferred: set[Block] = set()
+        self._depth = 0
+        self._objects: dict[Address, tuple[Object, Sequence[Path]]] = {}
+        self._overlays: dict[Address, list[Link]] = {}
+        self._affected: set[Node] = set()  # the only nodes whose value depends on the view
+        self._cache: dict[Node, dict[tuple[ModuleInstance, View], Any]] = {}
+
+    def put(self, block: Block, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
+        self._objects[address] = value, sensitive
+        self.version += 1
+        self._expire(block)
+
+    def reset(self, block: Block, *, deferred: bool = False) -> None:
+        """Before a block is planned again. Of a deferred one, nothing can be known."""
+        (self._deferred.add if deferred else self._deferred.discard)(block)
+        self._expire(block)
+
+    def failures(self) -> list[Diagnostic]:
+        """Of the values as they now stand: one that failed on a value since replaced is forgotten."""
+        return [
+            diagnostic._replace(range=diagnostic.range or node.range)
+            for node, cache in self._cache.items()
+            for value in cache.values()
+            if isinstance(value, Error)
+            for diagnostic in value.diagnostics
+        ]
+
+    def overlay(self, links: Iterable[Link]) -> None:
+        """Replaces the effects that readers see."""
+        before, self._overlays = self._overlays, {}
+        for link in links:
+            if link.attributes:
+                self._overlays.setdefault(link.target, []).append(link)
+        for block in {self.graph.blocks[target.resource] for target in (*before, *self._overlays)}:
+            self._affected.update([block, *block.watchers])
+            self._expire(block)
+
+    def _expire(self, block: Block) -> None:
+        # With no entry for the block, no cached watcher has read it.
+        if self._cache.pop(block, None) is not None:
+            for node in block.watchers:
+                if node.kind != "resource":
+                    self._cache.pop(node, None)
+
+    def scope(self, module: Module, instance: ModuleInstance, view: View = EVERYTHING) -> ModuleScope:
+        return ModuleScope(self, module, instance, view)
+
+    def module_instances(self, path: ModulePath, view: View = EVERYTHING) -> list[ModuleInstance] | Unknown:
+        found: list[ModuleInstance] = [()]
+        for depth, name in enumerate(path, 1):
+            node, parents, found = self.graph.names.named["call", path[:depth], ""], found, []
+            for parent in parents:
+                keys = self.value(node, parent, view)
+                if isinstance(keys, Unknown):
+                    return keys
+                found += [(*parent, (name, key)) for key in keys]
+                if len(found) > MAX_INSTANCES:
+                    detail = f"A module may have at most {MAX_INSTANCES:,} instances."
+                    raise Error("Too many instances", detail, node.range)
+        return found
+
+    def instances(self, block: Block, instance: ModuleInstance, view: View) -> Instances:
+        return self.value(block.repetition, instance, view) if block.repetition else SINGLE
+
+    def value(self, node: Node, instance: ModuleInstance, view: View = EVERYTHING) -> Value:
+        """For a call or a module, `instance` is the parent's. A failure is kept for `failures`."""
+        key = instance, view if node in self._affected else EVERYTHING
+        cache = self._cache.get(node)
+        if cache is None or key not in cache:
+            if self._depth >= _MAX_DEPTH:
+                raise _Needed(node, *key)
+            (self._fill if self._depth else self._fill_chain)(node, *key)
+            cache = self._cache[node]
+        if isinstance(cache[key], Error):
+            raise Blocked
+        return cache[key]
+
+    def _fill_chain(self, node: Node, instance: ModuleInstance, view: View) -> None:
+        """Values can build on each other without end, and Python's stack is short."""
+        waiting: list[tuple[Any, ...]] = [(node, instance, view)]
+        while waiting:
+            try:
+                self._fill(*waiting[-1])
+                waiting.pop()
+            except _Needed as needed:
+                waiting.append(needed.args)
+
+    def _fill(self, node: Node, instance: ModuleInstance, view: View) -> None:
+        self._depth += 1
+        try:
+            value = self._evaluate(node, instance, view)
+        except Error as error:
+            value = error
+        finally:
+            self._depth -= 1
+        self._cache.setdefault(node, {})[instance, view] = value
+
+    def _evaluate(self, node: Node, instance: ModuleInstance, view: View) -> Value:
+        if isinstance(node, Block):
+            return self._resource(node, instance, view)
+        match node.kind:
+            case "local":
+                return evaluate(node.module.locals[node.name], self.scope(node.module, instance, view))
+            case "var":
+                return self._variable(node, instance, view)
+            case "output":
+                return self._output(node, instance, view)
+            case "module":
+                return self._module(node, instance, view)
+            case "call":
+                parent, call = self._call(node.module)
+                return self._expand(call, self.scope(parent, instance, view))
+            case _:
+                resource = self.graph.names.repeated[node].resource
+                return self._expand(resource, self.scope(node.module, instance, view))
+
+    def _expand(self, block: Any, scope: ModuleScope) -> Instances:
+        return expand(block.count_, block.for_each, scope)
+
+    def _call(self, module: Module) -> tuple[Module, ModuleCall]:
+        parent = self.graph.names.modules[module.path[:-1]]
+        return parent, parent.calls[module.path[-1]]
+
+    def _resource(self, block: Block, instance: ModuleInstance, view: View) -> Value:
+        keys = Unknown() if block in self._deferred else self.instances(block, instance, view)
+        if isinstance(keys, Unknown):
+            return Unknown(DYNAMIC, keys.origins)
+        _, mode, type, name = block.address
+        values = {key: self.object(block, Address(instance, mode, type, name, key), view) for key in keys}
+        return assemble(block.resource.count_, block.resource.for_each, values)
+
+    def peek(self, address: Address, schema: Schema) -> tuple[Object, Sequence[Path]] | None:
+        """An object with no effect on it, and its sensitive paths."""
+        if found := self._objects.get(address):
+            return found
+        stored = self._state.objects.get(address)
+        return stored and stored_value(address, stored, schema)
+
+    def object(self, block: Block, address: Address, view: View = EVERYTHING) -> Value:
+        service = self.context.pool.of(block)
+        found = self.peek(address, service.schema)
+        if found is None:
+            return Unknown(service.schema.type)
+        value, sensitive = found
+        for link in self._overlays.get(address, ()):
+            if link.writer.resource not in view:
+                value = value.replace(link.attributes)
+        value = service.station.provider.present(address, value)
+        return mark(value, sensitive) if sensitive else value
+
+    def _variable(self, node: Node, instance: ModuleInstance, view: View) -> Value:
+        variable = node.module.variables[node.name]
+        value = prepare(variable, *self._argument(node, instance, view))
+        if variable.validations:
+            scope = self.scope(node.module, instance, view)
+            scope.known[node] = value
+            require(variable.validations, VALIDATION, scope, {})
+        return value
+
+    def _argument(self, node: Node, instance: ModuleInstance, view: View) -> tuple[Value, Range]:
+        default = node.module.variables[node.name].default
+        if not instance:
+            return self.context.variables.get(node.name, default), node.range
+        parent, call = self._call(node.module)
+        expression = call.arguments.get(node.name)
+        if expression is None:
+            return default, node.range
+        scope = self.scope(parent, instance[:-1], view)
+        return evaluate(expression, scope, self._call_symbols(node.module, instance, view)), expression.range
+
+    def _call_symbols(self, module: Module, instance: ModuleInstance, view: View) -> Mapping[str, Value]:
+        keys = self.value(self.graph.names.named["call", module.path, ""], instance[:-1], view)
+        key = instance[-1][1]
+        return symbols(key, each_value(keys, key))
+
+    def _output(self, node: Node, instance: ModuleInstance, view: View) -> Value:
+        output = node.module.outputs[node.name]
+        scope = self.scope(node.module, instance, view)
+        require(output.preconditions, "Module output value precondition failed", scope, {})
+        value = evaluate(output.value, scope)
+        if not instance:
+            check_depth(value, output.value.range)
+        if output.type is not None:
+            try:
+                value = conform(value, output.type, output.optional_defaults)
+            except ConversionError as error:
+                detail = f"The value does not fit the output's type: {error}."
+                raise Error("Invalid output value", detail, output.value.range) from None
+        if output.sensitive:
+            return Sensitive(value)
+        if not instance and is_sensitive(value):
+            detail = "To export sensitive data from the root module, add `sensitive = true` to the output."
+            raise Error("Output refers to sensitive values", detail, output.range)
+        return value
+
+    def _module(self, node: Node, parent: ModuleInstance, view: View) -> Value:
+        (expansion, _), *outputs = node.uses
+        keys = self.value(expansion, parent, view)
+        if isinstance(keys, Unknown):
+            return Unknown(DYNAMIC, keys.origins)
+        _, call = self._call(node.module)
+        values = {
+            key: {output.name: self.value(output, (*parent, (call.name, key)), view) for output, _ in outputs}
+            for key in keys
+        }
+        return self._assemble_module(call, values)
+
+    def _assemble_module(self, call: ModuleCall, values: Mapping[Key, Value]) -> Value:
+        return assemble(call.count_, call.for_each, values)
+
+
+def each_value(instances: Instances, key: Key) -> Value:
+    if isinstance(instances, Unknown):
+        return Unknown(DYNAMIC, origins(instances))
+    if key not in instances:
+        raise Error(
+            "The instances changed since the plan", "count or for_each gives other keys now. Plan again."
+        )
+    return instances[key]
+
+
+class ModuleScope:
+    """One module instance, as one reader sees it."""
+
+    __slots__ = ("_instance", "_module", "_view", "_world", "host", "known")
+
+    def __init__(self, world: World, module: Module, instance: ModuleInstance, view: View) -> None:
+        self._world = world
+        self._module = module
+        self._instance = instance
+        self._view = view
+        self.host = world.host
+        self.known: dict[Node, Value] = {}  # a variable, while its own validation reads it
+
+    def lookup(self, reference: Reference) -> tuple[Value, int]:
+        node, steps, _ = self._world.graph.names.resolve(self._module, reference)
+        if node is None:
+            return self._fixed(reference.steps[1]), steps
+        if node in self.known:
+            return self.known[node], steps
+        return self._world.value(node, self._instance, self._view), steps
+
+    def _fixed(self, name: object) -> str:
+        match name:
+            case "module":
+                return self._module.directory
+            case "root":
+                return self._world.graph.root.directory
+            case "cwd":
+                return os.environ.get("TRUEUP_ORIGINAL_CWD") or os.getcwd()
+            case _:
+                return self._world.context.workspace
+
+    def call(self, name: str, arguments: list[Value], range: Range) -> Value:
+        _, provider, function = name.split("::", 2)
+        requirement = self._module.requirements.get(provider)
+        if requirement is None:
+            detail = f'To call {name}, add "{provider}" to this module\'s required_providers.'
+            raise Error("Unknown provider function", detail, range)
+        return self._world.context.pool.call(requirement.source, function, arguments, range)

@@ -1,0 +1,215 @@
+"""What planning and applying share: evaluating an instance, and reaching its provider."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from trueup.config.addresses import Address, ProviderAddress, unkeyed
+from trueup.config.decode import decode
+from trueup.config.schema import Schema
+from trueup.diagnostics import Diagnostic, Error, Range, Source, has_errors
+from trueup.engine.evaluation.conditions import require
+from trueup.engine.evaluation.effect_links import Views
+from trueup.engine.evaluation.ignore_changes import ignored, ignored_config
+from trueup.engine.evaluation.repetition import symbols
+from trueup.engine.evaluation.stored_objects import hidden_paths
+from trueup.engine.evaluation.value_store import ModuleScope, World, each_value
+from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.error_context import placed, tidy, within
+from trueup.engine.runtime.events import shown_id
+from trueup.engine.runtime.provider_pool import Service, Station
+from trueup.engine.runtime.scheduler import Blocked, CallFailed, Pending
+from trueup.engine.runtime.secrets import stored_secrets
+from trueup.hcl.syntax import Body
+from trueup.lang.scope import Host, StaticScope
+from trueup.providers.consistency import alike
+from trueup.providers.protocol import Live, Meta, Planned, Propose, Provider, Query
+from trueup.state.model import State
+from trueup.values.marks import mark, unmark
+from trueup.values.model import Object, Path, Value
+from trueup.values.ops import find, is_known
+from trueup.values.paths import at
+
+
+class Instance(NamedTuple):
+    """One instance of a block, ready to be evaluated."""
+
+    block: Block
+    address: Address
+    service: Service
+    scope: ModuleScope
+    names: Mapping[str, Value]  # count or each
+    diagnostics: list[Diagnostic]  # where its errors and warnings go
+
+    def report(self, found: Error | Iterable[Diagnostic]) -> None:
+        if found:
+            self.diagnostics.extend(placed(found, self.block, self.address))
+
+
+class Walk:
+    def __init__(self, context: Context, state: State, host: Host) -> None:
+        self.context = context
+        self.graph, self.pool, self.scheduler = context.graph, context.pool, context.scheduler
+        self.observer = context.observer
+        self.world = World(context, state, host)
+        self.views = Views(self.graph)
+        self.diagnostics: list[Diagnostic] = []
+        context.secrets.update(stored_secrets(state))
+        self.create_first = self.graph.create_first
+        self._ready: dict[Station, Pending[Provider]] = {}
+
+    def run(self) -> None:
+        self.scheduler.run(self.idle)
+
+    def idle(self) -> None:
+        for provider in self.pool.opened if self.scheduler.failure else ():
+            if provider.queues:  # the others have begun all that they were given, and are left to finish it
+                provider.stop()
+        self.observer.waiting()
+
+    def reported(self, *more: Iterable[Diagnostic]) -> list[Diagnostic]:
+        found = [*self.diagnostics, *self.world.failures(), *(d for each in more for d in each)]
+        return tidy(found, self.context.secrets)
+
+    def conceal(self, value: Value, paths: Sequence[Path]) -> None:
+        """Keeps the texts at these paths out of every error."""
+        for path in paths:
+            self.context.secrets.update(find(at(value, path), str))
+
+    def service(self, address: Address, stored_with: ProviderAddress) -> Service:
+        """Of a stored object. One whose block is gone goes through the provider that the state names."""
+        if block := self.graph.blocks.get(address.resource):
+            return self.pool.of(block)
+        if self.graph.lacks(stored_with):
+            raise Error(
+                "Provider configuration not present",
+                f"{address} was made with {stored_with}, which is gone from the configuration. "
+                "Put that provider block back until the object is deleted.",
+            )
+        return self.pool.service(stored_with, address.mode, address.type)
+
+    def meta(self, block: Block | None) -> Meta:
+        if not (block and block.module.provider_meta):
+            return None
+        body = block.module.provider_meta.get(block.resource.provider.source.identity)
+        return (lambda schema: decode(body, schema, StaticScope())) if body else None
+
+    def ready(self, station: Station) -> Pending[Provider]:
+        """The provider, configured."""
+        if station not in self._ready:
+            self._ready[station] = self.scheduler.spawn(self._configure(station))
+        return self._ready[station]
+
+    async def before_provider(self, node: Node) -> None:
+        """Waits for what a provider block refers to."""
+
+    async def _configure(self, station: Station) -> Provider:
+        node, block = self.graph.providers.get(station.address.identity, (None, None))
+        if node:
+            await self.before_provider(node)
+        found: Sequence[Diagnostic] = ()
+        try:
+            config = self._provider_config(station.provider.config_schema(), station.address)
+            if station.config is not None and not alike(station.config, config):
+                self.pool.renew(station)
+            if station.config is None:
+                provider = station.provider
+                found = await self.scheduler.offload(lambda: provider.configure(config))
+                station.config = config
+        except Error as error:
+            found = error.diagnostics
+        if block:
+            found = within(found, block.body, block.range, f'provider "{station.address.source.name}"')
+        self.diagnostics += found
+        if has_errors(found):
+            raise Blocked
+        if self.world.host.applying and not is_known(station.config):
+            del self._ready[station]  # a later step will know more
+        return station.provider
+
+    def _provider_config(self, schema: Schema, address: ProviderAddress) -> Object:
+        if address.identity not in self.graph.providers:
+            try:
+                return decode(Body({}, [], Range(Source("", ""), 0, 0)), schema, StaticScope())
+            except Error as error:
+                detail = f"{error.diagnostics[0].detail} Add a provider block for {address.source}."
+                raise CallFailed("Missing provider configuration", detail) from None
+        node, block = self.graph.providers[address.identity]
+        scope = self.world.scope(node.module, unkeyed(node.module.path))
+        return self._decoded(block.body, schema, scope, {})[0]
+
+    def _decoded(
+        self, body: Body, schema: Schema, scope: ModuleScope, names: Mapping[str, Value]
+    ) -> tuple[Object, tuple[Path, ...]]:
+        config, marks = unmark(decode(body, schema, scope, names))
+        self.conceal(config, hidden_paths(schema, config, marks))
+        return config, marks
+
+    def instance(self, block: Block, address: Address, diagnostics: list[Diagnostic]) -> Instance:
+        value = None
+        if isinstance(address.key, str):
+            value = each_value(self.world.instances(block, address.module, self.views.of(block)), address.key)
+        scope = self.world.scope(block.module, address.module, self.views.of(block, address))
+        return Instance(block, address, self.pool.of(block), scope, symbols(address.key, value), diagnostics)
+
+    def configuration(self, instance: Instance) -> tuple[Object, tuple[Path, ...]]:
+        """As the user wrote it, and its marked paths."""
+        resource, schema = instance.block.resource, instance.service.schema
+        if resource.lifecycle.preconditions:
+            require(
+                resource.lifecycle.preconditions,
+                "Resource precondition failed",
+                instance.scope,
+                instance.names,
+            )
+        return self._decoded(resource.body, schema, instance.scope, instance.names)
+
+    def publish(self, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
+        """Lets expressions read the object, if its postconditions hold."""
+        self.world.put(instance.block, instance.address, value, paths)
+        if conditions := instance.block.resource.lifecycle.postconditions:
+            names = {**instance.names, "self": mark(value, paths)}
+            require(conditions, "Resource postcondition failed", instance.scope, names)
+
+    async def propose(
+        self, instance: Instance, prior: Live | None, written: Object, note: object = None
+    ) -> tuple[Planned, Object]:
+        """The provider's plan, and the configuration that it saw."""
+        block, lifecycle = instance.block, instance.block.resource.lifecycle
+        ignoring = prior if lifecycle.ignore_all or lifecycle.ignore_changes else None
+        config = (
+            ignored_config(lifecycle, instance.service.schema, ignoring.value, written)
+            if ignoring
+            else written
+        )
+        applying = self.world.host.applying
+        request = Propose(
+            instance.address, prior, config, ignoring and written, note, applying, self.meta(block)
+        )
+        provider = await self.ready(instance.service.station)
+        planned = await self.scheduler.request(provider.plan, request)
+        instance.report(planned.diagnostics)
+        if ignoring and planned.legacy and planned.value:
+            planned = planned._replace(value=ignored(lifecycle, ignoring.value, planned.value))
+        return planned, config
+
+    async def query(
+        self, instance: Instance, config: Object, marks: tuple[Path, ...]
+    ) -> tuple[Object, tuple[Path, ...]]:
+        """Reads a data source."""
+        provider = await self.ready(instance.service.station)
+        address = instance.address
+        self.observer.started(address, "read", "")
+        try:
+            answer = await self.scheduler.request(
+                provider.query, Query(address, config, self.meta(instance.block))
+            )
+        except (Error, Blocked):
+            self.observer.failed(address, "read")
+            raise
+        instance.report(answer.diagnostics)
+        paths = hidden_paths(instance.service.schema, answer.value, marks)
+        self.observer.finished(address, "read", shown_id(answer.value, paths))
+        return answer.value, paths

@@ -1,0 +1,1 @@
+"""What depends on what, read from the configuration without evaluating it."""

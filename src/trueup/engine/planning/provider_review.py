@@ -1,0 +1,137 @@
+"""Shows each provider the whole plan, and works its verdict in."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Error
+from trueup.engine.evaluation.effect_links import ByAddress, station_of, stations_of
+from trueup.engine.graph.nodes import Block
+from trueup.engine.planning.blocks import BlockWalk
+from trueup.engine.planning.effects import resting
+from trueup.engine.planning.grouping import groups
+from trueup.engine.planning.holders import is_guarded, still_held
+from trueup.engine.plans.model import Deferred, Plan
+from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.scheduler import Blocked
+from trueup.engine.runtime.secrets import Secrets
+from trueup.providers.changes import Action, Change, Review, Survey
+from trueup.values.model import Unknown
+
+
+def review(walk: BlockWalk, plan: Plan) -> None:
+    changes = {change.address: change for change in plan.changes}
+    bystanders = _bystanders(walk, plan.changes, changes)
+    by_address = ByAddress(bystanders, plan.changes)
+    verdicts = [
+        walk.scheduler.spawn(
+            _ask(walk, station, Survey(plan.changes, station.address, bystanders, by_address))
+        )
+        for station in stations_of(walk.pool, plan.changes)
+    ]
+    walk.run()
+    reviews: list[Review] = [verdict.result for verdict in verdicts if verdict.succeeded]
+    for found in reviews:
+        _work_in(walk, plan, changes, found)
+    needed = (group for found in reviews for group in found.together)
+    wished = (group for found in reviews for group in found.together_if_possible)
+    plan.together = groups(walk.graph, changes, needed, wished)
+    _postpone_deletes(walk, plan)
+    if held := [change for change in plan.changes if change.held]:
+        secrets = Secrets(walk.context.secrets)
+        for change in held:
+            change.held = secrets.hide(change.held)
+    walk.diagnostics += still_held(walk.context, plan)
+
+
+async def _ask(walk: BlockWalk, station: Station, survey: Survey) -> Review:
+    provider = await walk.ready(station)
+    try:
+        return await walk.scheduler.offload(lambda: provider.review(survey))
+    except Error as error:
+        walk.diagnostics += error.diagnostics
+        raise Blocked from None
+
+
+def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdict: Review) -> None:
+    for address, diagnostic in verdict.diagnostics:
+        walk.diagnostics += placed([diagnostic], walk.graph.blocks.get(address.resource), address)
+    for address in verdict.notes.keys() & changes.keys():
+        changes[address].note = verdict.notes[address]
+    for address in verdict.forget & changes.keys():
+        if changes[address].action is Action.DELETE:
+            changes[address].action = Action.FORGET
+        changes[address].keep_old = changes[address].action is Action.REPLACE
+    for address in verdict.hold.keys() & changes.keys():
+        change, block = changes[address], walk.graph.blocks.get(address.resource)
+        change.held, value = verdict.hold[address]
+        change.action, change.reason, change.replace_paths = Action.NO_OP, "", ()
+        change.after = value or change.before
+        change.sensitive_after = (*change.sensitive_after, *change.sensitive_before)
+        if block and change.after and not address.deposed:
+            walk.world.put(block, address, change.after, change.sensitive_after)
+    for address in sorted(verdict.delete_last & changes.keys(), key=lambda a: a.order):
+        if changes[address].deletes and not changes[address].create_before_destroy:
+            changes[address].create_before_destroy = True
+            plan.delete_last.append(address)
+    plan.after += verdict.after
+
+
+def _is_shared(walk: BlockWalk, change: Change) -> bool:
+    return change.address.type in station_of(walk.pool, change).provider.shared_types
+
+
+def _bystanders(walk: BlockWalk, changes: list[Change], planned: dict[Address, Change]) -> list[Change]:
+    """What the configuration wants of the shared types, but this plan leaves alone."""
+    if walk.options.mode == "destroy" and not walk.options.targets:
+        return []
+    found = {c.address: c for c in resting(walk, changes) if c.address.resource in walk.graph.blocks}
+    # Only a delete needs to know of objects that are wanted but not yet stored.
+    types = {change.address.type for change in changes if change.deletes and _is_shared(walk, change)}
+    for block in walk.graph.blocks.values() if types and walk.options.mode == "normal" else ():
+        if block.address.type in types and block.address.mode == "managed":
+            with suppress(Error, Blocked):
+                expansion = walk.expansion(block)
+                for address in () if isinstance(expansion, Unknown) else expansion[0]:
+                    if address not in planned:
+                        walk.scheduler.spawn(_as_wanted(walk, block, address, found))
+    walk.run()
+    return list(found.values())
+
+
+async def _as_wanted(walk: BlockWalk, block: Block, address: Address, found: dict[Address, Change]) -> None:
+    with suppress(Error):
+        instance = walk.instance(block, address, [])
+        planned, config = await walk.propose(instance, None, walk.configuration(instance)[0])
+        before, (station, schema) = found[address].before if address in found else None, instance.service
+        found[address] = Change(address, station.address, schema, Action.NO_OP, before, planned.value, config)
+
+
+def _postpone_deletes(walk: BlockWalk, plan: Plan) -> None:
+    """A deferred block may turn out to want the very object that is to be deleted."""
+    claimants = {d.resource.type: d.resource for d in plan.deferred if d.resource.mode == "managed"}
+    if not claimants:
+        return
+    importing = {d.resource.type for d in plan.deferred if d.resource in walk.graph.imports}
+    fused = {address for group in plan.together for address in group}
+    going = {str(change.address.resource) for change in plan.changes if change.deletes}
+    postponed = {
+        change
+        for change in plan.changes
+        if change.action is Action.DELETE
+        and change.address.type in claimants
+        and change.address not in fused
+        and not change.held
+        and (
+            _is_shared(walk, change)
+            or (change.address.type in importing and is_guarded(walk.context, change))
+        )
+        and going.isdisjoint(plan.prior.objects[change.address].dependencies)
+    }
+    plan.changes = [change for change in plan.changes if change not in postponed]
+    for resource in sorted({change.address.resource for change in postponed}):
+        plan.deferred.append(
+            Deferred(resource, f"{claimants[resource.type]} may want what it would delete", planned=True)
+        )

@@ -1,0 +1,123 @@
+"""Upgrades, refreshes and imports objects, each once, into a working copy of the state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Error
+from trueup.engine.evaluation.stored_objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.walk import Walk
+from trueup.engine.planning.removals import is_kept
+from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.events import shown_id, stored_id
+from trueup.engine.runtime.provider_pool import Service, Station
+from trueup.engine.runtime.scheduler import Blocked, Pending
+from trueup.providers.changes import Action, Change
+from trueup.providers.protocol import Adopt, Found, Live, Provider, Read
+from trueup.state.model import State, Stored
+from trueup.values.ops import equal
+
+
+class Priors:
+    def __init__(self, walk: Walk, state: State, origins: Mapping[Address, Address], refresh: bool) -> None:
+        self.state = state
+        self.drift: list[Change] = []
+        self.imported: dict[Address, str] = {}
+        self.origins = origins
+        self._walk = walk
+        self._refresh = refresh
+        self._reads: dict[Address, Pending[Found]] = {}
+        self._live: dict[Address, Live | None] = {}
+
+    def start(self, addresses: Iterable[Address]) -> None:
+        """Asks each provider for all its objects in one list, so that it can read by the page."""
+        lists: dict[Station, list[Address]] = {}
+        for address in addresses:
+            with suppress(Error):  # `get` meets it again, where it has a place
+                station = self._walk.service(address, self.state.objects[address].provider).station
+                lists.setdefault(station, []).append(address)
+        for station, members in lists.items():
+            self._walk.scheduler.spawn(self._ask_all(station, members))
+
+    async def get(self, address: Address, service: Service) -> Live | None:
+        if address not in self._live and address in self.state.objects:
+            provider = await self._walk.ready(service.station)
+            try:
+                found = await (self._reads.get(address) or self._ask(provider, address))
+            except (Error, Blocked):
+                self._walk.observer.failed(address, "refresh")
+                raise
+            del self._reads[address]
+            self._take(address, service, found)
+        return self._live.get(address)
+
+    async def adopt(self, request: Adopt, service: Service) -> Live:
+        walk, address = self._walk, request.address
+        provider = await walk.ready(service.station)
+        walk.observer.started(address, "import", "")
+        try:
+            live = await walk.scheduler.request(provider.adopt, request)
+        except (Error, Blocked):
+            walk.observer.failed(address, "import")
+            raise
+        paths = hidden_paths(service.schema, live.value, ())
+        walk.observer.finished(address, "import", shown_id(live.value, paths))
+        stored = with_live(Stored(service.station.address, None), live, service.schema)
+        self.state.objects[address] = with_marks(stored, live.value, paths)
+        self._live[address], self.imported[address] = live, request.id or ""
+        return live
+
+    async def _ask_all(self, station: Station, addresses: list[Address]) -> None:
+        provider = await self._walk.ready(station)
+        for address in addresses:
+            self._ask(provider, address)
+
+    def _ask(self, provider: Provider, address: Address) -> Pending[Found]:
+        walk, origin = self._walk, self.origins.get(address, address)
+        old_type = origin.type if origin.type != address.type else ""
+        meta = walk.meta(walk.graph.blocks.get(address.resource))
+        request = Read(address, self.state.objects[address], self._refreshes(address), old_type, meta)
+        if self._refreshes(address):
+            walk.observer.started(address, "refresh", stored_id(request.stored))
+        pending = self._reads[address] = walk.scheduler.request(provider.read, request)
+        return pending
+
+    def _refreshes(self, address: Address) -> bool:
+        """What is being forgotten is not read, as it may already be out of reach."""
+        graph = self._walk.graph
+        return self._refresh and (
+            address.resource in graph.blocks or not is_kept(graph, address, self.state.objects[address])
+        )
+
+    def _take(self, address: Address, service: Service, found: Found) -> None:
+        walk, (station, schema) = self._walk, service
+        stored, before, live = self.state.objects[address], found.upgraded.value, found.current
+        paths = hidden_paths(schema, before, stored.sensitive_paths)
+        walk.conceal(before, paths)
+        if found.diagnostics:
+            walk.diagnostics += placed(found.diagnostics, walk.graph.blocks.get(address.resource), address)
+        if self._refreshes(address):
+            walk.observer.finished(address, "refresh", "")
+        self._live[address] = live
+        if live is not found.upgraded and not address.deposed and not (live and equal(before, live.value)):
+            action, after = (Action.UPDATE, live.value) if live else (Action.DELETE, None)
+            self.drift.append(
+                Change(address, station.address, schema, action, before, after, None, paths, paths)
+            )
+        if live is None:
+            del self.state.objects[address]
+            return
+        if stored.provider != station.address and stored.provider.identity != station.address.identity:
+            stored = stored._replace(provider=station.address)
+        # Most objects come back as they were stored, and turning them into JSON again is not free.
+        unchanged = (
+            live is found.upgraded
+            and stored.attributes is not None
+            and address not in self.origins
+            and (schema.version, live.private, live.identity)
+            == (stored.schema_version, stored.private, stored.identity)
+            and stored.attributes.keys() == before.keys()
+        )
+        self.state.objects[address] = stored if unchanged else with_live(stored, live, schema)

@@ -1,0 +1,118 @@
+"""A saved plan: a header line with the format's version, then compressed JSON."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from trueup import __version__
+from trueup.config import addresses, schema
+from trueup.config.addresses import Mode, ModulePath
+from trueup.config.modules import manifest
+from trueup.config.modules.manifest import InstalledModule
+from trueup.config.schema import Schema
+from trueup.diagnostics import Error
+from trueup.engine.plans import model as plan_model
+from trueup.engine.plans.model import Plan
+from trueup.engine.plans.serialization import pack, unpack
+from trueup.providers import changes
+from trueup.state import model as state_model
+from trueup.state.backends.base import same_content
+from trueup.state.model import State
+from trueup.values.model import Value
+
+FORMAT = 1
+_HEADER = b"trueup plan "
+_PLAN_AGAIN = 'Run "trueup plan" again.'
+
+
+class SavedPlan(NamedTuple):
+    """Everything that applying or showing a plan needs, but the providers."""
+
+    plan: Plan
+    files: Mapping[str, str]
+    modules: Mapping[ModulePath, InstalledModule]
+    variables: Mapping[str, Value]
+    schemas: Mapping[tuple[str, Mode, str], Schema]  # by provider source, mode and type
+    locks: Mapping[str, str]  # each provider's version in the lock file
+    backend: str  # where the state is kept
+    workspace: str
+    on_empty: Literal["hold", "remove", "error"]
+    name_servers: Literal["assigned", "apex"] | None
+    native: bool  # whether trueup itself served Route 53
+    written_by: str = __version__
+
+
+def _records() -> list[type]:
+    """Every class that the models define. Only these are built from a file."""
+    modules = (addresses, manifest, schema, state_model, changes, plan_model)
+    found = [
+        c for m in modules for c in vars(m).values() if isinstance(c, type) and c.__module__ == m.__name__
+    ]
+    return [SavedPlan, *found]
+
+
+def save(saved: SavedPlan, path: str) -> None:
+    # A note may be built of its provider's own classes, as long as it is JSON.
+    noted = [replace(c, note=json.loads(json.dumps(c.note))) if c.note else c for c in saved.plan.changes]
+    table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _records())
+    body = zlib.compress(json.dumps(table, separators=(",", ":"), check_circular=False).encode(), 1)
+    try:
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                os.fchmod(file.fileno(), 0o600)
+            file.write(b"%s%d\n%s" % (_HEADER, FORMAT, body))
+    except OSError as error:
+        raise Error("Cannot save the plan", f"Writing {path} failed: {error.strerror}.") from None
+
+
+def read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except IsADirectoryError:
+        raise Error("Not a saved plan", f"{path} is a directory. To run there, use -chdir.") from None
+    except OSError as error:
+        raise Error("Cannot read the file", f"Reading {path} failed: {error.strerror}.") from None
+
+
+def parse(data: bytes, name: str) -> SavedPlan:
+    if data.startswith(b"PK\x03\x04"):
+        detail = f"{name} looks like a plan of Terraform or OpenTofu. Each tool reads only its own. "
+        raise Error("Plan saved by another tool", detail + _PLAN_AGAIN)
+    if not data.startswith(_HEADER):
+        raise Error("Not a saved plan", f'{name} was not written by "trueup plan -out".')
+    version, _, body = data.removeprefix(_HEADER).partition(b"\n")
+    newer = Error("Plan saved by a newer trueup", f"This release cannot read {name}. Upgrade, or plan again.")
+    if version.isdigit() and version != b"%d" % FORMAT:
+        raise newer
+    try:
+        table: Any = json.loads(zlib.decompress(body))
+    except (zlib.error, ValueError, RecursionError):
+        raise Error("Damaged plan", f"{name} was cut short or altered. {_PLAN_AGAIN}") from None
+    try:
+        saved = unpack(table, _records())
+    except (LookupError, TypeError, ValueError, ArithmeticError):
+        # The checksum held, so it has something that this release does not know.
+        raise newer from None
+    if not isinstance(saved, SavedPlan):
+        raise newer
+    return saved
+
+
+def check_state(saved: SavedPlan, state: State) -> None:
+    """Refuses a plan that was made on any other state than this one."""
+    planned = saved.plan.stored
+    if planned.lineage and planned.lineage != state.lineage:
+        detail = f"It was made on lineage {planned.lineage}, and this state has {state.lineage or 'none'}. "
+        raise Error("Saved plan is for another state", detail + _PLAN_AGAIN)
+    if planned.serial != state.serial:
+        detail = f"The state was at serial {planned.serial} then, and is at {state.serial} now. "
+        raise Error("Saved plan is stale", detail + _PLAN_AGAIN)
+    if not same_content(planned, state):
+        raise Error("Saved plan is stale", f"The state was changed after the plan was made. {_PLAN_AGAIN}")

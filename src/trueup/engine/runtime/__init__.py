@@ -1,0 +1,1 @@
+"""What one run is made of: its scheduler, its providers and its events."""

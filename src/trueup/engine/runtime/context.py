@@ -1,0 +1,30 @@
+"""What every walk of one run shares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from trueup.engine.graph.build import Graph
+from trueup.engine.runtime.events import Observer
+from trueup.engine.runtime.provider_pool import Pool
+from trueup.engine.runtime.scheduler import Scheduler
+from trueup.values.model import Value
+from trueup.values.ops import find
+
+
+@dataclass
+class Context:
+    graph: Graph
+    pool: Pool
+    variables: Mapping[str, Value]
+    workspace: str
+    observer: Observer
+    provisioners: bool  # whether they may run
+    scheduler: Scheduler = field(default_factory=Scheduler)
+    secrets: set[str] = field(default_factory=set)  # every sensitive text that the run has met
+
+    def __post_init__(self) -> None:
+        for name, variable in self.graph.root.variables.items():
+            if variable.sensitive:
+                self.secrets.update(find(self.variables.get(name), str))

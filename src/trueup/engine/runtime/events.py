@@ -1,0 +1,47 @@
+"""What the engine tells whoever shows progress. Every call comes from the deciding thread."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from trueup.config.addresses import Address
+from trueup.engine.runtime.secrets import Secrets
+from trueup.state.model import Stored
+from trueup.values.json import implied
+from trueup.values.model import Path, Value
+from trueup.values.ops import find
+from trueup.values.paths import at
+
+Operation: TypeAlias = Literal["refresh", "import", "read", "create", "update", "delete"]
+
+
+class Observer:
+    """Shows nothing. An `id` is safe to print, and empty where there is none."""
+
+    def started(self, address: Address, operation: Operation, id: str) -> None: ...
+
+    def finished(self, address: Address, operation: Operation, id: str) -> None: ...
+
+    def failed(self, address: Address, operation: Operation) -> None: ...
+
+    def provisioner_output(self, address: Address, line: str) -> None: ...
+
+    def waiting(self) -> None:
+        """The engine has nothing to do until a call returns. Repeated about once a second."""
+
+
+def shown_id(value: Value, sensitive: Iterable[Path]) -> str:
+    """Providers build ids from arguments, so one can hold a secret without being marked."""
+    id = value.get("id") if value else None
+    if not isinstance(id, str):
+        return ""
+    secrets = (text for path in sensitive for text in find(at(value, path), str) if text)
+    return "" if Secrets(secrets, shortest=1).are_in(id) else id
+
+
+def stored_id(stored: Stored) -> str:
+    """The same before a provider has read the object. In JSON, a path holds only up to its attribute."""
+    if not stored.sensitive_attributes:
+        return shown_id(stored.attributes, ())
+    return shown_id(implied(stored.attributes), (path[:1] for path in stored.sensitive_paths))

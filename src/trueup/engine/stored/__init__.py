@@ -1,0 +1,1 @@
+"""The configuration evaluated on the stored state alone, with nothing planned."""

@@ -1,0 +1,101 @@
+"""The configuration on the stored state alone, with nothing planned."""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from trueup.config.addresses import Address
+from trueup.diagnostics import Diagnostic, Error
+from trueup.engine.evaluation.effect_links import Views, at_rest, find_links
+from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope
+from trueup.engine.evaluation.walk import Walk
+from trueup.engine.graph.nodes import Block
+from trueup.engine.planning.refresh import Priors
+from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.scheduler import Blocked, Pending
+from trueup.lang.scope import Host, Reference, Scope
+from trueup.providers.protocol import Adopt, Provider
+from trueup.state.model import State, Stored
+from trueup.values.model import Object, Unknown, Value
+
+T = TypeVar("T")
+
+
+class Resting(Walk):
+    def __init__(self, context: Context, state: State) -> None:
+        super().__init__(context, state, Host(applying=True))
+        self._state = state
+
+    def configured(self, station: Station) -> Provider:
+        if self.graph.lacks(station.address):
+            detail = f"An interrupted run wrote through {station.address}. Put that provider block back."
+            raise Error("Provider configuration not present", detail)
+        return self._result(self.ready(station))
+
+    def adopt(self, block: Block, address: Address, id: str) -> Stored:
+        try:
+            is_declared = self._may_have(block, address)
+        except Blocked:
+            raise Error.of(self.reported()) from None
+        if not is_declared:
+            detail = f"The configuration has no instance {address}, so the next apply would delete it."
+            raise Error("Resource not in the configuration", f"{detail} Check the keys.", block.range)
+        priors = Priors(self, State(), {}, refresh=True)
+        self._complete(priors.adopt(Adopt(address, id), self.pool.of(block)), block, address)
+        return priors.state.objects[address]
+
+    def configurations(self, addresses: Iterable[Address]) -> dict[Address, Object]:
+        """Of those instances that can be evaluated."""
+        found = {}
+        for address in addresses:
+            if block := self.graph.blocks.get(address.resource):
+                with suppress(Error, Blocked):
+                    found[address] = self.configuration(self.instance(block, address, []))[0]
+        return found
+
+    def scope(self) -> Scope:
+        links = [
+            link
+            for link, _ in find_links(self.graph, self.pool, at_rest(self.world, self._state, lambda _: True))
+        ]
+        self.views = Views(self.graph, links)
+        self.world.overlay(links)
+        return _Console(self.world, self.graph.root, (), EVERYTHING)
+
+    def _may_have(self, block: Block, address: Address) -> bool:
+        modules = self.world.module_instances(block.module.path)
+        if isinstance(modules, Unknown) or address.module not in modules:
+            return isinstance(modules, Unknown)
+        keys = self.world.instances(block, address.module, EVERYTHING)
+        return address.key is not None if isinstance(keys, Unknown) else address.key in keys
+
+    def _complete(self, work: Coroutine[Any, Any, T], block: Block, address: Address) -> T:
+        async def attempt() -> T:
+            try:
+                return await work
+            except Error as error:
+                self.diagnostics += placed(error, block, address)
+                raise Blocked from None
+
+        return self._result(self.scheduler.spawn(attempt()))
+
+    def _result(self, pending: Pending[T]) -> T:
+        self.run()
+        if not pending.succeeded:
+            raise Error.of(self.reported() or [Diagnostic("Interrupted", "Nothing was changed.")])
+        result: T = pending.result
+        return result
+
+
+class _Console(ModuleScope):
+    """No walk follows to report a failed local or variable, so the expression does."""
+
+    def lookup(self, reference: Reference) -> tuple[Value, int]:
+        try:
+            return super().lookup(reference)
+        except Blocked:
+            raise Error.of(self._world.failures()) from None

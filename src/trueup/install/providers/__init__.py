@@ -1,0 +1,1 @@
+"""Choosing, fetching, verifying and locking providers."""

@@ -1,0 +1,178 @@
+"""Chooses a version of each provider, puts it in `.terraform/providers`, and says what to lock."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from trueup.config.addresses import PUBLIC_REGISTRIES, ProviderSource
+from trueup.config.versions import allows, newest, normal_form
+from trueup.diagnostics import Error
+from trueup.install.archives import unpack
+from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig, Method
+from trueup.install.observer import Observer
+from trueup.install.providers.lockfile import LOCK_FILE, Locked, locked_names
+from trueup.install.providers.packages import (
+    content_hash,
+    file_digest,
+    find_binary,
+    package_directory,
+    remove,
+)
+from trueup.install.providers.sources import Folder, NetworkMirror, Origin, Package, Registry, implied_folders
+
+
+class _Offer(NamedTuple):
+    origin: Origin
+    source: ProviderSource  # the name that it has there
+    version: str
+
+
+class Installer:
+    def __init__(
+        self, data_dir: str, config: CliConfig, observer: Observer, plugin_dirs: Sequence[str], upgrade: bool
+    ) -> None:
+        self._root = os.path.join(data_dir, "providers")
+        self._config = config
+        self._observer = observer
+        self._plugin_dirs = plugin_dirs
+        self._upgrade = upgrade
+
+    def install(
+        self, source: ProviderSource, constraints: str, locks: dict[ProviderSource, Locked]
+    ) -> tuple[ProviderSource, Locked]:
+        """The name under which the provider is now installed, and its entry for the lock file."""
+        entries = locked_names(locks, source)
+        entries.sort(
+            key=lambda name: not os.path.isdir(package_directory(self._root, name, locks[name].version))
+        )
+        locked = locks[entries[0]] if entries else None
+        source = entries[0] if entries else source
+        wanted = constraints
+        if locked and not self._upgrade:
+            if constraints and not allows(constraints, locked.version):
+                raise Error(
+                    "Inconsistent dependency lock file",
+                    f"{source} is locked at {locked.version}, but the configuration asks for {constraints}. "
+                    'Run "trueup init -upgrade".',
+                )
+            wanted = locked.version
+        may_reuse = not self._upgrade and bool(locked or not self._plugin_dirs)
+        offer = self._at_hand(source, wanted, locked) if may_reuse else None
+        offer = offer or self._search(source, wanted)
+        known = locked.hashes if locked and locked.version == offer.version else frozenset[str]()
+        if known and self._upgrade:
+            offer = self._at_hand(source, offer.version, locked) or offer
+        name = source if locked else offer.source
+        return name, Locked(offer.version, normal_form(constraints), known | self._place(offer, name, known))
+
+    def _at_hand(self, source: ProviderSource, constraints: str, locked: Locked | None) -> _Offer | None:
+        """What an earlier `init` left here or in the plugin cache, unless the lock file disowns it."""
+        for root in filter(None, (self._root, self._config.cache)):
+            for name in _names(source):
+                version = newest(Folder(root).versions(name), constraints)
+                directory = package_directory(root, name, version or "")
+                if version and (not locked or not locked.hashes or content_hash(directory) in locked.hashes):
+                    return _Offer(Folder(root), name, version)
+        return None
+
+    def _search(self, source: ProviderSource, constraints: str) -> _Offer:
+        places = self._places(source)
+        offers: dict[str, _Offer] = {}
+        for origin, name in places:
+            for version in origin.versions(name):
+                offers.setdefault(version, _Offer(origin, name, version))
+        if best := newest(offers, constraints):
+            return offers[best]
+        where = ", ".join(dict.fromkeys(origin.describe(name) for origin, name in places))
+        title = f"{source.namespace}/{source.name}"
+        if offers:
+            detail = (
+                f'No version of {title} in {where} fits "{constraints}". The newest is {newest(offers, "")}.'
+            )
+            raise Error("No matching provider version", detail)
+        detail = (
+            f"{title} is not in {where}."
+            if places
+            else f"provider_installation leaves no way to get {title}."
+        )
+        raise Error("Provider not found", f"{detail} Check its source in required_providers.")
+
+    def _places(self, source: ProviderSource) -> list[tuple[Origin, ProviderSource]]:
+        names, config = _names(source), self._config
+        if self._plugin_dirs:
+            return [(Folder(root), name) for root in self._plugin_dirs for name in names]
+        if config.methods is None:  # a provider that is in a local folder is never downloaded
+            local = [
+                (folder, name) for folder in implied_folders() for name in names if folder.versions(name)
+            ]
+            if local:
+                return list(local)
+        places: list[tuple[Origin, ProviderSource]] = []
+        for method in [Method("direct")] if config.methods is None else config.methods:
+            if method.kind == "direct":
+                name = source._replace(host=source.host or DEFAULT_REGISTRY)
+                # A rule that keeps it from one public registry is meant for the other too.
+                barred = not all(map(method._replace(include=()).covers, names))
+                if not barred and any(map(method.covers, names)):
+                    places.append((Registry(config, self._observer), name))
+            else:
+                mirror = NetworkMirror(method.location, config, self._observer)
+                origin = mirror if method.kind == "network_mirror" else Folder(method.location)
+                places += [(origin, name) for name in names if method.covers(name)]
+        return places
+
+    def _place(self, offer: _Offer, name: ProviderSource, known: frozenset[str]) -> frozenset[str]:
+        """Checks the package against the known hashes, moves or links it into place, and returns its own."""
+        label = f"{name} {offer.version}"
+        target = package_directory(self._root, name, offer.version)
+        store = self._config.cache or self._root
+        os.makedirs(store, exist_ok=True)
+        with TemporaryDirectory(dir=store, prefix=".trueup-") as scratch:
+            package = offer.origin.fetch(offer.source, offer.version, scratch)
+            directory, hashes = _open(package, name, scratch, label)
+            if package.claimed and not package.claimed & hashes:
+                raise Error("Checksum mismatch", f"{label} does not have the checksum that its mirror lists.")
+            if known and not known & hashes:
+                raise Error(
+                    "Provider does not match the lock file",
+                    f"{label} ({package.provenance}) has none of the checksums in {LOCK_FILE}. It may be "
+                    "altered, or locked only for other platforms. If you trust it, delete its entry there.",
+                )
+            own = content_hash(directory)
+            if directory != package.path:
+                kept = package_directory(store, name, offer.version)
+                if not os.path.isdir(kept) or content_hash(kept) != own:  # another run may be using it
+                    os.rename(directory, _vacate(kept))
+                directory = kept
+        if os.path.realpath(directory) != os.path.realpath(target):
+            os.symlink(os.path.abspath(directory), _vacate(target))
+        reused = package.path == target
+        self._observer.step(f"Using {label}" if reused else f"Installed {label} ({package.provenance})")
+        return package.signed | {own}
+
+
+def _names(source: ProviderSource) -> list[ProviderSource]:
+    hosts = [source.host, *PUBLIC_REGISTRIES] if source.identity.host in PUBLIC_REGISTRIES else [source.host]
+    return [source._replace(host=host) for host in dict.fromkeys(hosts) if host]
+
+
+def _open(package: Package, name: ProviderSource, scratch: str, label: str) -> tuple[str, set[str]]:
+    """The package as a folder, and the hashes by which a lock file may know it."""
+    if os.path.isdir(package.path):
+        return package.path, {content_hash(package.path)}
+    directory = os.path.join(scratch, "unpacked")
+    unpack(package.path, "zip", directory, label)
+    binary = find_binary(directory, name)
+    if binary is None:
+        raise Error("Invalid provider package", f"{label} holds no terraform-provider-{name.name} program.")
+    os.chmod(binary, 0o755)  # a zip made on Windows has no modes
+    return directory, {content_hash(directory), f"zh:{file_digest(package.path)}"}
+
+
+def _vacate(path: str) -> str:
+    remove(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    return path

@@ -1,0 +1,76 @@
+"""Installs every provider that is needed, and brings the lock file up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, ProviderSource
+from trueup.config.model import Config, Requirement
+from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.install.cli_config import read_cli_config
+from trueup.install.observer import Observer
+from trueup.install.providers.installer import Installer
+from trueup.install.providers.lockfile import LOCK_FILE, Locked, locked_names, read_lock, write_lock
+from trueup.install.providers.packages import PLATFORM
+
+
+def requirements(config: Config, stored: Iterable[ProviderSource]) -> dict[ProviderSource, Requirement]:
+    """What all the modules and the state ask of each provider, by identity."""
+    merged: dict[ProviderSource, Requirement] = {}
+    for module in config.root.walk():
+        for requirement in module.requirements.values():
+            first = merged.get(requirement.source.identity, requirement._replace(constraints=()))
+            merged[first.source.identity] = first._replace(
+                constraints=first.constraints + requirement.constraints
+            )
+    for source in stored:
+        # The host in a state says which tool wrote it, not where to download from.
+        name = source._replace(host="") if source.host in PUBLIC_REGISTRIES else source
+        merged.setdefault(source.identity, Requirement(name))
+    merged.pop(BUILT_IN, None)
+    return merged
+
+
+def install_providers(
+    required: dict[ProviderSource, Requirement],
+    needed: Collection[ProviderSource],
+    data_dir: str,
+    observer: Observer,
+    *,
+    plugin_dirs: Sequence[str] = (),
+    upgrade: bool = False,
+    readonly: bool = False,
+) -> None:
+    """One that is required but not needed keeps its entry in the lock file, for those who run Terraform."""
+    before = read_lock()
+    after = {name: locked for name, locked in before.items() if name.identity in required}
+    if readonly and (unlocked := [str(s) for s in sorted(needed) if not locked_names(before, s)]):
+        detail = f"{LOCK_FILE} lacks {', '.join(unlocked)}. Run init without -lockfile=readonly."
+        raise Error("Provider dependency changes detected", detail)
+    installer = Installer(data_dir, read_cli_config(), observer, plugin_dirs, upgrade)
+    errors: list[Diagnostic] = []
+    for identity in sorted(needed):
+        source, constraints, range = required[identity]
+        try:
+            name, locked = installer.install(source, ", ".join(dict.fromkeys(constraints)), before)
+            after[name] = locked
+        except Error as error:
+            errors += [d._replace(range=d.range or range) for d in error.diagnostics]
+    if errors:
+        raise Error.of(errors)
+    if after != before and readonly:
+        detail = f"{LOCK_FILE} is out of date. To update it, run init without -lockfile=readonly."
+        observer.warn(warning("Provider lock file not updated", detail))
+    elif after != before:
+        write_lock(after)
+        observer.step(f"Wrote {LOCK_FILE}. Commit it, so that everyone runs the same providers.")
+        _warn_of_one_platform({n: locked for n, locked in after.items() if locked != before.get(n)}, observer)
+
+
+def _warn_of_one_platform(changed: dict[ProviderSource, Locked], observer: Observer) -> None:
+    if names := [str(name) for name, locked in sorted(changed.items()) if len(locked.hashes) == 1]:
+        detail = (
+            f"The checksums of {', '.join(names)} cover only {PLATFORM}, so init will fail elsewhere. "
+            '"terraform providers lock" adds other platforms.'
+        )
+        observer.warn(warning("Incomplete lock file information for providers", detail))

@@ -1,0 +1,1 @@
+"""Plans, states and configurations in Terraform's JSON output format."""

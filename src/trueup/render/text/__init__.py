@@ -1,0 +1,1 @@
+"""Plans, states and progress as text for people."""

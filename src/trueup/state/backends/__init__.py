@@ -1,0 +1,1 @@
+"""Where a state and its journal are kept, and how they are locked."""

@@ -1,0 +1,66 @@
+"""Which addresses are known to have been the account's. An address alone does not say whose it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import NamedTuple
+
+from trueup.aws.route53.types import RECORD
+from trueup.config.addresses import Address
+from trueup.engine.stored.state_walk import Resting
+from trueup.upkeep.audit.scope import Scope
+from trueup.upkeep.native import stored_of
+from trueup.values.ops import find, is_known
+
+_ATTRIBUTES = {"aws_instance": ("public_ip", "private_ip", "ipv6_addresses"), "aws_eip": ("public_ip",)}
+
+
+class Origin(NamedTuple):
+    owner: Address  # its provider and region are where to look
+    evidence: str
+
+
+def origins(scope: Scope) -> dict[str, Origin]:
+    return dict(_left_behind(scope)) | dict(_stored(scope))
+
+
+def _stored(scope: Scope) -> Iterator[tuple[str, Origin]]:
+    for address, stored in scope.state.objects.items():
+        for name in _ATTRIBUTES.get(address.type, ()):
+            value = (stored.attributes or {}).get(name)
+            for ip in _parsed(value if isinstance(value, list) else [value]):
+                yield ip, Origin(address, f"The state has it as the {name} of {address}")
+
+
+def _left_behind(scope: Scope) -> Iterator[tuple[str, Origin]]:
+    """The values of records that are held, or whose instance was refreshed without them."""
+    state, blocks = scope.state, scope.engine.context.graph.blocks
+    owners = {address.resource: address for address in state.objects if address.type in _ATTRIBUTES}
+    sources = {}
+    for address in stored_of(state, RECORD):
+        block, stored = blocks.get(address.resource), state.objects[address]
+        read = [
+            owners[other.address]
+            for other, attribute in (block.reads if block else ())
+            if other.address in owners
+            and other.name in stored.dependencies
+            and attribute in (None, *_ATTRIBUTES[other.address.type])
+        ]
+        if read:
+            sources[address] = min(read, key=lambda owner: owner.order)
+    for address, config in Resting(scope.engine.context, state).configurations(sources).items():
+        if is_known(config["records"]):
+            had = _parsed((state.objects[address].attributes or {}).get("records") or [])
+            for ip in had - _parsed(list(find(config["records"], str))):
+                owner = sources[address]
+                yield ip, Origin(owner, f"{address} took it from {owner.resource}, which has given it up")
+
+
+def _parsed(values: list[object]) -> set[str]:
+    found = set()
+    for value in values:
+        with suppress(ValueError):
+            found.add(str(ip_address(str(value))))
+    return found

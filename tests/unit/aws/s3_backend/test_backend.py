@@ -1,0 +1,184 @@
+"""The S3 backend's objects, locks and digest, and how it meets failures."""
+
+import base64
+import hashlib
+
+import pytest
+
+from tests.unit.state.samples import FULL, Remote
+from trueup.aws.s3_backend.backend import S3Workspaces
+from trueup.diagnostics import Error
+from trueup.state.model import State, StoredOutput
+
+FILE, TABLE = {"use_lockfile": True}, {"dynamodb_table": "locks"}
+DIGEST = "states/dns.tfstate-md5"
+
+
+@pytest.fixture
+def remote(aws, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Remote(aws)
+
+
+def workspaces(**settings):
+    return S3Workspaces({"bucket": "states", "key": "dns.tfstate", "max_retries": 0, **settings})
+
+
+def backend(**settings):
+    return workspaces(**settings).open("default")
+
+
+def holding(value):
+    return State(outputs={"value": StoredOutput(value)})
+
+
+def test_a_run_takes_both_locks_and_leaves_the_state_and_its_digest(remote):
+    store = backend(**FILE, **TABLE)
+    with store.lock("apply"):
+        assert remote.get("dns.tfstate.tflock").decode() == remote.items()["states/dns.tfstate"]
+        assert store.read() == State()
+        store.write(holding(1))
+    assert remote.keys() == ["dns.tfstate"]
+    assert remote.items() == {DIGEST: hashlib.md5(remote.get()).hexdigest()}
+
+
+def test_the_file_lock_is_given_back_when_the_table_is_taken(remote):
+    with backend(**TABLE).lock("apply"):
+        with pytest.raises(Error, match="locked by another run"), backend(**FILE, **TABLE).lock("plan"):
+            pass
+        assert remote.locks() == ["states/dns.tfstate"]
+
+
+@pytest.mark.parametrize(("settings", "operation"), [(FILE, "PutObject"), (TABLE, "PutItem")])
+def test_a_lock_whose_reply_was_lost_is_neither_a_rival_nor_left_behind(remote, aws, settings, operation):
+    aws.fault(operation, "drop", after=True)
+    with backend(**settings, max_retries=1).lock("apply"):
+        assert aws.log.counts[operation] == 2 and remote.locks()
+    aws.fault(operation, "drop", after=True)
+    with pytest.raises(Error, match="Cannot reach AWS"), backend(**settings).lock("apply"):
+        pass
+    assert remote.locks() == []
+
+
+def test_a_lock_that_was_taken_over_is_reported_and_left(remote):
+    with pytest.raises(Error, match="now has the id theirs"), backend(**FILE).lock("apply"):
+        remote.put(b'{"ID": "theirs"}', "dns.tfstate.tflock")
+    assert remote.locks() == ["dns.tfstate.tflock"]
+
+
+def test_a_failed_release_hides_no_other_error(remote, aws):
+    aws.deny("DeleteObject")
+    with pytest.raises(Error) as caught, backend(**FILE).lock("apply"):
+        raise Error("First")
+    first, second = caught.value.diagnostics
+    assert first.title == "First" and "trueup force-unlock " in second.detail
+
+
+def test_a_lock_that_cannot_be_read_can_still_be_forced(remote):
+    remote.put(b"junk", "dns.tfstate.tflock")
+    store = backend(**FILE)
+    with pytest.raises(Error, match="force-unlock unknown"), store.lock("apply"):
+        pass
+    store.force_unlock("unknown")
+    assert remote.locks() == []
+
+
+def test_a_state_that_differs_from_its_digest_is_refused(remote):
+    store = backend(**TABLE)
+    store.write(holding(1))
+    remote.s3.delete_object(Bucket="states", Key="dns.tfstate")
+    with pytest.raises(Error, match="does not match its digest"):
+        store.read()
+
+
+def test_a_failed_digest_write_locks_nobody_out(remote, aws):
+    store = backend(**TABLE)
+    store.write(holding(1))
+    aws.deny("PutItem")
+    store.write(holding(2))
+    assert remote.items() == {}
+    assert store.read().outputs == holding(2).outputs
+
+
+@pytest.mark.parametrize("fault", ["AccessDenied", "InternalError", "drop"])
+def test_a_failed_read_is_not_an_empty_state(remote, aws, fault):
+    aws.fault("GetObject", fault)
+    with pytest.raises(Error, match=r"read s3://states/dns\.tfstate"):
+        backend().read()
+
+
+def test_a_missing_bucket_is_not_an_empty_state(remote):
+    with pytest.raises(Error, match="NoSuchBucket"):
+        backend(bucket="absent").read()
+
+
+def test_keys_that_expired_are_looked_up_again(remote, aws, monkeypatch):
+    store = backend()
+    store.read()
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "renewed")
+    aws.fault("*", "ExpiredToken", times=None, match=lambda request: request.access_key != "renewed")
+    store.write(holding(1))
+    assert remote.state()["serial"] == 1
+
+
+def test_the_journal_is_read_in_order_from_another_machine(remote, aws):
+    remote.put(FULL)
+    aws.fault("ListObjectsV2", "AccessDenied", match=lambda r: r.params["prefix"] != "dns.tfstate")
+    entries = [{"number": number} for number in range(12)]
+    for part in (entries[:9], entries[9:]):
+        journal = backend().journal
+        for entry in part:
+            journal.append(entry)
+    journal = backend().journal
+    assert journal.entries() == entries
+    journal.clear()
+    assert remote.keys() == ["dns.tfstate"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "key"), [("env:", "env:/a/dns.tfstate"), ("x/y", "x/y/a/dns.tfstate"), ("", "a/dns.tfstate")]
+)
+def test_only_states_count_as_workspaces(remote, prefix, key):
+    found = workspaces(**FILE, workspace_key_prefix=prefix)
+    found.open("a").write(holding(1))
+    assert remote.keys() == [key]
+    remote.put(b"", key.replace("a/dns", "b/other"))
+    with (store := found.open("c")).lock("apply"):
+        store.journal.append({})
+        assert found.names() == ["default", "a"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "header", "value"),
+    [
+        ({}, "x-amz-server-side-encryption", "AES256"),
+        ({"kms_key_id": "alias/k"}, "x-amz-server-side-encryption-aws-kms-key-id", "alias/k"),
+        ({"acl": "bucket-owner-full-control"}, "x-amz-acl", "bucket-owner-full-control"),
+        (
+            {"sse_customer_key": (key := base64.b64encode(b"k" * 32).decode())},
+            "x-amz-server-side-encryption-customer-key",
+            key,
+        ),
+    ],
+)
+def test_the_lock_the_journal_and_the_state_are_all_protected(remote, aws, settings, header, value):
+    store = backend(**FILE, encrypt=True, **settings)
+    with store.lock("apply"):
+        store.journal.append({})
+        store.write(holding(1))
+    assert [r.headers.get(header) for r in aws.log.requests if r.operation == "PutObject"] == [value] * 3
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"bucket": ""}, 'needs "bucket"'),
+        ({"key": "/a"}, "slash"),
+        ({"endpoint": "a", "endpoints": {"s3": "b"}}, "not both"),
+        ({"assume_role": {}}, "needs a role_arn"),
+        ({"encrypt": True, "sse_customer_key": "short"}, "32 bytes"),
+    ],
+)
+def test_invalid_settings(settings, cause):
+    with pytest.raises(Error, match=cause):
+        workspaces(**settings)
