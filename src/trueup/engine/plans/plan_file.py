@@ -11,19 +11,23 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from trueup import __version__
-from trueup.config import addresses, schema
-from trueup.config.addresses import Mode, ModulePath
-from trueup.config.modules import manifest
+from trueup.config.addresses import (
+    Address,
+    Mode,
+    ModulePath,
+    ProviderAddress,
+    ProviderSource,
+    ResourceAddress,
+    Target,
+)
 from trueup.config.modules.manifest import InstalledModule
-from trueup.config.schema import Schema
+from trueup.config.schema import Field, Nested, Schema
 from trueup.diagnostics import Error
-from trueup.engine.plans import model as plan_model
-from trueup.engine.plans.model import Plan
+from trueup.engine.plans.model import Deferred, Link, Options, OutputChange, Plan
 from trueup.engine.plans.serialization import pack, unpack
-from trueup.providers import changes
-from trueup.state import model as state_model
+from trueup.providers.changes import Action, Change
 from trueup.state.backends.base import same_content
-from trueup.state.model import State
+from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.model import Value
 
 FORMAT = 1
@@ -48,19 +52,35 @@ class SavedPlan(NamedTuple):
     written_by: str = __version__
 
 
-def _records() -> list[type]:
-    """Every class that the models define. Only these are built from a file."""
-    modules = (addresses, manifest, schema, state_model, changes, plan_model)
-    found = [
-        c for m in modules for c in vars(m).values() if isinstance(c, type) and c.__module__ == m.__name__
-    ]
-    return [SavedPlan, *found]
+# Only these classes are built from a file. The tags are part of the format.
+_TAGS: dict[type, str] = {
+    SavedPlan: "SavedPlan",
+    ResourceAddress: "ResourceAddress",
+    Address: "Address",
+    Target: "Target",
+    ProviderSource: "ProviderSource",
+    ProviderAddress: "ProviderAddress",
+    InstalledModule: "InstalledModule",
+    Field: "Field",
+    Nested: "Nested",
+    Schema: "Schema",
+    Stored: "Stored",
+    StoredOutput: "StoredOutput",
+    State: "State",
+    Action: "Action",
+    Change: "Change",
+    Options: "Options",
+    OutputChange: "OutputChange",
+    Link: "Link",
+    Deferred: "Deferred",
+    Plan: "Plan",
+}
 
 
 def save(saved: SavedPlan, path: str) -> None:
     # A note may be built of its provider's own classes, as long as it is JSON.
     noted = [replace(c, note=json.loads(json.dumps(c.note))) if c.note else c for c in saved.plan.changes]
-    table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _records())
+    table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _TAGS)
     body = zlib.compress(json.dumps(table, separators=(",", ":"), check_circular=False).encode(), 1)
     try:
         with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -96,7 +116,7 @@ def parse(data: bytes, name: str) -> SavedPlan:
     except (zlib.error, ValueError, RecursionError):
         raise Error("Damaged plan", f"{name} was cut short or altered. {_PLAN_AGAIN}") from None
     try:
-        saved = unpack(table, _records())
+        saved = unpack(table, _TAGS)
     except (LookupError, TypeError, ValueError, ArithmeticError):
         # The checksum held, so it has something that this release does not know.
         raise newer from None

@@ -1,7 +1,8 @@
 """Plain data to JSON and back, keeping each value's class and what is shared.
 
 Records are written field by field, by name. So a new field is saved without a change here, and one that
-an older file lacks takes its default. A class that is not listed is an error, never a silent loss.
+an older file lacks takes its default. A class is stored under a tag that never changes, whatever the class
+is called. One with no tag is an error, never a silent loss.
 """
 
 from __future__ import annotations
@@ -17,9 +18,30 @@ from trueup.values.model import List, Map, Missing, Null, Object, Origin, Sensit
 from trueup.values.types import ListType, MapType, ObjectType, Primitive, SetType, TupleType
 
 _AS_THEY_ARE = frozenset({str, int, bool, float, type(None)})
-_VALUE_RECORDS = (Origin, Primitive, ListType, SetType, MapType, TupleType, ObjectType)
+_VALUE_TAGS: dict[type, str] = {
+    tuple: "tuple",
+    list: "list",
+    frozenset: "frozenset",
+    bytes: "bytes",
+    Decimal: "Decimal",
+    Null: "Null",
+    Unknown: "Unknown",
+    Sensitive: "Sensitive",
+    Missing: "Missing",
+    List: "List",
+    Set: "Set",
+    Map: "Map",
+    Object: "Object",
+    Origin: "Origin",
+    Primitive: "Primitive",
+    ListType: "ListType",
+    SetType: "SetType",
+    MapType: "MapType",
+    TupleType: "TupleType",
+    ObjectType: "ObjectType",
+}
 
-# How to take each of the other classes apart, and how to put it together again.
+# How to take each class that is no record apart, and how to put it together again.
 _PARTS: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] = {
     tuple: (iter, lambda *items: items),
     list: (iter, lambda *items: list(items)),
@@ -40,9 +62,10 @@ _PARTS: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] = 
 }
 
 
-def pack(root: Any, records: Iterable[type]) -> list[Any]:
-    """A table that ends with the root. `[N]` stands for its entry N; other arrays start with a name."""
-    fields = {kind: _field_names(kind) for kind in (*records, *_VALUE_RECORDS)}
+def pack(root: Any, record_tags: Mapping[type, str]) -> list[Any]:
+    """A table that ends with the root. `[N]` stands for its entry N; other arrays start with a tag."""
+    tags = {**_VALUE_TAGS, **record_tags}
+    fields = {kind: _field_names(kind) for kind in tags if kind not in _PARTS}
     table: list[Any] = []
     places: dict[int, tuple[list[int], Any]] = {}  # holds each object, so that its id is not used again
 
@@ -56,9 +79,9 @@ def pack(root: Any, records: Iterable[type]) -> list[Any]:
         if known := places.get(id(value)):
             return known[0]
         if kind in fields:
-            entry = [kind.__name__, each((name, getattr(value, name)) for name in fields[kind])]
+            entry = [tags[kind], each((name, getattr(value, name)) for name in fields[kind])]
         elif kind in _PARTS:
-            entry = [kind.__name__, *map(visit, _PARTS[kind][0](value))]
+            entry = [tags[kind], *map(visit, _PARTS[kind][0](value))]
             if kind is not Object:
                 return entry
         elif not isinstance(value, Mapping):
@@ -75,12 +98,11 @@ def pack(root: Any, records: Iterable[type]) -> list[Any]:
     return table
 
 
-def unpack(table: list[Any], records: Iterable[type]) -> Any:
+def unpack(table: list[Any], record_tags: Mapping[type, str]) -> Any:
     """Raises `LookupError`, `TypeError`, `ValueError` or `ArithmeticError` on what `pack` did not write."""
-    builders: dict[str, Callable[..., Any]] = {kind.__name__: build for kind, (_, build) in _PARTS.items()}
-    builders["dict"] = lambda *pairs: dict(pairs)
-    for kind in (*records, *_VALUE_RECORDS):
-        builders[kind.__name__] = lambda fields, kind=kind: kind(**fields)
+    builders: dict[str, Callable[..., Any]] = {"dict": lambda *pairs: dict(pairs)}
+    for kind, tag in {**_VALUE_TAGS, **record_tags}.items():
+        builders[tag] = _PARTS[kind][1] if kind in _PARTS else lambda fields, kind=kind: kind(**fields)
     built: list[Any] = []
 
     def visit(data: Any) -> Any:
