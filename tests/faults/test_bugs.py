@@ -44,8 +44,8 @@ def assert_reported(running):
 @pytest.mark.parametrize(
     ("target", "text", "written"),
     [
-        ("trueup.aws.route53.apply.batch_sender:Writer._check", "", False),
-        ("trueup.aws.route53.apply.batch_sender:Writer._finish", "", True),
+        ("trueup.aws.route53.apply.batch_sender:BatchSender._check", "", False),
+        ("trueup.aws.route53.apply.batch_sender:BatchSender._finish", "", True),
         ("trueup.providers.builtin:_apply", "", True),
         ("trueup.render.text.progress:Progress.finished", "_www_A", True),
         ("trueup.render.text.progress:Progress.provisioner_output", "", True),

@@ -32,7 +32,7 @@ _WAYS_OUT = dict.fromkeys(
 ) | dict.fromkeys(("state_tags", "lock_tags"), " Only OpenTofu has it.")
 
 
-class Settings(NamedTuple):
+class BackendSettings(NamedTuple):
     type: str
     arguments: Mapping[str, Any]  # plain JSON, with no nulls
 
@@ -40,7 +40,7 @@ class Settings(NamedTuple):
         return f"Settings({self.type})"
 
 
-IMPLICIT = Settings("local", {})
+IMPLICIT = BackendSettings("local", {})
 
 
 def _arguments_of(backend: str) -> ObjectType:
@@ -77,17 +77,17 @@ def _without_nulls(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in sorted(arguments.items()) if value is not None}
 
 
-def from_value(backend: str, arguments: Mapping[str, Value]) -> Settings:
+def from_value(backend: str, arguments: Mapping[str, Value]) -> BackendSettings:
     type = _arguments_of(backend)
-    return Settings(backend, _without_nulls({n: _argument(n, v, type) for n, v in arguments.items()}))
+    return BackendSettings(backend, _without_nulls({n: _argument(n, v, type) for n, v in arguments.items()}))
 
 
-def from_block(block: BackendBlock, overrides: Iterable[str] = ()) -> Settings:
+def from_block(block: BackendBlock, overrides: Iterable[str] = ()) -> BackendSettings:
     type = _arguments_of(block.type)
     arguments = _body(block.body, type)
     for text in overrides:
         arguments |= _override(text, type)
-    return Settings(block.type, _without_nulls(arguments))
+    return BackendSettings(block.type, _without_nulls(arguments))
 
 
 def _body(body: Body, type: ObjectType) -> dict[str, Any]:
@@ -128,10 +128,10 @@ class Remembered(NamedTuple):
         return f"Remembered({self.type})"
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> BackendSettings:
         return from_value(self.type, implied(self.config))
 
-    def describes(self, block: Settings) -> bool:
+    def describes(self, block: BackendSettings) -> bool:
         """Whether the block is as it was then."""
         # The hash covers unset arguments too, so it differs between versions. The stored nulls name them.
         layouts = _layout(_arguments_of(block.type)), self.config
@@ -162,7 +162,7 @@ def recall() -> Remembered | None:
     )
 
 
-def remember(block: Settings | None, settings: Settings) -> None:
+def remember(block: BackendSettings | None, settings: BackendSettings) -> None:
     """Unset arguments are left out, because each tool refuses the names that only the other has."""
     if block is None:
         _path().unlink(missing_ok=True)
@@ -187,7 +187,7 @@ def _covers(layout: Any, arguments: Mapping[str, Any]) -> bool:
     )
 
 
-def _hash(block: Settings, layout: Any) -> int:
+def _hash(block: BackendSettings, layout: Any) -> int:
     text = _hashed(block.arguments, _arguments_of(block.type), layout)
     return zlib.crc32(f"<{go_quote(block.type)};{text};>".encode())
 

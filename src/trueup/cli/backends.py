@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trueup.cli import terminal
-from trueup.cli.backend_settings import IMPLICIT, Settings, from_block, from_value, recall, remember
+from trueup.cli.backend_settings import IMPLICIT, BackendSettings, from_block, from_value, recall, remember
 from trueup.cli.data_dir import check_workspace_name, current_workspace, data_dir
 from trueup.config.model import Module
 from trueup.diagnostics import Error, warning
@@ -39,7 +39,7 @@ def select_workspace(name: str) -> None:
     path.write_text(name)
 
 
-def _workspaces(settings: Settings, backup_path: str | None = None) -> Workspaces:
+def _workspaces(settings: BackendSettings, backup_path: str | None = None) -> Workspaces:
     if settings.type == "local":
         arguments = settings.arguments
         return LocalWorkspaces(arguments.get("path"), arguments.get("workspace_dir"), backup_path, confine)
@@ -48,7 +48,7 @@ def _workspaces(settings: Settings, backup_path: str | None = None) -> Workspace
     return S3Workspaces(settings.arguments)
 
 
-def _settings(root: Module) -> Settings:
+def _settings(root: Module) -> BackendSettings:
     if _in_sandbox():
         return IMPLICIT
     remembered = recall()

@@ -22,7 +22,7 @@ from trueup.values.ops import type_text
 from trueup.values.types import BOOL, STRING, Type
 
 
-class Report:
+class Problems:
     """Gathers diagnostics, so that one run names every fault."""
 
     def __init__(self, is_saved: bool = False) -> None:
@@ -70,7 +70,7 @@ _REFUSED: Mapping[tuple[str, str], tuple[str, str]] = {
 }
 
 
-def unexpected(report: Report, parent: str, item: Attribute | Block, known: Collection[str]) -> None:
+def unexpected(report: Problems, parent: str, item: Attribute | Block, known: Collection[str]) -> None:
     name = item.name if isinstance(item, Attribute) else item.type
     hint = did_you_mean(name, known)
     if (parent, name) in _REFUSED:
@@ -87,7 +87,7 @@ def unexpected(report: Report, parent: str, item: Attribute | Block, known: Coll
         )
 
 
-def has_labels(report: Report, block: Block, count: int) -> bool:
+def has_labels(report: Problems, block: Block, count: int) -> bool:
     if len(block.labels) != count:
         wanted = ("no labels", "one label", "two labels, a type and a name")[count]
         report.error("Wrong number of block labels", f'A "{block.type}" block takes {wanted}.', block.range)
@@ -102,7 +102,7 @@ def check_name(name: str, kind: str, range: Range) -> None:
         raise Error(f"Invalid {kind} name", detail, range)
 
 
-def check_provider_name(report: Report, name: str, range: Range) -> None:
+def check_provider_name(report: Problems, name: str, range: Range) -> None:
     if name != name.lower() or not re.fullmatch(r"[^\W_]+(-[^\W_]+)*", name):
         detail = (
             f'"{name}" cannot name a provider. Use lower-case letters and digits, and single dashes inside.'
@@ -110,7 +110,7 @@ def check_provider_name(report: Report, name: str, range: Range) -> None:
         report.forbid("Invalid provider local name", detail, range)
 
 
-def forbid_blocks(report: Report, block: Block, reserved: Collection[str]) -> None:
+def forbid_blocks(report: Problems, block: Block, reserved: Collection[str]) -> None:
     for inner in block.body.blocks:
         if inner.type in reserved:
             detail = f'A "{inner.type}" block cannot be used in a {block.type} block. Move it out.'
@@ -128,7 +128,7 @@ def constant(expression: Expression, type: Type) -> Value:
     return value
 
 
-def unquoted(report: Report, expression: Expression) -> Expression:
+def unquoted(report: Problems, expression: Expression) -> Expression:
     """Terraform 0.11 wrote references and keywords in quotes, and they are still accepted."""
     if not isinstance(expression, Literal) or not isinstance(expression.value, str):
         return expression
@@ -142,7 +142,7 @@ def unquoted(report: Report, expression: Expression) -> Expression:
     return inner
 
 
-def bare_steps(report: Report, expression: Expression) -> Steps:
+def bare_steps(report: Problems, expression: Expression) -> Steps:
     steps = as_steps(unquoted(report, expression))
     if steps is None:
         detail = "A single reference is required here, with no calculation and only literal keys."
@@ -150,7 +150,7 @@ def bare_steps(report: Report, expression: Expression) -> Steps:
     return steps
 
 
-def _whole_object(report: Report, expression: Expression) -> Steps:
+def _whole_object(report: Problems, expression: Expression) -> Steps:
     expression = unquoted(report, expression)
     steps = bare_steps(report, expression)
     _, accesses = as_traversal(expression) or ("", ())
@@ -161,7 +161,7 @@ def _whole_object(report: Report, expression: Expression) -> Steps:
     return steps
 
 
-def provider_name(report: Report, expression: Expression) -> tuple[str, str]:
+def provider_name(report: Problems, expression: Expression) -> tuple[str, str]:
     """The local name and alias in `aws` or `aws.west`."""
     # Read as text, because `null` names a provider here, and the parser takes it for a value.
     name, dot, alias = expression.range.text.strip('"').partition(".")
@@ -182,7 +182,7 @@ class Arguments:
 
     def __init__(
         self,
-        report: Report,
+        report: Problems,
         block: Block,
         names: Collection[str],
         labels: Mapping[str, int] | None = None,

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from trueup.config.arguments import Report
+from trueup.config.arguments import Problems
 from trueup.config.blocks.variables import prepare
 from trueup.config.model import Module, Variable
 from trueup.config.modules.files import parse
@@ -32,7 +32,7 @@ def root_values(
     ask: Callable[[Variable], str] | None,
 ) -> tuple[dict[str, Value], list[Diagnostic]]:
     """A value for every variable, not yet prepared, and the warnings. Later sources win."""
-    report = Report()
+    report = Problems()
     given = {
         name: _Given(environ[f"TF_VAR_{name}"], f"TF_VAR_{name}")
         for name in module.variables
@@ -74,7 +74,7 @@ def _from_flag(module: Module, text: str) -> dict[str, _Given]:
     return {name: _Given(value, "-var")}
 
 
-def _from_file(report: Report, module: Module, path: str) -> dict[str, _Given]:
+def _from_file(report: Problems, module: Module, path: str) -> dict[str, _Given]:
     source = read_source(path)
     try:
         attributes, blocks = content(parse(source), {})

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Protocol, TypeVar
 
 from trueup.config.addresses import ModulePath, ProviderSource
-from trueup.config.arguments import Arguments, Report, check_name, forbid_blocks, unexpected
+from trueup.config.arguments import Arguments, Problems, check_name, forbid_blocks, unexpected
 from trueup.config.blocks.refactoring import read_import, read_moved, read_removed
 from trueup.config.blocks.resources import read_resource
 from trueup.config.blocks.variables import read_variable
@@ -16,7 +16,13 @@ from trueup.config.model import Check, Config, Module, ModuleCall, Output
 from trueup.config.module_source import parse_module_source
 from trueup.config.modules.files import Files
 from trueup.config.modules.manifest import InstalledModule
-from trueup.config.modules.module_tree import Call, Locate, Outline, local_directory, read_outline
+from trueup.config.modules.module_tree import (
+    CallOutline,
+    Locate,
+    ModuleOutline,
+    local_directory,
+    read_outline,
+)
 from trueup.config.modules.provider_wiring import Wiring, spellings
 from trueup.config.versions import allows, for_modules
 from trueup.diagnostics import Error, Range, did_you_mean, has_errors, in_order
@@ -31,7 +37,7 @@ def load(
 ) -> Config:
     """With `files`, as from a saved plan, nothing is read from disk."""
 
-    def locate(path: ModulePath, call: Call, caller: str) -> str:
+    def locate(path: ModulePath, call: CallOutline, caller: str) -> str:
         if call.source.kind == "local":
             return local_directory(call, caller)
         installed = modules.get(path)
@@ -54,7 +60,7 @@ def load_module(directory: str = ".", path: ModulePath = ()) -> Module:
 def load_with(
     locate: Locate, directory: str = ".", path: ModulePath = (), files: Mapping[str, str] | None = None
 ) -> Config:
-    report = Report(is_saved=files is not None)
+    report = Problems(is_saved=files is not None)
     reader = Files(report, files)
     outline = read_outline(report, reader, directory, path, locate)
     if not reader.is_whole:  # whatever else seems to be missing may be in the broken file
@@ -66,7 +72,7 @@ def load_with(
     return Config(root, reader.texts, tuple(diagnostics), is_saved=files is not None)
 
 
-def is_current(installed: InstalledModule, call: Call) -> bool:
+def is_current(installed: InstalledModule, call: CallOutline) -> bool:
     if parse_module_source(installed.source).identity != call.source.identity:
         return False
     return not call.block.version or allows(for_modules(call.block.version), installed.version)
@@ -92,10 +98,10 @@ class _Builder:
 
     def __init__(
         self,
-        report: Report,
-        outline: Outline,
+        report: Problems,
+        outline: ModuleOutline,
         sources: Mapping[ProviderSource, ProviderSource],
-        caller: tuple[Wiring, Call] | None,
+        caller: tuple[Wiring, CallOutline] | None,
     ) -> None:
         self.report = report
         self.outline = outline

@@ -15,9 +15,9 @@ from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.build import Graph
 from trueup.engine.plans.model import Options, Plan
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.events import Observer
-from trueup.engine.runtime.provider_pool import Pool
+from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.secrets import Secrets
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Action
@@ -27,7 +27,7 @@ from trueup.values.model import Value
 
 if TYPE_CHECKING:
     from trueup.engine.applying.applier import Outcome
-    from trueup.engine.stored.state_walk import Resting
+    from trueup.engine.stored.state_walk import StateWalk
     from trueup.state.backends.protocol import Backend
 
 
@@ -44,9 +44,9 @@ class Engine:
         observer: Observer,
         provisioners: bool,
     ) -> None:
-        self._pool = Pool(catalog)
+        self._pool = ProviderPool(catalog)
         self._recovered: State | None = None
-        self.context = Context(Graph(config), self._pool, variables, workspace, observer, provisioners)
+        self.context = RunContext(Graph(config), self._pool, variables, workspace, observer, provisioners)
 
     def __enter__(self) -> Self:
         return self
@@ -73,7 +73,7 @@ class Engine:
         """
         from trueup.engine.applying.announcing import has_moved_on
         from trueup.engine.applying.replay import Replay, happened
-        from trueup.engine.applying.state_updates import by_station
+        from trueup.engine.applying.state_updates import by_provider_instance
 
         state, self._recovered = backend.read(), None
         entries = backend.journal.entries()
@@ -81,7 +81,9 @@ class Engine:
             return state, []
         before, given = state.copy(), options or Options()
         trial = Options("destroy" if given.mode == "destroy" else "normal", False, replace=given.replace)
-        writes = list(happened(by_station(self._pool, entries), self._resting(before).configured))
+        writes = list(
+            happened(by_provider_instance(self._pool, entries), self._state_walk(before).configured)
+        )
         replay = Replay(state, moved_on=has_moved_on(state, backend.journal, entries[-1]))
         found = replay.recover(writes, lambda candidate: self.plan(candidate, trial))
         if self.context.scheduler.interrupted:
@@ -133,7 +135,7 @@ class Engine:
 
     def may_settle(self, further: Plan, after: Plan) -> bool:
         """Whether a round changes only DNS records, outputs, and what the plan before it put off."""
-        from trueup.engine.evaluation.effect_links import station_of
+        from trueup.engine.evaluation.effect_links import provider_instance_of
 
         deferred = {deferred.resource for deferred in after.deferred}
         replaced = {change.address for change in after.changes if change.deletes}
@@ -141,7 +143,7 @@ class Engine:
             change.action is Action.READ
             or change.address.resource in deferred
             or (change.action is Action.DELETE and change.address._replace(deposed="") in replaced)
-            or change.address.type in station_of(self._pool, change).provider.settling_types
+            or change.address.type in provider_instance_of(self._pool, change).provider.settling_types
             for change in further.pending
         )
 
@@ -170,16 +172,16 @@ class Engine:
         options = Options("refresh-only", targets=targets)
         known = self.plan(state, options, set(graph.blocks)).prior if targets else state  # nothing moves
         result = state.copy()
-        result.objects[address] = self._resting(known).adopt(block, address, id)
+        result.objects[address] = self._state_walk(known).import_(block, address, id)
         return result
 
     def scope(self, state: State) -> Scope:
         """The root module, as the stored state has it."""
-        return self._resting(state).scope()
+        return self._state_walk(state).scope()
 
     def provider(self, state: State, address: ProviderAddress, type: str) -> Provider:
         """The one that serves a resource type, configured."""
-        return self._resting(state).configured(self._pool.station_for(address, "managed", type))
+        return self._state_walk(state).configured(self._pool.instance_for(address, "managed", type))
 
     def schema(self, address: Address, provider: ProviderAddress) -> Schema:
         return self._pool.service(provider, address.mode, address.type).schema
@@ -193,7 +195,7 @@ class Engine:
             found[address] = {need.address for need in block.needs - indirect}
         return found
 
-    def _resting(self, state: State) -> Resting:
-        from trueup.engine.stored.state_walk import Resting
+    def _state_walk(self, state: State) -> StateWalk:
+        from trueup.engine.stored.state_walk import StateWalk
 
-        return Resting(self.context, state)
+        return StateWalk(self.context, state)

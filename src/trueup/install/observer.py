@@ -9,7 +9,7 @@ from typing import Protocol
 from trueup.diagnostics import Diagnostic
 
 
-class Observer(Protocol):
+class InstallObserver(Protocol):
     def step(self, text: str) -> None: ...
 
     def warn(self, warning: Diagnostic) -> None: ...

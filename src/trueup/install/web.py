@@ -17,7 +17,7 @@ from urllib.parse import unquote, urlsplit
 from trueup import __version__
 from trueup.diagnostics import Error
 from trueup.install.archives import MAX_BYTES
-from trueup.install.observer import Observer
+from trueup.install.observer import InstallObserver
 
 _TIMEOUT = 30
 _MAX_DOCUMENT = 32 << 20
@@ -63,7 +63,7 @@ def get(url: str, token: str = "") -> Reply:
         return Reply(response.url, response.headers.get("X-Terraform-Get", ""), body)
 
 
-def download(url: str, path: str, label: str, observer: Observer, token: str = "") -> None:
+def download(url: str, path: str, label: str, observer: InstallObserver, token: str = "") -> None:
     with _open(url, token) as response, open(path, "wb") as file:
         with observer.download(label, response.length) as advance:
             while piece := response.read(1 << 18):

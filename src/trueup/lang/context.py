@@ -13,7 +13,7 @@ from trueup.values.model import Sensitive, Unknown, Value
 from trueup.values.ops import is_null, origins
 from trueup.values.types import Primitive, Type
 
-Rules: TypeAlias = Mapping[type, Callable[[Any, "Context"], Value]]
+Evaluators: TypeAlias = Mapping[type, Callable[[Any, "Context"], Value]]
 
 
 class Context:
@@ -21,7 +21,7 @@ class Context:
 
     __slots__ = ("names", "rules", "scope")
 
-    def __init__(self, rules: Rules, scope: Scope, names: Mapping[str, Value]) -> None:
+    def __init__(self, rules: Evaluators, scope: Scope, names: Mapping[str, Value]) -> None:
         self.rules = rules
         self.scope = scope
         self.names = names

@@ -9,7 +9,7 @@ from trueup.hcl import syntax
 from trueup.hcl.static import as_template, verbatim
 from trueup.hcl.walk import children
 from trueup.lang import access, calls, containers, operators, templates
-from trueup.lang.context import Context, Rules
+from trueup.lang.context import Context, Evaluators
 from trueup.lang.scope import Scope, StaticScope
 from trueup.values.model import Value
 
@@ -54,7 +54,7 @@ def _repeated(node: syntax.Repeated, context: Context) -> Value:
     )
 
 
-_RULES: Rules = {
+_RULES: Evaluators = {
     syntax.Literal: _literal,
     syntax.BareKey: _literal,
     syntax.JsonString: _json_string,

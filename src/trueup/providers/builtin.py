@@ -10,17 +10,17 @@ from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Field, Schema
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import (
-    Adopt,
-    Answer,
     Applied,
     Apply,
-    Found,
-    Live,
+    DataResult,
+    ImportObject,
     Planned,
     Propose,
     Provider,
-    Query,
-    Read,
+    ProviderObject,
+    ReadData,
+    Refresh,
+    Refreshed,
     Replies,
 )
 from trueup.state.model import State
@@ -77,13 +77,13 @@ class BuiltIn(Provider):
             if not (is_null(config.get(name)) or isinstance(config[name], dict | Unknown))
         ]
 
-    def read(self, requests: Sequence[Read]) -> Replies[Found]:
+    def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
         return _at_once(_read, requests)
 
-    def adopt(self, requests: Sequence[Adopt]) -> Replies[Live]:
-        return _at_once(_adopt, requests)
+    def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]:
+        return _at_once(_import, requests)
 
-    def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+    def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
         return _at_once(self._remote_state, requests)
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
@@ -97,7 +97,7 @@ class BuiltIn(Provider):
 
         return call(name, arguments)
 
-    def _remote_state(self, request: Query) -> Answer:
+    def _remote_state(self, request: ReadData) -> DataResult:
         config = request.config
         if problems := self.validate(request.address, config):
             raise Error.of(problems)
@@ -114,7 +114,7 @@ class BuiltIn(Provider):
         defaults = {} if is_null(config["defaults"]) else config["defaults"]
         outputs = {name: element(defaults, name) for name in defaults}
         outputs |= {name: output.value for name, output in state.outputs.items()}
-        return Answer(config.replace({"outputs": dict(sorted(outputs.items()))}))
+        return DataResult(config.replace({"outputs": dict(sorted(outputs.items()))}))
 
 
 def _at_once(work: Callable[[Request], Reply], requests: Sequence[Request]) -> Replies[Reply]:
@@ -127,7 +127,7 @@ def _at_once(work: Callable[[Request], Reply], requests: Sequence[Request]) -> R
     yield replies
 
 
-def _read(request: Read) -> Found:
+def _read(request: Refresh) -> Refreshed:
     stored = request.stored
     if stored.schema_version > DATA.version:
         raise Error(
@@ -136,11 +136,11 @@ def _read(request: Read) -> Found:
             "which only a newer Terraform knows.",
         )
     value = _from_null_resource(request) if request.moved_from_type else None
-    live = Live(value or from_json(stored.attributes or {}, DATA.type))
-    return Found(live, live)
+    live = ProviderObject(value or from_json(stored.attributes or {}, DATA.type))
+    return Refreshed(live, live)
 
 
-def _from_null_resource(request: Read) -> Object:
+def _from_null_resource(request: Refresh) -> Object:
     source = request.stored.provider.source
     if (source.namespace, source.name, request.moved_from_type) != ("hashicorp", "null", "null_resource"):
         raise Error(
@@ -151,11 +151,11 @@ def _from_null_resource(request: Read) -> Object:
     return EMPTY_DATA.replace({"id": old.get("id"), "triggers_replace": old.get("triggers")})
 
 
-def _adopt(request: Adopt) -> Live:
+def _import(request: ImportObject) -> ProviderObject:
     id = request.identity.get("id") if isinstance(request.identity, dict) else request.id
     if not isinstance(id, str):
         raise Error("Invalid import identity", 'A terraform_data is identified by a string named "id".')
-    return Live(EMPTY_DATA.replace({"id": id}))
+    return ProviderObject(EMPTY_DATA.replace({"id": id}))
 
 
 def _plan(request: Propose) -> Planned:
@@ -181,7 +181,7 @@ def _apply(request: Apply) -> Applied:
         return Applied(None)
     id = _new_id() if isinstance(planned["id"], Unknown) else planned["id"]
     output = planned["input"] if isinstance(planned["output"], Unknown) else planned["output"]
-    return Applied(Live(planned.replace({"id": id, "output": output})))
+    return Applied(ProviderObject(planned.replace({"id": id, "output": output})))
 
 
 def _new_id() -> str:

@@ -73,7 +73,7 @@ class Effect(NamedTuple):
     consent: Diagnostic | None = None  # given where that changes an existing object that may not settle
 
 
-class Survey(NamedTuple):
+class PlanView(NamedTuple):
     """The whole plan, as a provider sees it."""
 
     changes: Sequence[Change]  # of every provider, no-ops and data sources too

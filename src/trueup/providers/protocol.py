@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 from trueup.config.addresses import Address, Mode, ProviderSource
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.changes import Effect, Review, Survey
+from trueup.providers.changes import Effect, PlanView, Review
 from trueup.state.model import Stored
 from trueup.values.model import Object, Path, Value
 
@@ -27,7 +27,7 @@ Replies: TypeAlias = Iterator[Mapping[int, T | Error]]
 Meta: TypeAlias = Callable[[Schema], Object] | None  # decodes the module's provider_meta block
 
 
-class Live(NamedTuple):
+class ProviderObject(NamedTuple):
     """An object, with what its provider keeps beside it."""
 
     value: Object
@@ -36,7 +36,7 @@ class Live(NamedTuple):
     identity_schema_version: int = 0
 
 
-class Read(NamedTuple):
+class Refresh(NamedTuple):
     """Upgrade a stored object to today's schema, then refresh it."""
 
     address: Address
@@ -46,13 +46,13 @@ class Read(NamedTuple):
     meta: Meta = None
 
 
-class Found(NamedTuple):
-    upgraded: Live
-    current: Live | None  # None if it is gone. Unchanged, it should be `upgraded` itself
+class Refreshed(NamedTuple):
+    upgraded: ProviderObject
+    current: ProviderObject | None  # None if it is gone. Unchanged, it should be `upgraded` itself
     diagnostics: Sequence[Diagnostic] = ()
 
 
-class Adopt(NamedTuple):
+class ImportObject(NamedTuple):
     """Import one existing object, and refresh it. Finding none is an error."""
 
     address: Address
@@ -60,7 +60,7 @@ class Adopt(NamedTuple):
     identity: Value = None
 
 
-class Query(NamedTuple):
+class ReadData(NamedTuple):
     """Validate and read a data source."""
 
     address: Address
@@ -68,7 +68,7 @@ class Query(NamedTuple):
     meta: Meta = None
 
 
-class Answer(NamedTuple):
+class DataResult(NamedTuple):
     value: Object
     diagnostics: Sequence[Diagnostic] = ()
 
@@ -77,7 +77,7 @@ class Propose(NamedTuple):
     """Validate a configuration and plan it, or with none plan a delete."""
 
     address: Address
-    prior: Live | None
+    prior: ProviderObject | None
     config: Object | None  # with ignore_changes applied
     written: Object | None = None  # as the user wrote it, where that differs: this is what to validate
     note: Any = None  # at apply, the note from review
@@ -101,7 +101,7 @@ class Apply(NamedTuple):
     """Create (no prior), update, or delete (no planned value)."""
 
     address: Address
-    prior: Live | None
+    prior: ProviderObject | None
     planned: Planned
     config: Object | None
     note: Any
@@ -114,7 +114,7 @@ class Apply(NamedTuple):
 class Applied(NamedTuple):
     """With errors among the diagnostics, `object` is what exists all the same, if anything does."""
 
-    object: Live | None
+    object: ProviderObject | None
     diagnostics: Sequence[Diagnostic] = ()
     legacy: bool = False
     held: str = ""  # nothing was sent after all, and why. `object` is then what expressions read
@@ -124,7 +124,7 @@ class Recovered(NamedTuple):
     """A journalled write that did happen. The functions may send requests."""
 
     ticket: Any
-    live: Live | None  # None for a delete
+    live: ProviderObject | None  # None for a delete
     is_new: bool = False  # it surely made a remote object of its own
     # Given the stored attributes that it started from: whether someone has put that object back.
     is_undone: Callable[[Mapping[str, Any]], bool] = lambda _: False
@@ -163,13 +163,13 @@ class Provider(ABC):
         """For the validate command, on a provider that was not configured."""
 
     @abstractmethod
-    def read(self, requests: Sequence[Read]) -> Replies[Found]: ...
+    def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]: ...
 
     @abstractmethod
-    def adopt(self, requests: Sequence[Adopt]) -> Replies[Live]: ...
+    def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]: ...
 
     @abstractmethod
-    def query(self, requests: Sequence[Query]) -> Replies[Answer]: ...
+    def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]: ...
 
     @abstractmethod
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]: ...
@@ -190,16 +190,16 @@ class Provider(ABC):
         """Equal for stored objects of one type that mean the same remote object. For `recover`'s types."""
         return attributes.get("id")
 
-    def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
+    def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
         """The effects of this provider's changes, each with its writer. Pure, and needs no `configure`."""
         return ()
 
-    def review(self, survey: Survey) -> Review:
+    def review(self, plan_view: PlanView) -> Review:
         """Judges the whole plan at once. It may read, and runs even where some objects failed to plan."""
         return Review()
 
     def present(self, address: Address, value: Object) -> Object:
-        """The value as expressions read it: the place to say that an attribute is `Missing`."""
+        """The value as expressions read it: the place to say that an attribute is `AbsentText`."""
         return value
 
     def call(self, name: str, arguments: Sequence[Value]) -> Value:

@@ -9,7 +9,7 @@ from trueup.diagnostics import Error
 from trueup.state.model import NOTHING
 
 
-class Fault(Error):
+class InvalidField(Error):
     """Says what is wrong without quoting a value, which may be a secret."""
 
     def __init__(self, cause: str) -> None:
@@ -23,7 +23,7 @@ def field(data: Mapping[str, Any], name: str, kind: type, default: Any = None) -
         return value
     if value is None and default is not None:
         return default
-    raise Fault(f'"{name}" is missing or has the wrong type')
+    raise InvalidField(f'"{name}" is missing or has the wrong type')
 
 
 def rest(data: Mapping[str, Any], known: frozenset[str]) -> Mapping[str, Any]:

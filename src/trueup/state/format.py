@@ -14,7 +14,7 @@ from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, key_order, module_text
 from trueup.config.parse_address import parse_module, parse_provider_address
 from trueup.diagnostics import Error
-from trueup.state.fields import Fault, field, rest
+from trueup.state.fields import InvalidField, field, rest
 from trueup.state.instances import object_from_json, object_to_json
 from trueup.state.limits import MAX_DEPTH, check_size, too_deep
 from trueup.state.model import NOTHING, State, Stored, StoredOutput
@@ -47,7 +47,7 @@ def parse(data: bytes | None, name: str) -> State:
         document = _document(text, name)
         del text
         return _state(document)
-    except Fault as damage:
+    except InvalidField as damage:
         cause = damage.cause
     except RecursionError:
         cause = "it is nested too deeply"
@@ -59,14 +59,14 @@ def parse(data: bytes | None, name: str) -> State:
 
 def _text(data: bytes) -> str:
     if not data:
-        raise Fault("it has 0 bytes")
+        raise InvalidField("it has 0 bytes")
     if too_deep(data):
-        raise Fault(f"it is nested more than {MAX_DEPTH} levels deep")
+        raise InvalidField(f"it is nested more than {MAX_DEPTH} levels deep")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        raise Fault("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
+        raise InvalidField("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
 
 
 def _document(text: str, name: str) -> dict[str, Any]:
@@ -74,9 +74,9 @@ def _document(text: str, name: str) -> dict[str, Any]:
         document = loads(text)
     except (ValueError, ArithmeticError, Error) as exception:
         line = getattr(exception, "lineno", None)
-        raise Fault("it is not valid JSON" + (f" (line {line})" if line else "")) from None
+        raise InvalidField("it is not valid JSON" + (f" (line {line})" if line else "")) from None
     if not isinstance(document, dict):
-        raise Fault("it is not a JSON object")
+        raise InvalidField("it is not a JSON object")
     if "encrypted_data" in document or "encryption_version" in document:
         raise Error(
             "Encrypted state is not supported",
@@ -84,7 +84,7 @@ def _document(text: str, name: str) -> dict[str, Any]:
         )
     version = document.get("version")
     if type(version) is not int:
-        raise Fault("it has no format version")
+        raise InvalidField("it has no format version")
     if version != 4:
         way_out = "Apply once with Terraform 0.13 to upgrade it." if version < 4 else "Upgrade trueup."
         raise Error("Unsupported state version", f"{name} has format {version}; trueup reads 4. {way_out}")
@@ -105,11 +105,11 @@ def _state(document: dict[str, Any]) -> State:
         extra=dict(rest(document, _FILE_FIELDS)),
     )
     if not 0 <= state.serial < 2**64:
-        raise Fault("its serial is out of range")
+        raise InvalidField("its serial is out of range")
     if not re.fullmatch(
         r"(v?\d+(\.\d+)*([-+~]?[0-9A-Za-z][-+.~0-9A-Za-z]*)?)?", state.terraform_version[:200]
     ):
-        raise Fault('"terraform_version" is not a version')
+        raise InvalidField('"terraform_version" is not a version')
     for name, output in field(document, "outputs", dict, {}).items():
         state.outputs[name] = _output(name, output)
     resource_extra: dict[Address, Mapping[str, Any]] = {}
@@ -117,8 +117,8 @@ def _state(document: dict[str, Any]) -> State:
     for index, resource in enumerate(_drained(field(document, "resources", list))):
         try:
             _read_resource(resource, state.objects, resource_extra)
-        except Fault as damage:
-            raise Fault(f"in resources[{index}], {damage.cause}") from None
+        except InvalidField as damage:
+            raise InvalidField(f"in resources[{index}], {damage.cause}") from None
     state.resource_extra = resource_extra
     return state
 
@@ -127,7 +127,7 @@ def _output(name: str, data: Any) -> StoredOutput:
     try:
         value = from_json(data["value"], type_from_json(data["type"]))
     except (AttributeError, ConversionError, LookupError, TypeError, ValueError):
-        raise Fault(f'the output "{name}" has no value that fits its type') from None
+        raise InvalidField(f'the output "{name}" has no value that fits its type') from None
     return StoredOutput(value, field(data, "sensitive", bool, False), rest(data, _OUTPUT_FIELDS))
 
 
@@ -136,7 +136,7 @@ def _module(text: str) -> ModuleInstance:
     try:
         return parse_module(text) if text else ()
     except Error:
-        raise Fault('"module" is not a module address') from None
+        raise InvalidField('"module" is not a module address') from None
 
 
 @lru_cache(maxsize=256)
@@ -144,17 +144,17 @@ def _provider(text: str) -> ProviderAddress:
     try:
         return parse_provider_address(text)
     except Error:
-        raise Fault('"provider" is not a provider address') from None
+        raise InvalidField('"provider" is not a provider address') from None
 
 
 def _read_resource(
     data: Any, objects: dict[Address, Stored], extras: dict[Address, Mapping[str, Any]]
 ) -> None:
     if type(data) is not dict:
-        raise Fault("the entry is not an object")
+        raise InvalidField("the entry is not an object")
     mode = data.get("mode")
     if mode not in ("managed", "data"):
-        raise Fault('"mode" is neither "managed" nor "data"')
+        raise InvalidField('"mode" is neither "managed" nor "data"')
     module = _module(field(data, "module", str, ""))
     type_, name = field(data, "type", str), field(data, "name", str)
     instances = field(data, "instances", list)
@@ -171,12 +171,12 @@ def _read_resource(
         stored = object_from_json(item, provider)
         key, deposed = item.get("index_key"), item.get("deposed") or ""
         if not (key is None or type(key) is str or (type(key) is int and key >= 0)):
-            raise Fault('"index_key" is neither a string nor a whole number')
+            raise InvalidField('"index_key" is neither a string nor a whole number')
         if deposed and (type(deposed) is not str or len(deposed) != 8):
-            raise Fault('"deposed" is not a key of eight characters')
+            raise InvalidField('"deposed" is not a key of eight characters')
         address = Address(module, mode, type_, name, key, deposed)
         if objects.setdefault(address, stored) is not stored:
-            raise Fault(f"{address} appears twice")
+            raise InvalidField(f"{address} appears twice")
 
 
 def outputs_to_json(state: State) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from trueup.config.addresses import ProviderAddress, key_order
-from trueup.state.fields import Fault, field, rest
+from trueup.state.fields import InvalidField, field, rest
 from trueup.state.model import Stored
 from trueup.values.model import Path
 from trueup.values.types import DYNAMIC, ListType, MapType, ObjectType, SetType, TupleType, Type
@@ -32,23 +32,23 @@ _OBJECT_FIELDS = frozenset(
 
 def object_from_json(data: Any, provider: ProviderAddress) -> Stored:
     if type(data) is not dict:
-        raise Fault("an instance is not an object")
+        raise InvalidField("an instance is not an object")
     get = data.get
     attributes, status, identity = get("attributes"), get("status"), get("identity")
     if type(attributes) is not dict and (attributes is not None or type(get("attributes_flat")) is not dict):
-        raise Fault('an instance has no "attributes"')
+        raise InvalidField('an instance has no "attributes"')
     if status not in (None, "", "tainted"):
-        raise Fault('"status" is not "tainted"')
+        raise InvalidField('"status" is not "tainted"')
     if identity is not None and type(identity) is not dict:
-        raise Fault('"identity" is not an object')
+        raise InvalidField('"identity" is not an object')
     dependencies, sensitive = (
         field(data, "dependencies", list, ()),
         field(data, "sensitive_attributes", list, ()),
     )
     if dependencies and set(map(type, dependencies)) != {str}:
-        raise Fault('"dependencies" is not a list of addresses')
+        raise InvalidField('"dependencies" is not a list of addresses')
     if sensitive and not all(type(steps) is list and all(map(_is_step, steps)) for steps in sensitive):
-        raise Fault('"sensitive_attributes" is not a list of paths')
+        raise InvalidField('"sensitive_attributes" is not a list of paths')
     return Stored(
         provider,
         attributes,
@@ -69,7 +69,7 @@ def _private(text: str) -> bytes:
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:
-        raise Fault('"private" is not base64') from None
+        raise InvalidField('"private" is not base64') from None
 
 
 def _is_step(step: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import Key
+from trueup.aws.route53.dns.recordset import RecordKey
 from trueup.aws.route53.provider import Route53
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.types import RECORD
@@ -18,7 +18,7 @@ from trueup.engine.engine import Engine
 from trueup.state.model import State
 
 
-class Reach(NamedTuple):
+class Route53Access(NamedTuple):
     """One account, as one provider configuration sees it."""
 
     client: Client
@@ -26,7 +26,7 @@ class Reach(NamedTuple):
     tagging: Tagging
 
 
-def reach(engine: Engine, state: State, address: ProviderAddress) -> Reach:
+def reach(engine: Engine, state: State, address: ProviderAddress) -> Route53Access:
     provider = engine.provider(state, address, RECORD)
     if not isinstance(provider, Route53):
         raise Error(
@@ -34,14 +34,14 @@ def reach(engine: Engine, state: State, address: ProviderAddress) -> Reach:
             "This command needs trueup's own Route 53 client, which serves hashicorp/aws unless "
             "TRUEUP_NATIVE=0 is set.",
         )
-    return Reach(*provider.reach())
+    return Route53Access(*provider.reach())
 
 
 def stored_of(state: State, type: str) -> Iterable[Address]:
     return (address for address in state.objects if address.mode == "managed" and address.type == type)
 
 
-def key_of(record: Mapping[str, Any], zone_name: str) -> Key:
+def key_of(record: Mapping[str, Any], zone_name: str) -> RecordKey:
     """Of a record's stored attributes."""
     name, type, set_id = (record.get(part) or "" for part in ("name", "type", "set_identifier"))
     return names.expand(name, zone_name), type, set_id

@@ -1,24 +1,24 @@
-"""Text that is built from a `Missing` string is `Missing` too."""
+"""Text that is built from a `AbsentText` string is `AbsentText` too."""
 
 from __future__ import annotations
 
-from trueup.values.model import Missing, Sensitive, Value
+from trueup.values.model import AbsentText, Sensitive, Value
 from trueup.values.ops import find, rebuild
 
 
-def first_missing(value: Value) -> Missing | None:
-    return next(find(value, Missing), None)
+def first_missing(value: Value) -> AbsentText | None:
+    return next(find(value, AbsentText), None)
 
 
 def built_from(result: Value, parts: Value) -> Value:
-    """`result`, with every string in it made `Missing` if there is one among `parts` (a tuple will do)."""
+    """`result`, with every string in it made `AbsentText` if there is one among `parts` (a tuple will do)."""
     source = first_missing(parts)
     return result if source is None else _spread(result, source)
 
 
-def _spread(value: Value, source: Missing) -> Value:
+def _spread(value: Value, source: AbsentText) -> Value:
     if type(value) is str:
-        return Missing(value, source.cause, source.temporary)
+        return AbsentText(value, source.cause, source.temporary)
     if isinstance(value, Sensitive):
         return Sensitive(_spread(value.value, source))
     return rebuild(value, lambda item: _spread(item, source)) if isinstance(value, tuple | dict) else value

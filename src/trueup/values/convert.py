@@ -1,4 +1,4 @@
-"""Terraform's type conversions. They keep marks, `Missing` strings and the origins of unknowns."""
+"""Terraform's type conversions. They keep marks, `AbsentText` strings and the origins of unknowns."""
 
 from __future__ import annotations
 

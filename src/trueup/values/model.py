@@ -83,7 +83,7 @@ class Sensitive:
         return "(sensitive value)"
 
 
-class Missing(str):
+class AbsentText(str):
     """An empty string that stands for something absent, or text with one built into it.
 
     It acts as its text. Selecting it keeps it, building text from it gives another, and choosing a
@@ -93,7 +93,7 @@ class Missing(str):
     cause: str  # such as: aws_instance.web is stopped, so it has no public_ip
     temporary: bool  # whether a value is expected to come back
 
-    def __new__(cls, text: str, cause: str, temporary: bool) -> Missing:
+    def __new__(cls, text: str, cause: str, temporary: bool) -> AbsentText:
         self = super().__new__(cls, text)
         self.cause = cause
         self.temporary = temporary

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from trueup.values.model import List, Map, Missing, Null, Object, Origin, Sensitive, Set, Unknown, Value
+from trueup.values.model import AbsentText, List, Map, Null, Object, Origin, Sensitive, Set, Unknown, Value
 from trueup.values.types import (
     BOOL,
     DYNAMIC,
@@ -26,7 +26,7 @@ from trueup.values.types import (
 
 _PRIMITIVE_TYPES: dict[type, Type] = {
     str: STRING,
-    Missing: STRING,
+    AbsentText: STRING,
     bool: BOOL,
     int: NUMBER,
     Decimal: NUMBER,
@@ -241,7 +241,7 @@ def has_known_length(value: Value) -> bool:
 
 
 def only_strings(items: Iterable[Value]) -> bool:
-    """Whether each is a plain string: not null, unknown, marked or `Missing`."""
+    """Whether each is a plain string: not null, unknown, marked or `AbsentText`."""
     return {str}.issuperset(map(type, items))
 
 
@@ -252,7 +252,7 @@ def make_set(items: Iterable[Value], element: Type) -> Set:
     distinct: dict[tuple[Any, ...], Value] = {}
     for index, item in enumerate(found):
         key = (*identity(item), -1 if is_known(item) else index)
-        if key not in distinct or isinstance(item, Missing | Sensitive):
+        if key not in distinct or isinstance(item, AbsentText | Sensitive):
             distinct[key] = bare(item)
     return Set([distinct[key] for key in sorted(distinct)], element)
 

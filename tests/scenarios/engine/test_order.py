@@ -7,7 +7,7 @@ import pytest
 
 from tests.scenarios.engine.stories import FIRST, A, B, data, life, module, output, run
 from trueup.diagnostics import Error
-from trueup.engine.applying.steps import Step, Wish, grant_wishes
+from trueup.engine.applying.steps import SoftEdge, Step, add_soft_edges
 from trueup.engine.graph.cycles import components, reachable
 
 
@@ -161,9 +161,9 @@ def test_a_wish_is_dropped_only_where_it_would_close_a_cycle(seed):
     steps = [Step() for _ in range(15)]
     for index, step in enumerate(steps):
         step.wait(chance.sample(steps[:index], min(index, chance.randrange(2))))
-        step.wait(chance.sample(steps, 2), chance.choice(list(Wish)))
+        step.wait(chance.sample(steps, 2), chance.choice(list(SoftEdge)))
     wishes = [(step, other) for step in steps for _, other in step.wishes]
-    ordered = grant_wishes(steps)
+    ordered = add_soft_edges(steps)
     assert all(ordered.index(other) < ordered.index(step) for step in steps for other in step.waits)
     assert all(other in step.waits or step in reachable([other], lambda s: s.waits) for step, other in wishes)
 
@@ -173,4 +173,4 @@ def test_steps_that_must_wait_for_each_other_are_refused():
     first.wait([second])
     second.wait([first])
     with pytest.raises(Error, match="Cycle"):
-        grant_wishes([first])
+        add_soft_edges([first])

@@ -11,7 +11,7 @@ from trueup.lang.evaluate import evaluate
 from trueup.lang.references import provider_calls, references
 from trueup.lang.scope import StaticScope
 from trueup.values.marks import plain
-from trueup.values.model import List, Map, Missing, Null, Origin, Sensitive, Unknown
+from trueup.values.model import AbsentText, List, Map, Null, Origin, Sensitive, Unknown
 from trueup.values.ops import find, type_of
 from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING, ListType
 
@@ -152,7 +152,7 @@ def test_unknowns_join_their_origins(text, type):
     ],
 )
 def test_an_absent_address_is_followed_into_text(text, kept):
-    value = run(text, ip=Missing("", "stopped", True))
+    value = run(text, ip=AbsentText("", "stopped", True))
     assert getattr(value, "cause", None) == ("stopped" if kept else None)
 
 

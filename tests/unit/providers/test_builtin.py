@@ -3,7 +3,7 @@ import pytest
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.providers.builtin import REMOTE_STATE, BuiltIn
-from trueup.providers.protocol import Query
+from trueup.providers.protocol import ReadData
 from trueup.state.model import State, StoredOutput
 from trueup.values.json import from_json
 from trueup.values.model import Unknown
@@ -13,7 +13,7 @@ call = BuiltIn(None).call
 
 def remote(state, **arguments):
     config = from_json({"backend": "local"}, REMOTE_STATE.type).replace(arguments)
-    request = Query(Address((), "data", "terraform_remote_state", "a"), config)
+    request = ReadData(Address((), "data", "terraform_remote_state", "a"), config)
     (replies,) = BuiltIn(lambda *where: state).query([request])
     return replies[0]
 

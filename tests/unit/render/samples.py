@@ -10,7 +10,7 @@ from trueup.engine.plans.plan_file import SavedPlan
 from trueup.providers.changes import Action, Change
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.convert import convert
-from trueup.values.model import Missing, Null, Origin, Unknown
+from trueup.values.model import AbsentText, Null, Origin, Unknown
 from trueup.values.types import DYNAMIC, NUMBER, STRING, ListType, MapType, SetType
 
 PROVIDER = ProviderAddress((), ProviderSource("registry.terraform.io", "example", "demo"))
@@ -65,7 +65,7 @@ def saved_plan():
             change(Action.DELETE, before, address=other),
         ],
         outputs=[OutputChange("o", Action.UPDATE, Null(STRING), MOVING, False, False)],
-        links=[Link(ADDRESS, other, ("ip",), {"ip": Missing("", "it is stopped", True)}, "why", False)],
+        links=[Link(ADDRESS, other, ("ip",), {"ip": AbsentText("", "it is stopped", True)}, "why", False)],
         together=[(ADDRESS, other)],
         delete_last=[other],
         deferred=[Deferred(other.resource, "its count is unknown")],

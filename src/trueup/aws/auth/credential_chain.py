@@ -19,7 +19,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from trueup.aws.auth.errors import explain, no_credentials
 from trueup.aws.auth.provider_settings import given_region
-from trueup.aws.auth.session import Session
+from trueup.aws.auth.session import AwsSession
 from trueup.diagnostics import Error
 from trueup.values.durations import nanoseconds
 
@@ -35,7 +35,7 @@ def environment(*names: str) -> str:
 
 def open_session(settings: Settings, sandbox: str) -> Any:
     """A session on the right profile and files. In the sandbox it reads no profile and no file."""
-    session = Session(settings, sandbox)
+    session = AwsSession(settings, sandbox)
     if region := settings.get("sts_region") or given_region(settings):
         session.set_config_variable("region", region)  # where botocore assumes a profile's role
     if sandbox:

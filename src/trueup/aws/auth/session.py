@@ -17,7 +17,7 @@ from trueup.diagnostics import Error
 _ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s3": "s3api"}
 
 
-class Session(botocore.session.Session):  # type: ignore[misc]
+class AwsSession(botocore.session.Session):  # type: ignore[misc]
     """The settings also reach the clients that botocore makes by itself, for a profile's role or login."""
 
     def __init__(self, settings: Mapping[str, Any], sandbox: str) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from trueup.config.addresses import Address
-from trueup.providers.changes import Action, Change, Effect, Survey
+from trueup.providers.changes import Action, Change, Effect, PlanView
 from trueup.values.model import Object, Unknown, Value
 from trueup.values.ops import equal
 from trueup.values.types import STRING
@@ -95,9 +95,11 @@ TABLE = (
 )
 
 
-def effects(survey: Survey) -> Iterator[tuple[Address, Effect]]:
-    writers = [c for c in survey.changes if c.action in CHANGES and c.provider.identity == survey.me.identity]
-    instances = _Instances([*survey.changes, *survey.bystanders])
+def effects(plan_view: PlanView) -> Iterator[tuple[Address, Effect]]:
+    writers = [
+        c for c in plan_view.changes if c.action in CHANGES and c.provider.identity == plan_view.me.identity
+    ]
+    instances = _Instances([*plan_view.changes, *plan_view.bystanders])
     for row in TABLE:
         unknowns = {name: Unknown(STRING) for name in row.moves}
         for change in writers:

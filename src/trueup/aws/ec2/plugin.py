@@ -11,10 +11,10 @@ from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
 from trueup.aws.route53.types import DELEGATION_SET, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.providers.changes import Effect, Review, Survey
+from trueup.providers.changes import Effect, PlanView, Review
 from trueup.providers.plugin.provider import PluginProvider
 from trueup.providers.protocol import Planned, Propose, Replies
-from trueup.values.model import Missing, Object, Unknown, Value
+from trueup.values.model import AbsentText, Object, Unknown, Value
 from trueup.values.types import STRING
 
 RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
@@ -84,18 +84,18 @@ class AwsPlugin(PluginProvider):
     def expire(self) -> None:
         self._started.clear()
 
-    def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
-        return effects(survey)
+    def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
+        return effects(plan_view)
 
-    def review(self, survey: Survey) -> Review:
+    def review(self, plan_view: PlanView) -> Review:
         # AWS lets a health check be deleted while records use it, and then routes unpredictably.
         return Review(
             delete_last={
                 change.address
-                for change in survey.changes
+                for change in plan_view.changes
                 if change.deletes
                 and change.address.type == "aws_route53_health_check"
-                and change.provider.identity == survey.me.identity
+                and change.provider.identity == plan_view.me.identity
             }
         )
 
@@ -115,7 +115,9 @@ def with_absences(address: Address, instance: Object) -> Object:
         causes = {name: f"{address} is running with no public address, so it has no {name}" for name in empty}
     else:
         causes = {"public_dns": f"{address} has no public_dns, as its VPC lacks enable_dns_hostnames"}
-    return instance.replace({name: Missing("", cause, state != "running") for name, cause in causes.items()})
+    return instance.replace(
+        {name: AbsentText("", cause, state != "running") for name, cause in causes.items()}
+    )
 
 
 def keep_stopped_instance(request: Propose) -> Propose:
@@ -134,7 +136,7 @@ def keep_stopped_instance(request: Propose) -> Propose:
 def _refusal(request: Propose) -> Error | None:
     values = request.config["records"] if request.address.type == RECORD and request.config else None
     for value in values if isinstance(values, tuple) else ():
-        if isinstance(value, Missing):
+        if isinstance(value, AbsentText):
             return Error(
                 "A record value is absent",
                 f"{value.cause}. With TRUEUP_NATIVE=0 the record cannot be held: start the instance, "

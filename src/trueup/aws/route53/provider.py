@@ -13,20 +13,20 @@ from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.changes import Effect, Review, Survey
+from trueup.providers.changes import Effect, PlanView, Review
 from trueup.providers.protocol import (
-    Adopt,
-    Answer,
     Applied,
     Apply,
-    Found,
-    Live,
+    DataResult,
+    ImportObject,
     Planned,
     Propose,
     Provider,
-    Query,
-    Read,
+    ProviderObject,
+    ReadData,
     Recovered,
+    Refresh,
+    Refreshed,
     Replies,
 )
 from trueup.values.model import Object
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from trueup.aws.route53.resources.absent_values import OnEmpty
     from trueup.aws.route53.resources.tags import Tagging
     from trueup.aws.route53.review.name_servers import Meaning
-    from trueup.aws.route53.service import Service
+    from trueup.aws.route53.service import Route53Service
 
 
 class Route53(Provider):
@@ -49,7 +49,7 @@ class Route53(Provider):
         self._on_empty = on_empty
         self._name_servers = name_servers
         self._stopped = threading.Event()
-        self._configured: Service | None = None
+        self._configured: Route53Service | None = None
 
     def config_schema(self) -> Schema:
         return PROVIDER_SCHEMA
@@ -63,22 +63,22 @@ class Route53(Provider):
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
         return validation.check(address, config)
 
-    def effects(self, survey: Survey) -> Iterable[tuple[Address, Effect]]:
+    def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
         from trueup.aws.route53.review.name_servers import effects
 
-        return effects(survey, self._name_servers)
+        return effects(plan_view, self._name_servers)
 
     def configure(self, config: Object) -> Sequence[Diagnostic]:
-        from trueup.aws.route53.service import Service
+        from trueup.aws.route53.service import Route53Service
 
         try:
-            self._configured = Service(config, self._on_empty, self._stopped)
+            self._configured = Route53Service(config, self._on_empty, self._stopped)
         except Error as error:
             return error.diagnostics
         return ()
 
     @property
-    def _service(self) -> Service:
+    def _service(self) -> Route53Service:
         assert self._configured is not None
         return self._configured
 
@@ -86,20 +86,20 @@ class Route53(Provider):
         """For commands that look beyond the state. What it has read lasts until `expire`."""
         return self._service.client, self._service.live, self._service.tagging
 
-    def read(self, requests: Sequence[Read]) -> Replies[Found]:
+    def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
         yield self._service.reader.read(requests)
 
-    def adopt(self, requests: Sequence[Adopt]) -> Replies[Live]:
-        yield self._service.reader.adopt(requests)
+    def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]:
+        yield self._service.reader.import_(requests)
 
-    def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+    def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
         return self._service.query(requests)
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         return self._service.plan(requests)
 
-    def review(self, survey: Survey) -> Review:
-        return self._service.review(survey)
+    def review(self, plan_view: PlanView) -> Review:
+        return self._service.review(plan_view)
 
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
         return self._service.apply(requests, journal)

@@ -19,27 +19,27 @@ from trueup.aws.route53.dns import names
 from trueup.aws.route53.jobs import Jobs, attempt, each
 from trueup.aws.route53.resources import data_sources, delegation_sets, records, zones
 from trueup.aws.route53.resources.absent_values import OnEmpty
-from trueup.aws.route53.resources.refresh import Reader
+from trueup.aws.route53.resources.refresh import ObjectReader
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.review import plan_review
 from trueup.aws.route53.review.claims import zone_key
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.diagnostics import Bug, Error
-from trueup.providers.changes import Review, Survey
+from trueup.providers.changes import PlanView, Review
 from trueup.providers.protocol import (
-    Answer,
     Applied,
     Apply,
+    DataResult,
     Planned,
     Propose,
-    Query,
+    ReadData,
     Recovered,
     Replies,
 )
 from trueup.values.model import Object, Unknown, Value
 
 
-class Service:
+class Route53Service:
     def __init__(self, config: Object, on_empty: OnEmpty, stopped: threading.Event) -> None:
         account = Account.from_provider(config)
         self.client = Client(account, pacer(account.role_account), stopped)
@@ -56,16 +56,16 @@ class Service:
         self._memories: dict[str, Memory] = {}
 
     @property
-    def reader(self) -> Reader:
-        return Reader(self.client, self.live, self.tagging)
+    def reader(self) -> ObjectReader:
+        return ObjectReader(self.client, self.live, self.tagging)
 
-    def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+    def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
         # A data source that is read during apply may be waiting for what another provider writes.
         live = LiveZones(self.client) if self._planned else self.live
         live.forget_listing()
 
-        def answer(request: Query) -> Answer:
-            return Answer(data_sources.query(request, self.client, live, self.tagging))
+        def answer(request: ReadData) -> DataResult:
+            return DataResult(data_sources.query(request, self.client, live, self.tagging))
 
         yield dict(enumerate(each(answer, requests)))
 
@@ -93,9 +93,9 @@ class Service:
             return self.live.need(zone_id).name if zone_id else None
         return self._coming.get(zone_key(zone_id))
 
-    def review(self, survey: Survey) -> Review:
+    def review(self, plan_view: PlanView) -> Review:
         self._memories, self._planned = {}, True
-        return plan_review.review(survey, self.client, self.live, self._on_empty)
+        return plan_review.review(plan_view, self.client, self.live, self._on_empty)
 
     def apply(self, requests: Sequence[Apply], store: Callable[[Any], None]) -> Replies[Applied]:
         self._planned = True
@@ -121,7 +121,7 @@ class Service:
                 jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
             else:
                 memory = self._memories.setdefault(zone_id, Memory())
-                batch_sender.Writer(self.client, zone, memory, self._on_empty, journal, jobs).run(wanted)
+                batch_sender.BatchSender(self.client, zone, memory, self._on_empty, journal, jobs).run(wanted)
 
         for index, request in enumerate(requests):
             if request.address.type == RECORD:

@@ -15,8 +15,8 @@ from trueup.config.model import Module
 from trueup.diagnostics import Error, did_you_mean
 from trueup.engine.runtime.secrets import Secrets
 from trueup.render.style import counted, green
-from trueup.upkeep.adopt.blocks import Draft
-from trueup.upkeep.adopt.managed import Holdings
+from trueup.upkeep.adopt.blocks import GeneratedBlocks
+from trueup.upkeep.adopt.managed import ManagedObjects
 from trueup.upkeep.adopt.zone_choice import choose
 from trueup.upkeep.native import reach
 
@@ -41,7 +41,7 @@ def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
         state, recovered = engine.recover(session.backend)
         account = reach(engine, state, address)
         live = choose(account.zones, zone)
-        draft = Draft(account, live, Holdings(engine, state), address.alias)
+        draft = GeneratedBlocks(account, live, ManagedObjects(engine, state), address.alias)
     secrets = Secrets(engine.context.secrets)
     session.report(map(secrets.hide_in, [*recovered, *draft.warnings]))
 

@@ -24,7 +24,7 @@ from trueup.engine.runtime.secrets import Secrets
 from trueup.render.watch import event_json, event_text
 from trueup.state.backends.locks import Locked
 from trueup.upkeep.watch.events import Event, errors, without
-from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, Pass, Rules
+from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, Pass, WatchOptions
 
 
 @command()
@@ -63,7 +63,7 @@ def watch(
         raise Error("A watch needs native Route 53", f"{detail} Unset TRUEUP_NATIVE.")
     log = _Log(as_json)
     with ExitStack() as engines:
-        watcher = _Watcher(flags | {"interactive": False}, Rules(auto_approve, max_share), engines)
+        watcher = _Watcher(flags | {"interactive": False}, WatchOptions(auto_approve, max_share), engines)
         mode = "following records" if auto_approve else "only reporting, without -auto-approve"
         log.say([Event("started", f"A pass every {interval:g}s, {mode}.")])
         for number in count(1):
@@ -109,7 +109,7 @@ class _Log:
 class _Watcher:
     """Keeps one engine, and so its providers, for as long as that serves."""
 
-    def __init__(self, flags: dict[str, Any], rules: Rules, engines: ExitStack) -> None:
+    def __init__(self, flags: dict[str, Any], rules: WatchOptions, engines: ExitStack) -> None:
         self._lock_timeout = flags.pop("lock_timeout")
         self._flags, self._rules, self._engines = flags, rules, engines
         self._wakeups: SimpleQueue[None] = SimpleQueue()  # unlike an Event, safe in a signal handler

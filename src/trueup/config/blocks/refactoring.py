@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from trueup.config.addresses import Key, ResourceAddress, Target, module_path
-from trueup.config.arguments import Arguments, Report, provider_name
+from trueup.config.arguments import Arguments, Problems, provider_name
 from trueup.config.blocks.resources import read_provisioners
 from trueup.config.model import Import, Module, Moved, Removed, Resource
 from trueup.config.modules.provider_wiring import Wiring
@@ -15,7 +15,7 @@ from trueup.hcl.walk import children
 from trueup.lang.references import references
 
 
-def read_moved(report: Report, block: Block) -> Moved:
+def read_moved(report: Problems, block: Block) -> Moved:
     arguments = Arguments(report, block, ("from", "to"))
     source, destination = (target_of(arguments.require(end), _literal_key) for end in ("from", "to"))
     if (source.resource and source.resource[0]) != (destination.resource and destination.resource[0]):
@@ -24,7 +24,7 @@ def read_moved(report: Report, block: Block) -> Moved:
     return Moved(block.range, source, destination)
 
 
-def read_removed(report: Report, block: Block, module: Module) -> Removed:
+def read_removed(report: Problems, block: Block, module: Module) -> Removed:
     arguments = Arguments(report, block, ("from",), {"lifecycle": 0, "provisioner": 1})
     target = target_of(arguments.require("from"), _no_key)
     if target.resource and target.resource[0] == "data":
@@ -49,7 +49,7 @@ def read_removed(report: Report, block: Block, module: Module) -> Removed:
     return Removed(block.range, target, lifecycle.flag("destroy"), provisioners)
 
 
-def read_import(report: Report, block: Block, module: Module, wiring: Wiring) -> Import:
+def read_import(report: Problems, block: Block, module: Module, wiring: Wiring) -> Import:
     if module.path:
         raise Error("Invalid import configuration", "Import blocks belong in the root module.", block.range)
     arguments = Arguments(report, block, ("to", "id", "identity", "for_each", "provider"))
@@ -81,7 +81,7 @@ def read_import(report: Report, block: Block, module: Module, wiring: Wiring) ->
     return Import(block.range, address, to, id, identity, arguments.get("for_each"))
 
 
-def _check_keys(report: Report, to: Expression, *, is_repeated: bool) -> None:
+def _check_keys(report: Problems, to: Expression, *, is_repeated: bool) -> None:
     _, steps = as_traversal(to) or ("", ())
     for key in (step for step in steps if isinstance(step, Expression)):
         if not is_repeated and not isinstance(key, Literal):

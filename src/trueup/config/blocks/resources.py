@@ -5,7 +5,7 @@ from __future__ import annotations
 from trueup.config.addresses import ModulePath, ResourceAddress
 from trueup.config.arguments import (
     Arguments,
-    Report,
+    Problems,
     bare_steps,
     check_name,
     forbid_blocks,
@@ -30,7 +30,7 @@ _NOT_RESOURCES = ("var", "local", "module", "data", "path", "terraform", "each",
 _LOCAL_ONLY = "Only local-exec provisioners run."
 
 
-def read_resource(report: Report, block: Block, path: ModulePath, wiring: Wiring) -> Resource:
+def read_resource(report: Problems, block: Block, path: ModulePath, wiring: Wiring) -> Resource:
     type, name = block.labels
     check_name(type, "resource type", block.range)
     check_name(name, "resource", block.range)
@@ -93,7 +93,7 @@ def read_provisioners(parent: Arguments) -> tuple[Provisioner, ...]:
     return tuple(found)
 
 
-def _lifecycle(report: Report, block: Block, managed: bool) -> Lifecycle:
+def _lifecycle(report: Problems, block: Block, managed: bool) -> Lifecycle:
     arguments = Arguments(
         report, block, _LIFECYCLE if managed else (), {"precondition": 0, "postcondition": 0}
     )
@@ -118,7 +118,7 @@ def _lifecycle(report: Report, block: Block, managed: bool) -> Lifecycle:
     )
 
 
-def _ignored_path(report: Report, item: Expression) -> Path:
+def _ignored_path(report: Problems, item: Expression) -> Path:
     if isinstance(item, Literal) and item.value == "*":
         raise Error("Invalid ignore_changes wildcard", "Write ignore_changes = all.", item.range)
     return tuple(step for step in bare_steps(report, item) if step is not None)

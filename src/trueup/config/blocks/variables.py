@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trueup.config.arguments import Arguments, Report, check_name
+from trueup.config.arguments import Arguments, Problems, check_name
 from trueup.config.model import Variable
 from trueup.diagnostics import Error, Range
 from trueup.hcl.syntax import Block, Expression
@@ -47,7 +47,7 @@ def prepare(variable: Variable, value: Value, range: Range | None) -> Value:
         raise Error("Invalid value for input variable", detail, place) from None
 
 
-def read_variable(report: Report, block: Block) -> Variable:
+def read_variable(report: Problems, block: Block) -> Variable:
     name = block.labels[0]
     check_name(name, "variable", block.range)
     if name in _RESERVED:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from trueup.config.arguments import TERRAFORM_ONLY, Report, has_labels, unexpected
+from trueup.config.arguments import TERRAFORM_ONLY, Problems, has_labels, unexpected
 from trueup.config.modules.overrides import override
 from trueup.diagnostics import Error, Range, Source
 from trueup.hcl.body import content
@@ -42,7 +42,7 @@ def is_override(path: str) -> bool:
 class Files:
     """Reads from disk, or only from the texts that a saved plan carries."""
 
-    def __init__(self, report: Report, saved: Mapping[str, str] | None = None) -> None:
+    def __init__(self, report: Problems, saved: Mapping[str, str] | None = None) -> None:
         self.texts: dict[str, str] = {}
         self.is_whole = True  # whether every file could be parsed
         self._report = report

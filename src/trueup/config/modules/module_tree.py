@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from trueup.config.addresses import ModulePath
-from trueup.config.arguments import Arguments, Report, check_name, constant, provider_name, unexpected
+from trueup.config.arguments import Arguments, Problems, check_name, constant, provider_name, unexpected
 from trueup.config.model import ModuleCall
 from trueup.config.module_source import ModuleSource, parse_module_source
 from trueup.config.modules.files import Files
-from trueup.config.modules.terraform_block import Settings, read_constraints, read_settings
+from trueup.config.modules.terraform_block import TerraformBlock, read_constraints, read_settings
 from trueup.diagnostics import Error, Range
 from trueup.hcl.static import as_pairs
 from trueup.hcl.syntax import Block
@@ -27,39 +27,41 @@ _NAMES = ("source", "version", "count", "for_each", "depends_on", "providers", "
 ProviderName: TypeAlias = tuple[str, str]  # a local name and an alias
 
 
-class Call(NamedTuple):
+class CallOutline(NamedTuple):
     block: ModuleCall
     source: ModuleSource
     providers: dict[ProviderName, tuple[ProviderName, Range]]  # the caller's, by the module's name for each
 
 
 @dataclass(eq=False)
-class Outline:
+class ModuleOutline:
     path: ModulePath
     directory: str
     blocks: list[Block]
-    settings: Settings
-    calls: dict[str, Call] = field(default_factory=dict)
-    children: dict[str, Outline] = field(default_factory=dict)
+    settings: TerraformBlock
+    calls: dict[str, CallOutline] = field(default_factory=dict)
+    children: dict[str, ModuleOutline] = field(default_factory=dict)
 
-    def walk(self) -> Iterator[Outline]:
+    def walk(self) -> Iterator[ModuleOutline]:
         yield self
         for child in self.children.values():
             yield from child.walk()
 
 
 # Given a call's path and its caller's folder, says which folder holds the module. None leaves it out.
-Locate: TypeAlias = Callable[[ModulePath, Call, str], str | None]
+Locate: TypeAlias = Callable[[ModulePath, CallOutline, str], str | None]
 
 
-def local_directory(call: Call, caller: str) -> str:
+def local_directory(call: CallOutline, caller: str) -> str:
     return os.path.normpath(os.path.join(caller, call.source.address))
 
 
-def read_outline(report: Report, files: Files, directory: str, path: ModulePath, locate: Locate) -> Outline:
+def read_outline(
+    report: Problems, files: Files, directory: str, path: ModulePath, locate: Locate
+) -> ModuleOutline:
     directory = os.path.normpath(directory)
     root = _read_one(report, files.blocks(directory), path, directory)
-    pending: list[tuple[Outline, tuple[str, ...]]] = [(root, (directory,))]
+    pending: list[tuple[ModuleOutline, tuple[str, ...]]] = [(root, (directory,))]
     count = 0
     while pending:
         outline, folders = pending.pop()
@@ -81,9 +83,9 @@ def read_outline(report: Report, files: Files, directory: str, path: ModulePath,
     return root
 
 
-def _read_one(report: Report, blocks: list[Block], path: ModulePath, directory: str) -> Outline:
+def _read_one(report: Problems, blocks: list[Block], path: ModulePath, directory: str) -> ModuleOutline:
     settings = read_settings(report, [b for b in blocks if b.type == "terraform"], is_root=not path)
-    outline = Outline(path, directory, blocks, settings)
+    outline = ModuleOutline(path, directory, blocks, settings)
     for block in blocks:
         if block.type == "module":
             with report.catching():
@@ -95,7 +97,7 @@ def _read_one(report: Report, blocks: list[Block], path: ModulePath, directory: 
     return outline
 
 
-def _read_call(report: Report, block: Block) -> Call:
+def _read_call(report: Problems, block: Block) -> CallOutline:
     check_name(block.labels[0], "module", block.range)
     arguments = Arguments(report, block, _NAMES, open=True)
     for inner in arguments.rest_blocks:
@@ -121,10 +123,12 @@ def _read_call(report: Report, block: Block) -> Call:
         *arguments.repetition(),
         arguments.depends_on(),
     )
-    return Call(call, source, _passed_providers(report, arguments))
+    return CallOutline(call, source, _passed_providers(report, arguments))
 
 
-def _passed_providers(report: Report, arguments: Arguments) -> dict[ProviderName, tuple[ProviderName, Range]]:
+def _passed_providers(
+    report: Problems, arguments: Arguments
+) -> dict[ProviderName, tuple[ProviderName, Range]]:
     expression = arguments.get("providers")
     pairs = as_pairs(expression) if expression else []
     if expression and pairs is None:

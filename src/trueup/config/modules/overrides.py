@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 
-from trueup.config.arguments import Report, constant
+from trueup.config.arguments import Problems, constant
 from trueup.diagnostics import Error
 from trueup.hcl.body import content
 from trueup.hcl.static import as_list
@@ -21,7 +21,7 @@ _INNER: Mapping[str, Mapping[str, int]] = {
 _FIXED = ("depends_on", "validation", "precondition", "postcondition")
 
 
-def override(report: Report, blocks: list[Block], overrides: list[Block]) -> list[Block]:
+def override(report: Problems, blocks: list[Block], overrides: list[Block]) -> list[Block]:
     result = list(blocks)
     places: dict[tuple[str, ...], list[int]] = {}  # blocks keep their places, as new ones go at the end
     for index, block in enumerate(blocks):

@@ -8,13 +8,13 @@ from trueup.config.addresses import ProviderAddress, ProviderSource
 from trueup.config.arguments import (
     TERRAFORM_ONLY,
     Arguments,
-    Report,
+    Problems,
     check_name,
     check_provider_name,
     forbid_blocks,
 )
 from trueup.config.model import Module, ProviderBlock, Requirement
-from trueup.config.modules.module_tree import Call, Outline, ProviderName
+from trueup.config.modules.module_tree import CallOutline, ModuleOutline, ProviderName
 from trueup.config.modules.terraform_block import read_constraints
 from trueup.config.parse_address import implied_source
 from trueup.diagnostics import Error, Range
@@ -23,7 +23,7 @@ from trueup.hcl.syntax import Block, Body, Literal
 _RESERVED = ("count", "for_each", "depends_on", "source")
 
 
-def spellings(root: Outline) -> dict[ProviderSource, ProviderSource]:
+def spellings(root: ModuleOutline) -> dict[ProviderSource, ProviderSource]:
     """One source for each provider, by identity: the first that names a host, if any does."""
     written = [r.source for outline in root.walk() for r in outline.settings.requirements.values()]
     chosen: dict[ProviderSource, ProviderSource] = {}
@@ -37,11 +37,11 @@ class Wiring:
 
     def __init__(
         self,
-        report: Report,
-        outline: Outline,
+        report: Problems,
+        outline: ModuleOutline,
         module: Module,
         sources: Mapping[ProviderSource, ProviderSource],
-        caller: tuple[Wiring, Call] | None,
+        caller: tuple[Wiring, CallOutline] | None,
     ) -> None:
         self._report = report
         self._module = module
@@ -94,7 +94,7 @@ class Wiring:
             check_provider_name(self._report, name, range)
         return self._module.requirements.setdefault(name, Requirement(self._source(name), (), range))
 
-    def _receive(self, parent: Wiring, call: Call, outline: Outline) -> None:
+    def _receive(self, parent: Wiring, call: CallOutline, outline: ModuleOutline) -> None:
         if call.block.count_ or call.block.for_each or call.block.depends_on:
             self._repeated = call.block.range
         for (name, alias), (theirs, range) in call.providers.items():

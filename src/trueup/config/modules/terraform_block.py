@@ -10,7 +10,7 @@ from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import BUILT_IN, ProviderSource
 from trueup.config.arguments import (
     Arguments,
-    Report,
+    Problems,
     check_name,
     check_provider_name,
     constant,
@@ -31,7 +31,7 @@ _BLOCKS = {"required_providers": 0, "backend": 1, "cloud": 0, "provider_meta": 1
 
 
 @dataclass
-class Settings:
+class TerraformBlock:
     requirements: dict[str, Requirement] = field(default_factory=dict)
     aliases: dict[tuple[str, str], Range] = field(default_factory=dict)  # that callers must pass in
     provider_meta: dict[str, Block] = field(default_factory=dict)
@@ -39,8 +39,8 @@ class Settings:
     required_at: Range | None = None  # the required_providers block
 
 
-def read_settings(report: Report, blocks: list[Block], is_root: bool) -> Settings:
-    settings = Settings()
+def read_settings(report: Problems, blocks: list[Block], is_root: bool) -> TerraformBlock:
+    settings = TerraformBlock()
     for block in blocks:
         with report.catching():
             arguments = Arguments(report, block, ("required_version", "language"), _BLOCKS)
@@ -58,7 +58,7 @@ def read_constraints(expression: Expression) -> str:
     return check_constraints(constant(expression, STRING), expression.range)
 
 
-def _check_version(report: Report, expression: Expression) -> None:
+def _check_version(report: Problems, expression: Expression) -> None:
     constraints = read_constraints(expression)
     if not constraints.strip() or re.search("[0-9]-", constraints):
         detail = 'It can neither be empty nor name a prerelease. Write one such as ">= 1.5".'
@@ -70,7 +70,7 @@ def _check_version(report: Report, expression: Expression) -> None:
         raise Error("Unsupported Terraform Core version", detail, expression.range)
 
 
-def _read_inner(report: Report, settings: Settings, block: Block, is_root: bool) -> None:
+def _read_inner(report: Problems, settings: TerraformBlock, block: Block, is_root: bool) -> None:
     if block.type == "required_providers":
         if not is_override(block.range.source.name):
             if settings.required_at:
@@ -104,7 +104,7 @@ def _read_inner(report: Report, settings: Settings, block: Block, is_root: bool)
             report.refuse(what, 'Move the state to the "s3" or the "local" backend first.', block.range)
 
 
-def _check_meta(report: Report, block: Block) -> None:
+def _check_meta(report: Problems, block: Block) -> None:
     check_provider_name(report, block.labels[0], block.range)
     for inner in block.body.blocks:
         report.forbid("Unsupported block type", "provider_meta takes only arguments.", inner.range)
@@ -116,7 +116,7 @@ def _check_meta(report: Report, block: Block) -> None:
             report.forbid(first.title, first.detail, first.range)
 
 
-def _check_source(report: Report, source: ProviderSource, range: Range) -> None:
+def _check_source(report: Problems, source: ProviderSource, range: Range) -> None:
     host, _, port = source.host.partition(":")
     if "_" in host or (port and (len(port) > 5 or int(port) > 65535)):
         detail = f'"{source.host}" is not a host name with an optional port.'
@@ -132,7 +132,7 @@ def _check_source(report: Report, source: ProviderSource, range: Range) -> None:
     report.forbid("Invalid provider source", detail, range)
 
 
-def _read_requirement(report: Report, settings: Settings, attribute: Attribute) -> None:
+def _read_requirement(report: Problems, settings: TerraformBlock, attribute: Attribute) -> None:
     name, expression = attribute.name, attribute.expression
     check_name(name, "provider", attribute.range)
     check_provider_name(report, name, attribute.range)

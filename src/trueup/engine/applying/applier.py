@@ -11,18 +11,18 @@ from trueup.diagnostics import Diagnostic, Error, explain, has_errors
 from trueup.engine.applying.announcing import Announcing
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.replay import Replay, happened
-from trueup.engine.applying.rereads import Looks
-from trueup.engine.applying.state_updates import by_station
+from trueup.engine.applying.rereads import Rereads
+from trueup.engine.applying.state_updates import by_provider_instance
 from trueup.engine.applying.steps import Step
 from trueup.engine.applying.targeted import skip_untargeted_deletes
 from trueup.engine.applying.writes import WriteWalk
 from trueup.engine.evaluation.check_results import record_checks
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.graph.nodes import Node
-from trueup.engine.graph.targeting import Selection
+from trueup.engine.graph.targeting import Targeting
 from trueup.engine.planning.holders import still_held
 from trueup.engine.plans.model import Plan
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.engine.stored.approved_configs import renew_promises
 from trueup.providers.changes import Action
@@ -47,7 +47,7 @@ class Outcome(NamedTuple):
         return has_errors(self.diagnostics)
 
 
-def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
+def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
     if refusals := list(still_held(context, plan)):  # a saved plan may be from a release that did not ask
         raise Error.of(refusals)
     announcing = Announcing(backend)
@@ -55,14 +55,14 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
     walk.diagnostics += skip_untargeted_deletes(context.graph, plan, order)
     _show_planned_values(walk)
     _read_checks_last(walk, order.steps)
-    looks = Looks(walk, order)
+    rereads = Rereads(walk, order)
     if order.steps:
         walk.save()  # the journal is stamped with a lineage, and a state that cannot be saved stops us here
     try:
-        results = _run(walk, order, looks)
+        results = _run(walk, order, rereads)
         failed = has_errors(walk.reported()) or walk.scheduler.interrupted
         if order.steps and plan.options.mode == "normal" and not failed:
-            looks.conclude()
+            rereads.conclude()
 
         def is_done(node: Node) -> bool:
             return all(results[order.done[b]].succeeded for b in node.needs if b in order.done)
@@ -91,7 +91,7 @@ def apply_plan(context: Context, plan: Plan, backend: Backend) -> Outcome:
         walk.diagnostics.append(
             Diagnostic("Interrupted", "What was done is in the state. Apply again to do the rest.")
         )
-    unsettled = looks.unsettled | {c.address.resource for c in undone} | {d.resource for d in plan.deferred}
+    unsettled = rereads.unsettled | {c.address.resource for c in undone} | {d.resource for d in plan.deferred}
     walk.counts["imported"] = sum(change.import_id is not None for change in plan.changes)
     return Outcome(walk.state, walk.reported(), unsettled, **walk.counts)
 
@@ -101,9 +101,9 @@ def _show_planned_values(walk: WriteWalk) -> None:
     for change in walk.plan.changes:
         block = blocks.get(change.address.resource)
         if block and change.after and not change.address.deposed:
-            walk.world.put(block, change.address, change.after, change.sensitive_after)
+            walk.value_store.put(block, change.address, change.after, change.sensitive_after)
     for resource in walk.plan.unexpanded:
-        walk.world.reset(blocks[resource], deferred=True)
+        walk.value_store.reset(blocks[resource], deferred=True)
 
 
 def _read_checks_last(walk: WriteWalk, steps: list[Step]) -> None:
@@ -118,14 +118,14 @@ def _read_checks_last(walk: WriteWalk, steps: list[Step]) -> None:
         read.wait(step for step in steps if step not in later)
 
 
-def _run(walk: WriteWalk, order: Order, looks: Looks) -> dict[Step, Pending[None]]:
+def _run(walk: WriteWalk, order: Order, rereads: Rereads) -> dict[Step, Pending[None]]:
     async def take(step: Step) -> None:
         for other in step.waits:
             await results[other]
         if step.postponed:
             raise Blocked
         if step.link:
-            await looks.follow(step.link)
+            await rereads.follow(step.link)
         elif step.writes or step.deletes:
             await walk.carry_out(step)
 
@@ -141,9 +141,9 @@ def _finish_values(walk: WriteWalk, is_done: Callable[[Node], bool]) -> None:
     """Stores the outputs, and checks the conditions that the plan could not."""
     plan, outputs = walk.plan, walk.state.outputs
     if plan.options.mode == "normal" and any(change.action is not Action.NO_OP for change in plan.changes):
-        selection = Selection(walk.graph, plan.prior, plan.options)
+        selection = Targeting(walk.graph, plan.prior, plan.options)
         walk.diagnostics += evaluate_named(
-            walk.world,
+            walk.value_store,
             lambda node: is_done(node) and all(selection.covers(block.address) for block in node.needs),
         )
     for name, *_ in plan.outputs:
@@ -152,7 +152,7 @@ def _finish_values(walk: WriteWalk, is_done: Callable[[Node], bool]) -> None:
             outputs.pop(name, None)
         elif is_done(node):
             with suppress(Blocked):
-                value, old = plain(walk.world.value(node, ())), outputs.get(name, StoredOutput(None))
+                value, old = plain(walk.value_store.value(node, ())), outputs.get(name, StoredOutput(None))
                 if is_null(value):
                     outputs.pop(name, None)
                 elif is_known(value):
@@ -164,9 +164,9 @@ def _finish_values(walk: WriteWalk, is_done: Callable[[Node], bool]) -> None:
 def _account_for_failures(walk: WriteWalk) -> bool:
     """A call that failed may still have happened. If that cannot be told now, the journal stays."""
     try:
-        lists = by_station(walk.pool, walk.backend.journal.entries())
+        lists = by_provider_instance(walk.pool, walk.backend.journal.entries())
         replay = Replay(walk.state, moved_on=False)
-        for write in happened(lists, lambda station: station.provider):
+        for write in happened(lists, lambda provider_instance: provider_instance.provider):
             replay.enter(write)
     except Error:
         return False

@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from trueup.config.addresses import Address
-from trueup.engine.applying.steps import Step, Wish, grant_wishes
+from trueup.engine.applying.steps import SoftEdge, Step, add_soft_edges
 from trueup.engine.evaluation.effect_links import Views, by_reader
 from trueup.engine.evaluation.value_store import View
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.nodes import Block
+from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.plans.model import Link, Plan
 from trueup.providers.changes import Action, Change
 from trueup.values.ops import is_known
@@ -25,12 +25,12 @@ class Order:
         self._graph, self._plan = graph, plan
         self._writes: dict[Address, Step] = {}
         self._deletes: dict[Address, Step] = {}
-        self._in_block: dict[Block, list[tuple[Change, Step]]] = defaultdict(list)
+        self._in_block: dict[ResourceNode, list[tuple[Change, Step]]] = defaultdict(list)
         self._fused: set[Step] = set()
         self._looks: dict[tuple[Address, Address], Step] = {}
-        self._gates: dict[tuple[Block, View], Step] = {}
-        self._start: dict[Block, Step] = {}
-        self.done: dict[Block, Step] = {}
+        self._gates: dict[tuple[ResourceNode, View], Step] = {}
+        self._start: dict[ResourceNode, Step] = {}
+        self.done: dict[ResourceNode, Step] = {}
         self.steps: list[Step] = []
         if not self._make_steps():
             return
@@ -39,12 +39,12 @@ class Order:
         self._by_effects()
         for first, second in plan.after:
             for step in self._of(first):
-                step.wait(self._of(second), Wish.ASKED)
-        self.steps = grant_wishes(
+                step.wait(self._of(second), SoftEdge.ASKED)
+        self.steps = add_soft_edges(
             [*self._writes.values(), *self._deletes.values(), *self._looks.values(), *self.done.values()]
         )
 
-    def waited_for(self, block: Block, link: Link) -> bool:
+    def waited_for(self, block: ResourceNode, link: Link) -> bool:
         """Whether each instance of a reader was evaluated after the second look at the link's target."""
         look, views = self._looks.get((link.writer, link.target)), self._views
         gates = (
@@ -98,7 +98,7 @@ class Order:
         return step
 
     def _by_configuration(self) -> None:
-        followers = defaultdict[Block, list[Block]](list)
+        followers = defaultdict[ResourceNode, list[ResourceNode]](list)
         for block in self._graph.blocks.values():
             for other in block.loosely:
                 followers[other].append(block)
@@ -106,7 +106,7 @@ class Order:
         self._start, self.done = {block: Step() for block in blocks}, {block: Step() for block in blocks}
         for block in blocks:
             self._start[block].wait(self._done(block.needs))
-            self._start[block].wait(self._done(block.loosely), Wish.LOOSELY)
+            self._start[block].wait(self._done(block.loosely), SoftEdge.LOOSELY)
             self.done[block].wait([self._start[block], *(step for _, step in self._in_block.get(block, ()))])
         for step in set(self._writes.values()):
             own = {self._graph.blocks[change.address.resource] for change in step.writes}
@@ -115,16 +115,17 @@ class Order:
             else:
                 step.wait(self._start[block] for block in own)
 
-    def _done(self, blocks: Iterable[Block]) -> list[Step]:
+    def _done(self, blocks: Iterable[ResourceNode]) -> list[Step]:
         return [self.done[block] for block in blocks if block in self.done]
 
-    def _wait_around(self, step: Step, own: set[Block]) -> None:
+    def _wait_around(self, step: Step, own: set[ResourceNode]) -> None:
         """A group whose members depend on each other cannot wait for their blocks to finish."""
         behind = self._graph.ancestors(frozenset(need for block in own for need in block.needs))
         inside = own | (behind & self._graph.with_dependents(own))
         step.wait(self._done({need for block in inside for need in block.needs} - inside))
         step.wait(
-            (other for block in inside & behind for _, other in self._in_block.get(block, ())), Wish.FOLLOW
+            (other for block in inside & behind for _, other in self._in_block.get(block, ())),
+            SoftEdge.FOLLOW,
         )
 
     def _by_state(self) -> None:
@@ -146,29 +147,31 @@ class Order:
                 continue
             if step in self._fused and step.writes:
                 for other in dependencies:
-                    freed[other].wait([step], Wish.OUTLIVE)
+                    freed[other].wait([step], SoftEdge.OUTLIVE)
                 continue
             # As in Terraform, its provider is configured first, even from a replacement that it depends on.
             configuring = self._configuring(change)
-            step.wait(configuring, Wish.CONFIGURE)
+            step.wait(configuring, SoftEdge.CONFIGURE)
             yields = address in asked or step in self._fused or bool(configuring)
-            step.wait([freed[name]], Wish.ASKED if step in self._fused else None)
+            step.wait([freed[name]], SoftEdge.ASKED if step in self._fused else None)
             refreshed = self._refreshed_dependencies(address)
             for other in refreshed or ():
-                freed[other].wait([step], Wish.OUTLIVE if yields else None)
+                freed[other].wait([step], SoftEdge.OUTLIVE if yields else None)
             for other in dependencies:
-                freed[other].wait([step], Wish.OUTLIVE if yields or refreshed is not None else None)
+                freed[other].wait([step], SoftEdge.OUTLIVE if yields or refreshed is not None else None)
                 if change.create_before_destroy:
-                    step.wait([written[other]], Wish.LOOSELY if yields else None)
+                    step.wait([written[other]], SoftEdge.LOOSELY if yields else None)
                 else:
-                    cleared[other].wait([step], Wish.LOOSELY if yields else None)
+                    cleared[other].wait([step], SoftEdge.LOOSELY if yields else None)
             if change.create_before_destroy:
-                step.wait([released[name]], Wish.RELEASE if yields else None)
+                step.wait([released[name]], SoftEdge.RELEASE if yields else None)
                 if address.deposed:
-                    step.wait(filter(None, [self._writes.get(address._replace(deposed=""))]), Wish.LOOSELY)
+                    step.wait(
+                        filter(None, [self._writes.get(address._replace(deposed=""))]), SoftEdge.LOOSELY
+                    )
                 step.postponed = name in in_use  # its deferred users have yet to let go of it
             else:
-                gone[name].wait([step], Wish.LOOSELY if yields else None)
+                gone[name].wait([step], SoftEdge.LOOSELY if yields else None)
         blockless = {address.resource for address in self._deletes} - self._graph.blocks.keys()
         for block, members in self._in_block.items():
             leaving = [str(r) for r in blockless if block.waits_for(r.module)] if block.modules else ()
@@ -176,15 +179,15 @@ class Order:
             for change, step in members:
                 if not _is_write(change):
                     continue
-                wish = Wish.LOOSELY if step in self._fused or not change.writes else None
+                soft_edge = SoftEdge.LOOSELY if step in self._fused or not change.writes else None
                 stored = objects[change.address].dependencies if change.address in objects else ()
-                step.wait([cleared[block.name]] if block.name in cleared else (), wish)
-                step.wait((gone[other] for other in stored if other in gone), wish)
-                step.wait((gone[other] for other in gone.keys() & configured), Wish.LOOSELY)
+                step.wait([cleared[block.name]] if block.name in cleared else (), soft_edge)
+                step.wait((gone[other] for other in stored if other in gone), soft_edge)
+                step.wait((gone[other] for other in gone.keys() & configured), SoftEdge.LOOSELY)
                 if block.name in written:
                     written[block.name].wait([step])
                 for other in released.keys() & {*stored, *configured}:
-                    released[other].wait([step], None if other in stored else Wish.RELEASE)
+                    released[other].wait([step], None if other in stored else SoftEdge.RELEASE)
 
     def _refreshed_dependencies(self, address: Address) -> tuple[str, ...] | None:
         """A destroy first learns what the configuration says today. That then outweighs the state."""
@@ -207,17 +210,17 @@ class Order:
                 links.append(link)
         for block, read in by_reader(self._graph, links).items():
             members = self._in_block.get(block, ())
-            wish = Wish.FOLLOW if any(change.follows for change, _ in members) else Wish.SEE
+            soft_edge = SoftEdge.FOLLOW if any(change.follows for change, _ in members) else SoftEdge.SEE
             for change, step in members:
                 view = self._views.of(block, change.address)
                 if (block, view) not in self._gates:
                     seen = (self._looks[k.writer, k.target] for k in read if k.writer.resource not in view)
-                    self._gates.setdefault((block, view), Step()).wait(seen, wish)
+                    self._gates.setdefault((block, view), Step()).wait(seen, soft_edge)
                 step.wait([self._gates[block, view]])
             if members:
                 self._outlive_readers(block, read)
 
-    def _outlive_readers(self, reader: Block, links: list[Link]) -> None:
+    def _outlive_readers(self, reader: ResourceNode, links: list[Link]) -> None:
         """Until its readers have let go of a withdrawn value, what that value named must stay."""
         objects = self._plan.prior.objects
         named = {
@@ -228,7 +231,7 @@ class Order:
         }
         for address, step in self._deletes.items() if named else ():
             if str(address.resource) in named:
-                step.wait([self.done[reader]], Wish.RELEASE)
+                step.wait([self.done[reader]], SoftEdge.RELEASE)
 
 
 def _is_write(change: Change) -> bool:

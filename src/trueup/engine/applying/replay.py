@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.engine.applying.state_updates import Slip, fingerprint
+from trueup.engine.applying.state_updates import StateUpdate, fingerprint
 from trueup.engine.plans.model import Plan
-from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.providers.changes import Action
 from trueup.providers.protocol import Provider, Recovered
 from trueup.state.model import State, Stored
@@ -21,7 +21,7 @@ LEFT_BEHIND = "An object was left behind"
 class Write(NamedTuple):
     """One that did happen."""
 
-    slip: Slip
+    update: StateUpdate
     outcome: Recovered
     provider: Provider
 
@@ -30,17 +30,17 @@ class Write(NamedTuple):
         return str(self.outcome.ticket["old"])
 
     def key(self, attributes: Mapping[str, Any] | None) -> Hashable:
-        type = self.slip.address.type
+        type = self.update.address.type
         return type, self.provider.remote_key(type, attributes or {})
 
 
 def happened(
-    lists: Mapping[Station, list[Any]], provider_of: Callable[[Station], Provider]
+    lists: Mapping[ProviderInstance, list[Any]], provider_of: Callable[[ProviderInstance], Provider]
 ) -> Iterator[Write]:
-    for station, entries in lists.items():
-        provider = provider_of(station)
+    for provider_instance, entries in lists.items():
+        provider = provider_of(provider_instance)
         for outcome in provider.recover(entries):
-            yield Write(Slip.from_ticket(outcome.ticket), outcome, provider)
+            yield Write(StateUpdate.from_ticket(outcome.ticket), outcome, provider)
 
 
 class Replay:
@@ -55,9 +55,9 @@ class Replay:
 
     def recover(self, writes: list[Write], plan: Callable[[State], Plan]) -> list[Diagnostic]:
         """Gives a warning for each object that the run made, and that the state does not get."""
-        undone = {write.slip.address for write in writes if self._is_undone(write)}
+        undone = {write.update.address for write in writes if self._is_undone(write)}
         for write in writes:
-            if write.slip.address in undone:
+            if write.update.address in undone:
                 self._refused.append(write)
             else:
                 self.enter(write)
@@ -68,43 +68,45 @@ class Replay:
 
     def enter(self, write: Write) -> None:
         """Only if what the write started from still holds."""
-        slip, current = write.slip, self._current(write.slip)
-        address, holds = slip.address, fingerprint(current) == write.started_from
+        update, current = write.update, self._current(write.update)
+        address, holds = update.address, fingerprint(current) == write.started_from
         schema = write.provider.schema(address.mode, address.type)
         assert schema is not None
-        if slip.new is None:
+        if update.new is None:
             if holds or (current is None and not self._moved_on):
                 self._deleted.add(address)
-                slip.enter(self._state, None, schema)
+                update.enter(self._state, None, schema)
             return
         creates = write.outcome.is_new or not write.started_from or address in self._deleted
         if not (holds or (current is None and creates)):
-            if current or slip.aside:  # or else it was taken out of the state on purpose
+            if current or update.aside:  # or else it was taken out of the state on purpose
                 self._refused.append(write)
             return
-        if current and not (creates or slip.aside):
-            slip = slip._replace(new=slip.new._replace(tainted=current.tainted, provider=current.provider))
+        if current and not (creates or update.aside):
+            update = update._replace(
+                new=update.new._replace(tainted=current.tainted, provider=current.provider)
+            )
         # It may have been in the state and left it. Or it displaces an object that is still in service.
-        if (current and slip.aside) or (self._moved_on and not current and address not in self._deleted):
+        if (current and update.aside) or (self._moved_on and not current and address not in self._deleted):
             if self._moved_on and not write.outcome.remains():
                 return
             self._doubtful.add(address)
-        slip.enter(self._state, write.outcome.live, schema)
+        update.enter(self._state, write.outcome.live, schema)
         self._entered[address] = write
 
-    def _current(self, slip: Slip) -> Stored | None:
+    def _current(self, update: StateUpdate) -> Stored | None:
         objects = self._state.objects
-        deposed = objects.get(slip.deposed) if slip.new is None else None
-        return deposed or objects.get(slip.address)
+        deposed = objects.get(update.deposed) if update.new is None else None
+        return deposed or objects.get(update.address)
 
     def _is_undone(self, write: Write) -> bool:
-        current = self._current(write.slip)
+        current = self._current(write.update)
         if not (current and current.attributes and fingerprint(current) == write.started_from):
             return False
         return write.outcome.is_undone(current.attributes)
 
     def _holders(self, writes: Iterable[Write]) -> dict[Hashable, list[Address]]:
-        by_type = {write.slip.address.type: write for write in writes}
+        by_type = {write.update.address.type: write for write in writes}
         found = defaultdict(list)
         for address, stored in self._state.objects.items():
             if address.mode == "managed" and address.type in by_type:
@@ -126,7 +128,7 @@ class Replay:
         objects = self._state.objects
         actions = {c.moved_from or c.address: c.action for c in plan.changes if not c.address.deposed}
         for address in sorted(self._doubtful, key=lambda address: address.order):
-            action, deposed = actions.get(address), self._entered[address].slip.deposed
+            action, deposed = actions.get(address), self._entered[address].update.deposed
             if action is None and plan.errored:
                 raise Error.of(plan.diagnostics)
             if self._moved_on and action in (None, Action.DELETE, Action.REPLACE):
@@ -138,9 +140,9 @@ class Replay:
         write, objects = self._entered.pop(address), self._state.objects
         self._doubtful.discard(address)
         self._refused.append(write)
-        if write.slip.aside and write.slip.deposed in objects:
-            objects[address] = objects.pop(write.slip.deposed)
-        elif write.slip.aside or address in self._deleted or address not in self._before.objects:
+        if write.update.aside and write.update.deposed in objects:
+            objects[address] = objects.pop(write.update.deposed)
+        elif write.update.aside or address in self._deleted or address not in self._before.objects:
             del objects[address]
         else:
             objects[address] = self._before.objects[address]
@@ -152,6 +154,6 @@ class Replay:
             if made and write.key(made.value) not in holders and write.outcome.remains():
                 yield warning(
                     LEFT_BEHIND,
-                    f"An interrupted run created {made.value.get('id')} for {write.slip.address}, but the "
+                    f"An interrupted run created {made.value.get('id')} for {write.update.address}, but the "
                     "state has moved on since. Nothing in this state manages it: delete it, or import it.",
                 )

@@ -8,20 +8,26 @@ from trueup.config.addresses import Address, ResourceAddress
 from trueup.diagnostics import Error
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.writes import WriteWalk
-from trueup.engine.evaluation.effect_links import at_rest, by_reader, find_links, readers, station_of
-from trueup.engine.evaluation.stored_objects import live_of, with_live
-from trueup.engine.graph.nodes import Block
+from trueup.engine.evaluation.effect_links import (
+    by_reader,
+    find_links,
+    provider_instance_of,
+    readers,
+    stored_view,
+)
+from trueup.engine.evaluation.stored_objects import provider_object, with_provider_object
+from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.planning.data import store_data
 from trueup.engine.plans.model import Link
 from trueup.engine.runtime.error_context import as_warnings, placed
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.providers.consistency import alike
-from trueup.providers.protocol import Read
+from trueup.providers.protocol import Refresh
 from trueup.values.model import Object, Path
 from trueup.values.ops import equal, is_known
 
 
-class Looks:
+class Rereads:
     def __init__(self, walk: WriteWalk, order: Order) -> None:
         self._walk, self._order = walk, order
         self.unsettled: set[ResourceAddress] = set()  # they may have read a value that has moved since
@@ -30,7 +36,7 @@ class Looks:
         self._writers = {link.writer for link in walk.plan.links if link.standing}
         self._asked_at = -1
         self._latest: dict[Address, Pending[None]] = {}
-        walk.world.overlay(self._standing)
+        walk.value_store.overlay(self._standing)
 
     async def follow(self, link: Link) -> None:
         if link.standing:
@@ -57,23 +63,27 @@ class Looks:
         if found:
             # Readers were planned on the other attributes as they were, so those wait for the end.
             before, after, paths = found
-            walk.world.put(
+            walk.value_store.put(
                 block, link.target, before.replace({name: after[name] for name in link.moves}), paths
             )
 
     def _ask_again(self) -> None:
         walk = self._walk
-        if self._asked_at != walk.world.version:  # one answer serves all the writers that ended together
-            self._asked_at = walk.world.version
+        if (
+            self._asked_at != walk.value_store.version
+        ):  # one answer serves all the writers that ended together
+            self._asked_at = walk.value_store.version
             types = {link.target.type for link in walk.plan.links if link.standing}
             fresh = self._standing_links(lambda address: address in self._writers or address.type in types)
             # What the plan showed holds until its writer has run, too.
             known = {(link.writer, link.target) for link in self._standing}
-            walk.world.overlay([*(k for k in fresh if (k.writer, k.target) not in known), *self._standing])
+            walk.value_store.overlay(
+                [*(k for k in fresh if (k.writer, k.target) not in known), *self._standing]
+            )
 
     def _standing_links(self, wanted: Callable[[Address], bool]) -> list[Link]:
         walk = self._walk
-        found = find_links(walk.graph, walk.pool, at_rest(walk.world, walk.state, wanted))
+        found = find_links(walk.graph, walk.pool, stored_view(walk.value_store, walk.state, wanted))
         return [link for link, _ in found if link.standing and link.attributes and is_known(link.attributes)]
 
     def conclude(self) -> None:
@@ -84,7 +94,7 @@ class Looks:
         walk.run()
         if walk.written:
             links = self._standing_links(lambda address: True)
-            walk.world.overlay(links)
+            walk.value_store.overlay(links)
             expected = {(link.writer, link.target): link for link in walk.plan.links}
             unforeseen = (
                 link
@@ -96,7 +106,7 @@ class Looks:
 
     def _suspects(self) -> Iterable[Address]:
         walk, blocks = self._walk, self._walk.graph.blocks
-        written = [c.address for c in walk.written if not station_of(walk.pool, c).provider.exact]
+        written = [c.address for c in walk.written if not provider_instance_of(walk.pool, c).provider.exact]
         referred = {
             need.address for a in written if a.resource in blocks for need in blocks[a.resource].needs
         }
@@ -114,10 +124,10 @@ class Looks:
             if block and block.watchers and (address in planned or address in self._latest):
                 yield address
 
-    async def _review(self, block: Block, address: Address) -> None:
+    async def _review(self, block: ResourceNode, address: Address) -> None:
         walk = self._walk
         try:
-            exact = walk.pool.of(block).station.provider.exact and not block.resource.check
+            exact = walk.pool.of(block).provider_instance.provider.exact and not block.resource.check
             found = None if exact else await self._read(block, address)
         except Error as error:
             walk.diagnostics += as_warnings(placed(error, block, address))
@@ -125,14 +135,16 @@ class Looks:
         if found:
             before, after, paths = found
             if moved := [name for name in after if not equal(before[name], after[name])]:
-                walk.world.put(block, address, after, paths)
+                walk.value_store.put(block, address, after, paths)
                 self.unsettled.update(reader.address for reader in readers(walk.graph, block.address, moved))
 
-    async def _read(self, block: Block, address: Address) -> tuple[Object, Object, tuple[Path, ...]] | None:
+    async def _read(
+        self, block: ResourceNode, address: Address
+    ) -> tuple[Object, Object, tuple[Path, ...]] | None:
         """Stores the object as it is now. Gives what readers had, that, and the sensitive paths."""
         walk = self._walk
-        station, schema = walk.pool.of(block)
-        stored, had = walk.state.objects.get(address), walk.world.peek(address, schema)
+        provider_instance, schema = walk.pool.of(block)
+        stored, had = walk.state.objects.get(address), walk.value_store.peek(address, schema)
         if stored is None or had is None:
             return None
         if address.mode == "data":
@@ -143,10 +155,10 @@ class Looks:
             value, paths = await walk.query(instance, config, marks)
             store_data(walk.state, instance, value, paths)
             return had[0], value, paths
-        provider = await walk.ready(station)
-        found = await walk.scheduler.request(provider.read, Read(address, stored, meta=walk.meta(block)))
+        provider = await walk.ready(provider_instance)
+        found = await walk.scheduler.request(provider.read, Refresh(address, stored, meta=walk.meta(block)))
         # What was only just made can still read as missing. The next refresh will tell.
-        live = found.current or live_of(stored, found.upgraded.value)
+        live = found.current or provider_object(stored, found.upgraded.value)
         if walk.state.objects.get(address) is stored:
-            walk.state.objects[address] = with_live(stored, live, schema)
+            walk.state.objects[address] = with_provider_object(stored, live, schema)
         return had[0], live.value, tuple(had[1])

@@ -10,9 +10,9 @@ from trueup.config.addresses import Address
 from trueup.config.parse_address import parse_address, parse_provider_address
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
-from trueup.engine.evaluation.stored_objects import with_live
-from trueup.engine.runtime.provider_pool import Pool, Station
-from trueup.providers.protocol import Live
+from trueup.engine.evaluation.stored_objects import with_provider_object
+from trueup.engine.runtime.provider_pool import ProviderInstance, ProviderPool
+from trueup.providers.protocol import ProviderObject
 from trueup.state.instances import object_from_json, object_to_json
 from trueup.state.model import State, Stored
 from trueup.values.json import dumps
@@ -21,7 +21,7 @@ from trueup.values.json import dumps
 SAVED = {"kind": "saved"}
 
 
-class Slip(NamedTuple):
+class StateUpdate(NamedTuple):
     """How one write is to be entered."""
 
     address: Address
@@ -33,14 +33,14 @@ class Slip(NamedTuple):
     def deposed(self) -> Address:
         return self.address._replace(deposed=self.aside) if self.aside else self.address
 
-    def enter(self, state: State, live: Live | None, schema: Schema) -> None:
+    def enter(self, state: State, live: ProviderObject | None, schema: Schema) -> None:
         objects, address, deposed = state.objects, self.address, self.deposed
         if self.new is None:
             objects.pop(deposed if deposed in objects else address, None)
         elif live:
             if self.aside and address in objects:
                 objects[deposed] = objects[address]
-            objects[address] = with_live(self.new, live, schema)
+            objects[address] = with_provider_object(self.new, live, schema)
 
     def ticket(self) -> dict[str, Any]:
         """Its form in the journal."""
@@ -55,7 +55,7 @@ class Slip(NamedTuple):
         }
 
     @classmethod
-    def from_ticket(cls, ticket: Mapping[str, Any]) -> Slip:
+    def from_ticket(cls, ticket: Mapping[str, Any]) -> StateUpdate:
         """Of the old object a ticket has only the fingerprint."""
         address = parse_address(ticket["address"])._replace(deposed=ticket["deposed"])
         new = ticket["new"] and object_from_json(ticket["new"], parse_provider_address(ticket["provider"]))
@@ -68,12 +68,14 @@ def fingerprint(stored: Stored | None) -> str:
     return hashlib.sha256(dumps(stored.attributes, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def journal_entry(station: Station, entry: Any) -> dict[str, Any]:
-    return {"provider": str(station.address), "route": station.route, "write": entry}
+def journal_entry(provider_instance: ProviderInstance, entry: Any) -> dict[str, Any]:
+    return {"provider": str(provider_instance.address), "route": provider_instance.route, "write": entry}
 
 
-def by_station(pool: Pool, entries: Iterable[Mapping[str, Any]]) -> dict[Station, list[Any]]:
-    found: dict[Station, list[Any]] = {}
+def by_provider_instance(
+    pool: ProviderPool, entries: Iterable[Mapping[str, Any]]
+) -> dict[ProviderInstance, list[Any]]:
+    found: dict[ProviderInstance, list[Any]] = {}
     for entry in entries:
         if entry == SAVED or entry.get("kind") == "saving":
             continue
@@ -83,7 +85,7 @@ def by_station(pool: Pool, entries: Iterable[Mapping[str, Any]]) -> dict[Station
                 "An entry names no provider. If a newer trueup wrote it, finish with that version. "
                 "If not, check DNS by hand, then delete the journal.",
             )
-        found.setdefault(pool.station(parse_provider_address(entry["provider"]), entry["route"]), []).append(
-            entry["write"]
-        )
+        found.setdefault(
+            pool.provider_instance(parse_provider_address(entry["provider"]), entry["route"]), []
+        ).append(entry["write"])
     return found

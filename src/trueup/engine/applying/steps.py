@@ -12,7 +12,7 @@ from trueup.engine.plans.model import Link
 from trueup.providers.changes import Change
 
 
-class Wish(IntEnum):
+class SoftEdge(IntEnum):
     """Why one step should wait for another though it need not. In a cycle the later ones yield first."""
 
     FOLLOW = 1  # its configuration reads an effect
@@ -27,7 +27,7 @@ class Wish(IntEnum):
 class Step:
     """One call to a provider, or a second look at an effect's target. With neither, it only joins others."""
 
-    __slots__ = ("deletes", "link", "postponed", "waits", "wishes", "writes")
+    __slots__ = ("deletes", "link", "postponed", "soft_edges", "waits", "writes")
 
     def __init__(
         self, writes: Sequence[Change] = (), deletes: Sequence[Change] = (), link: Link | None = None
@@ -37,27 +37,27 @@ class Step:
         self.link = link
         self.postponed = False
         self.waits: list[Step] = []
-        self.wishes: list[tuple[Wish, Step]] = []
+        self.soft_edges: list[tuple[SoftEdge, Step]] = []
 
-    def wait(self, others: Iterable[Step], wish: Wish | None = None) -> None:
+    def wait(self, others: Iterable[Step], soft_edge: SoftEdge | None = None) -> None:
         for other in others:
             if other is not self:
-                self.wishes.append((wish, other)) if wish else self.waits.append(other)
+                self.soft_edges.append((soft_edge, other)) if soft_edge else self.waits.append(other)
 
     def wanted(self) -> list[Step]:
-        return [*self.waits, *(step for _, step in self.wishes)] if self.wishes else self.waits
+        return [*self.waits, *(step for _, step in self.soft_edges)] if self.soft_edges else self.waits
 
 
-def grant_wishes(starts: Iterable[Step]) -> list[Step]:
+def add_soft_edges(starts: Iterable[Step]) -> list[Step]:
     """Turns every wish that closes no cycle into a wait. Gives all steps, each after what it waits for."""
     groups = list(components(starts, Step.wanted))
     for group in groups:
         members = set(group)
-        contested: list[tuple[Wish, Step, Step]] = []
+        contested: list[tuple[SoftEdge, Step, Step]] = []
         for step in group:
-            for wish, other in step.wishes:
-                contested.append((wish, step, other)) if other in members else step.waits.append(other)
-            step.wishes = []
+            for soft_edge, other in step.soft_edges:
+                contested.append((soft_edge, step, other)) if other in members else step.waits.append(other)
+            step.soft_edges = []
         for _, step, other in sorted(contested, key=lambda each: each[0]):
             if not _leads_to(other, step, members):
                 step.waits.append(other)

@@ -6,7 +6,7 @@ from trueup.diagnostics import Diagnostic, warning
 from trueup.engine.applying.order import Order
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.targeting import Selection
+from trueup.engine.graph.targeting import Targeting
 from trueup.engine.plans.model import Plan
 from trueup.providers.changes import Change
 
@@ -15,7 +15,7 @@ def skip_untargeted_deletes(graph: Graph, plan: Plan, order: Order) -> list[Diag
     """Takes out of the order each delete that no target names and no other step waits for."""
     if plan.options.mode != "normal" or not plan.options.targets:
         return []
-    selection, reordered = Selection(graph, plan.prior, plan.options), set(plan.delete_last)
+    selection, reordered = Targeting(graph, plan.prior, plan.options), set(plan.delete_last)
 
     def is_due(change: Change) -> bool:
         # What a provider's review made of a change belongs with the rest of the plan.

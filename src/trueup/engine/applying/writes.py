@@ -12,27 +12,27 @@ from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, has_errors
-from trueup.engine.applying.state_updates import SAVED, Slip, journal_entry
+from trueup.engine.applying.state_updates import SAVED, StateUpdate, journal_entry
 from trueup.engine.applying.steps import Step
-from trueup.engine.evaluation.effect_links import Views, station_of
+from trueup.engine.evaluation.effect_links import Views, provider_instance_of
 from trueup.engine.evaluation.ignore_changes import ignored_marks
 from trueup.engine.evaluation.provisioners import provision
 from trueup.engine.evaluation.repetition import symbols
-from trueup.engine.evaluation.stored_objects import hidden_paths, live_of, with_marks
+from trueup.engine.evaluation.stored_objects import hidden_paths, provider_object, with_marks
 from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.planning.data import read_data
 from trueup.engine.planning.managed import differing
 from trueup.engine.planning.orphans import destroy_provisioners
 from trueup.engine.plans.model import Plan
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.events import Operation, shown_id
-from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.lang.scope import Host
 from trueup.providers.changes import Action, Change
 from trueup.providers.consistency import incompatible
-from trueup.providers.protocol import Applied, Apply, Live, Planned, Provider, Replies
+from trueup.providers.protocol import Applied, Apply, Planned, Provider, ProviderObject, Replies
 from trueup.state.backends.protocol import Backend
 from trueup.state.model import Stored
 from trueup.values.marks import mark
@@ -46,13 +46,13 @@ class Job(NamedTuple):
     change: Change
     operation: Operation
     request: Apply
-    slip: Slip
+    update: StateUpdate
     instance: Instance | None = None  # None for a delete
     paths: tuple[Path, ...] = ()
 
 
 class WriteWalk(Walk):
-    def __init__(self, context: Context, plan: Plan, backend: Backend) -> None:
+    def __init__(self, context: RunContext, plan: Plan, backend: Backend) -> None:
         super().__init__(context, plan.prior, Host(applying=True, plan_time=plan.time))
         self.plan, self.backend = plan, backend
         self.state = plan.prior.copy()
@@ -110,8 +110,10 @@ class WriteWalk(Walk):
         block = self.graph.blocks.get(change.address.resource)
         self.diagnostics += placed(found, block, change.address)
 
-    def _prior(self, change: Change) -> Live | None:
-        return live_of(self.plan.prior.objects[change.address], change.before) if change.before else None
+    def _prior(self, change: Change) -> ProviderObject | None:
+        return (
+            provider_object(self.plan.prior.objects[change.address], change.before) if change.before else None
+        )
 
     async def _prepare_write(self, change: Change, *, alone: bool) -> list[Job]:
         address, block = change.address, self.graph.blocks[change.address.resource]
@@ -138,24 +140,24 @@ class WriteWalk(Walk):
             if not (alone and planned.held) or change.action is Action.REPLACE:
                 raise Blocked
             self.held.add(address)
-            self.world.put(block, address, unknowns_to_null(planned.value), paths)
+            self.value_store.put(block, address, unknowns_to_null(planned.value), paths)
             return await self._prepare_delete(change) if planned.withdraw and prior else []
         _check_final(change, planned, prior)
 
         # The stored state may still hold an object that this run has deleted.
         old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
-        slip = Slip(address, old, self._record(change, instance, planned.value, paths))
+        update = StateUpdate(address, old, self._record(change, instance, planned.value, paths))
         # In a group it is sent even so: another member may be about to delete what the two share.
         if prior and alone and (planned.equivalent or equal(prior.value, planned.value)):
-            slip.enter(self.state, prior._replace(value=planned.value), change.schema)
+            update.enter(self.state, prior._replace(value=planned.value), change.schema)
             self.counts["changed"] += set(paths) != set(change.sensitive_before)
             self.publish(instance, planned.value, paths)
             return []
         if change.action is Action.REPLACE and not change.keep_old and address in self.state.objects:
-            slip = slip._replace(aside=self._aside)
-        self.world.put(block, address, planned.value, paths)  # for the later members of its group
-        request = Apply(address, prior, planned, config, change.note, slip.ticket, self.meta(block))
-        return [Job(change, "update" if prior else "create", request, slip, instance, paths)]
+            update = update._replace(aside=self._aside)
+        self.value_store.put(block, address, planned.value, paths)  # for the later members of its group
+        request = Apply(address, prior, planned, config, change.note, update.ticket, self.meta(block))
+        return [Job(change, "update" if prior else "create", request, update, instance, paths)]
 
     def _record(self, change: Change, instance: Instance, value: Object, paths: tuple[Path, ...]) -> Stored:
         block, old = instance.block, self.plan.prior.objects.get(change.address)
@@ -179,20 +181,22 @@ class WriteWalk(Walk):
         if provisioners and not stored.tainted:
             names = {**symbols(address.key, None), "self": mark(change.before, change.sensitive_before)}
             await provision(
-                self.context, address, provisioners, self.world.scope(module, address.module), names
+                self.context, address, provisioners, self.value_store.scope(module, address.module), names
             )
-        slip = Slip(address, stored, None, self._aside if change.action is Action.REPLACE else "")
+        update = StateUpdate(address, stored, None, self._aside if change.action is Action.REPLACE else "")
         meta = self.meta(self.graph.blocks.get(address.resource))
-        request = Apply(address, self._prior(change), Planned(None), None, change.note, slip.ticket, meta)
-        return [Job(change, "delete", request, slip, None, change.sensitive_before)]
+        request = Apply(address, self._prior(change), Planned(None), None, change.note, update.ticket, meta)
+        return [Job(change, "delete", request, update, None, change.sensitive_before)]
 
     async def _send(self, jobs: list[Job]) -> None:
-        station = station_of(self.pool, jobs[0].change)
-        provider = await self.ready(station)
+        provider_instance = provider_instance_of(self.pool, jobs[0].change)
+        provider = await self.ready(provider_instance)
         if self.scheduler.interrupted:
             raise Blocked
         if provider not in self._senders:
-            self._senders[provider] = partial(provider.apply, journal=partial(self._journal, station))
+            self._senders[provider] = partial(
+                provider.apply, journal=partial(self._journal, provider_instance)
+            )
         replies = []
         for job in jobs:
             before = job.request.prior and job.request.prior.value
@@ -210,13 +214,13 @@ class WriteWalk(Walk):
         if succeeded < len(jobs):
             raise Blocked
 
-    def _journal(self, station: Station, entry: Any) -> None:
-        self.backend.journal.append(journal_entry(station, entry))
+    def _journal(self, provider_instance: ProviderInstance, entry: Any) -> None:
+        self.backend.journal.append(journal_entry(provider_instance, entry))
         self._has_entries = True
 
     def _label(self, job: Job) -> Address:
-        is_deposed = job.operation == "delete" and job.slip.aside and job.change.create_before_destroy
-        return job.change.address._replace(deposed=job.slip.aside) if is_deposed else job.change.address
+        is_deposed = job.operation == "delete" and job.update.aside and job.change.create_before_destroy
+        return job.change.address._replace(deposed=job.update.aside) if is_deposed else job.change.address
 
     async def _receive(self, job: Job, reply: Pending[Applied], provider: Provider) -> bool:
         change = job.change
@@ -225,7 +229,7 @@ class WriteWalk(Walk):
             self._report(change, applied.diagnostics)
             if applied.held and applied.object and job.instance:
                 self.held.add(change.address)
-                self.world.put(
+                self.value_store.put(
                     job.instance.block, change.address, unknowns_to_null(applied.object.value), job.paths
                 )
             if not applied.held:
@@ -247,14 +251,14 @@ class WriteWalk(Walk):
         return True
 
     def _enter(self, job: Job, applied: Applied) -> None:
-        slip = job.slip
+        update = job.update
         if has_errors(applied.diagnostics):
-            if slip.new is None:
+            if update.new is None:
                 return
             # What a failed create left is to be replaced. A failed update still uses what it used before.
-            kept = slip.old if job.operation == "update" else None
-            slip = slip._replace(new=kept or slip.new._replace(tainted=True))
-        slip.enter(self.state, applied.object, job.change.schema)
+            kept = update.old if job.operation == "update" else None
+            update = update._replace(new=kept or update.new._replace(tainted=True))
+        update.enter(self.state, applied.object, job.change.schema)
 
     async def _complete(self, job: Job, instance: Instance, value: Object, *, legacy: bool) -> None:
         address, paths = instance.address, hidden_paths(job.change.schema, value, job.paths)
@@ -265,7 +269,7 @@ class WriteWalk(Walk):
             detail = f"{_names(wrong)} came out other than planned. This is a fault in the provider."
             raise Error("Provider produced inconsistent result after apply", detail, path=wrong[0])
         if stored.tainted:
-            self.world.put(instance.block, address, value, paths)
+            self.value_store.put(instance.block, address, value, paths)
             due = (p for p in instance.block.resource.provisioners if p.when == "create")
             await provision(
                 self.context, address, due, instance.scope, {**instance.names, "self": mark(value, paths)}
@@ -274,7 +278,7 @@ class WriteWalk(Walk):
         self.publish(instance, value, paths)
 
 
-def _check_final(change: Change, planned: Planned, prior: Live | None) -> None:
+def _check_final(change: Change, planned: Planned, prior: ProviderObject | None) -> None:
     if prior and (paths := differing(planned.replace_paths, prior.value, planned.value)):
         detail = f"The plan was to update it, but {_names(paths)} now forces a replacement."
     elif paths := tuple(incompatible(change.schema, change.after, planned.value)):

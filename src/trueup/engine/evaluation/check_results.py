@@ -11,13 +11,13 @@ from trueup.config.model import Condition
 from trueup.diagnostics import Error
 from trueup.engine.evaluation.conditions import failures, holds
 from trueup.engine.evaluation.repetition import symbols
-from trueup.engine.evaluation.value_store import EVERYTHING, World, each_value
+from trueup.engine.evaluation.value_store import EVERYTHING, ValueStore, each_value
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.nodes import Block, Node
-from trueup.engine.graph.targeting import Selection
+from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.targeting import Targeting
 from trueup.engine.plans.model import Options, Plan
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked
 from trueup.lang.scope import Host, Scope
 from trueup.state.model import State
@@ -28,11 +28,11 @@ _Result = dict[str, Any]
 _WORST_FIRST = ("error", "fail", "unknown", "pass")
 
 
-def record_checks(context: Context, plan: Plan, state: State, is_done: Callable[[Node], bool]) -> None:
+def record_checks(context: RunContext, plan: Plan, state: State, is_done: Callable[[Node], bool]) -> None:
     graph, options = context.graph, plan.options
     # A world of its own, as what fails here is recorded and not reported.
-    world = World(context, state, Host(applying=True, plan_time=plan.time))
-    selection = Selection(graph, plan.prior, options)
+    value_store = ValueStore(context, state, Host(applying=True, plan_time=plan.time))
+    selection = Targeting(graph, plan.prior, options)
     nodes = [node for node in (*graph.blocks.values(), *graph.names.named.values()) if _conditions(node)]
     reached = _reached(graph, options, selection) if nodes else set()
     results = []
@@ -40,7 +40,7 @@ def record_checks(context: Context, plan: Plan, state: State, is_done: Callable[
         status, objects = "unknown", []
         if node in reached:
             with suppress(Blocked, Error):  # its instances are not known
-                objects = list(_objects(world, node, selection, is_done(node)))
+                objects = list(_objects(value_store, node, selection, is_done(node)))
                 status = min((each["status"] for each in objects), key=_WORST_FIRST.index, default="pass")
         results.append(
             {"object_kind": node.kind, "config_addr": str(node), "status": status, "objects": objects or None}
@@ -51,7 +51,7 @@ def record_checks(context: Context, plan: Plan, state: State, is_done: Callable[
 
 
 def _conditions(node: Node) -> Sequence[Condition]:
-    if isinstance(node, Block):
+    if isinstance(node, ResourceNode):
         return (*node.resource.lifecycle.preconditions, *node.resource.lifecycle.postconditions)
     match node.kind:
         case "var":
@@ -64,7 +64,7 @@ def _conditions(node: Node) -> Sequence[Condition]:
             return ()
 
 
-def _reached(graph: Graph, options: Options, selection: Selection) -> set[Node]:
+def _reached(graph: Graph, options: Options, selection: Targeting) -> set[Node]:
     if options.mode == "destroy":
         return set()
     if not options.targets:
@@ -76,29 +76,32 @@ def _reached(graph: Graph, options: Options, selection: Selection) -> set[Node]:
     )
 
 
-def _objects(world: World, node: Node, selection: Selection, is_done: bool) -> Iterator[_Result]:
-    modules = world.module_instances(node.module.path)
+def _objects(value_store: ValueStore, node: Node, selection: Targeting, is_done: bool) -> Iterator[_Result]:
+    modules = value_store.module_instances(node.module.path)
     if isinstance(modules, Unknown):
         raise Blocked
     for module in modules:
-        scope = world.scope(node.module, module)
-        for address, names in _instances(world, node, module, selection):
+        scope = value_store.scope(node.module, module)
+        for address, names in _instances(value_store, node, module, selection):
             verdict = _verdict(_conditions(node), scope, names) if is_done else {"status": "unknown"}
             yield {"object_addr": address, **verdict}
 
 
 def _instances(
-    world: World, node: Node, module: ModuleInstance, selection: Selection
+    value_store: ValueStore, node: Node, module: ModuleInstance, selection: Targeting
 ) -> Iterator[tuple[str, Mapping[str, Value]]]:
-    if not isinstance(node, Block):
+    if not isinstance(node, ResourceNode):
         yield f"{module_text(module)}.{node.kind}.{node.name}".removeprefix("."), {}
         return
-    keys = world.instances(node, module, EVERYTHING)
+    keys = value_store.instances(node, module, EVERYTHING)
     if isinstance(keys, Unknown):
         raise Blocked
     for key in keys:
         if selection.includes(address := Address(module, *node.address[1:], key)):
-            yield str(address), {**symbols(key, each_value(keys, key)), "self": world.object(node, address)}
+            yield (
+                str(address),
+                {**symbols(key, each_value(keys, key)), "self": value_store.object(node, address)},
+            )
 
 
 def _verdict(conditions: Sequence[Condition], scope: Scope, names: Mapping[str, Value]) -> _Result:

@@ -8,13 +8,13 @@ from functools import cached_property
 
 from trueup.config.addresses import Address, ResourceAddress
 from trueup.diagnostics import Error
-from trueup.engine.evaluation.value_store import EVERYTHING, View, World
+from trueup.engine.evaluation.value_store import EVERYTHING, ValueStore, View
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.nodes import Block
+from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.plans.model import Link
-from trueup.engine.runtime.provider_pool import Pool, Station
-from trueup.providers.changes import Action, Change, Effect, Survey
+from trueup.engine.runtime.provider_pool import ProviderInstance, ProviderPool
+from trueup.providers.changes import Action, Change, Effect, PlanView
 from trueup.state.model import State
 from trueup.values.model import Origin, Unknown, Value
 from trueup.values.ops import is_known, rebuild
@@ -40,38 +40,45 @@ class ByAddress(Mapping[str, Change]):
         return len(self._index)
 
 
-def station_of(pool: Pool, change: Change) -> Station:
-    return pool.service(change.provider, change.address.mode, change.address.type).station
+def provider_instance_of(pool: ProviderPool, change: Change) -> ProviderInstance:
+    return pool.service(change.provider, change.address.mode, change.address.type).provider_instance
 
 
-def stations_of(pool: Pool, changes: Iterable[Change]) -> list[Station]:
+def stations_of(pool: ProviderPool, changes: Iterable[Change]) -> list[ProviderInstance]:
     kinds = {(change.provider, change.address.mode, change.address.type) for change in changes}
-    return list(dict.fromkeys(pool.service(*kind).station for kind in sorted(kinds)))
+    return list(dict.fromkeys(pool.service(*kind).provider_instance for kind in sorted(kinds)))
 
 
-def at_rest(
-    world: World, state: State, wanted: Callable[[Address], bool], busy: Container[Station] = ()
+def stored_view(
+    value_store: ValueStore,
+    state: State,
+    wanted: Callable[[Address], bool],
+    busy: Container[ProviderInstance] = (),
 ) -> list[Change]:
     """Stored objects as no-ops: of providers whose effects may stand, and of those with changes."""
-    pool, changes = world.context.pool, []
+    pool, changes = value_store.context.pool, []
     for address, stored in state.objects.items():
         if address.deposed or not wanted(address):
             continue
         with suppress(Error):  # its provider may not even be installed
-            station = pool.station_for(stored.provider, address.mode, address.type)
-            if station.provider.shared_types or station in busy:
+            provider_instance = pool.instance_for(stored.provider, address.mode, address.type)
+            if provider_instance.provider.shared_types or provider_instance in busy:
                 schema = pool.service(stored.provider, address.mode, address.type).schema
-                if found := world.peek(address, schema):
-                    changes.append(Change(address, station.address, schema, Action.NO_OP, found[0], found[0]))
+                if found := value_store.peek(address, schema):
+                    changes.append(
+                        Change(address, provider_instance.address, schema, Action.NO_OP, found[0], found[0])
+                    )
     return changes
 
 
-def find_links(graph: Graph, pool: Pool, changes: Sequence[Change]) -> list[tuple[Link, Effect]]:
+def find_links(graph: Graph, pool: ProviderPool, changes: Sequence[Change]) -> list[tuple[Link, Effect]]:
     by_address = ByAddress(changes)
     targets: dict[str, _Targets] = {}
     found = []
-    for station in stations_of(pool, changes):
-        for writer, effect in station.provider.effects(Survey(changes, station.address, (), by_address)):
+    for provider_instance in stations_of(pool, changes):
+        for writer, effect in provider_instance.provider.effects(
+            PlanView(changes, provider_instance.address, (), by_address)
+        ):
             if effect.target_type not in targets:
                 targets[effect.target_type] = _Targets(graph, changes, effect.target_type)
             found += [
@@ -130,13 +137,13 @@ class Views:
         self._graph = graph
         self._writers = {link.writer for link in links}
         self._writing = {writer.resource for writer in self._writers}
-        self._hidden: dict[Block, View] = {}
+        self._hidden: dict[ResourceNode, View] = {}
         for resource in self._writing:
             if block := graph.blocks.get(resource):
                 for other in reachable(block.needs, lambda b: b.needs):
                     self._hidden[other] = self._hidden.get(other, EVERYTHING) | {resource}
 
-    def of(self, block: Block, address: Address | None = None) -> View:
+    def of(self, block: ResourceNode, address: Address | None = None) -> View:
         """With no address, the view of the block's count or for_each."""
         if not self._writers:
             return EVERYTHING
@@ -145,17 +152,17 @@ class Views:
         return view | {block.address} if writes else view
 
 
-def readers(graph: Graph, resource: ResourceAddress, attributes: Iterable[str]) -> list[Block]:
+def readers(graph: Graph, resource: ResourceAddress, attributes: Iterable[str]) -> list[ResourceNode]:
     block = graph.blocks[resource]
-    return [n for n in block.watchers if isinstance(n, Block) and n.reads_any(block, attributes)]
+    return [n for n in block.watchers if isinstance(n, ResourceNode) and n.reads_any(block, attributes)]
 
 
-def by_reader(graph: Graph, links: Iterable[Link]) -> dict[Block, list[Link]]:
+def by_reader(graph: Graph, links: Iterable[Link]) -> dict[ResourceNode, list[Link]]:
     """The links whose attributes each block reads, whether it sees the effect or not."""
     alike: dict[tuple[ResourceAddress, tuple[str, ...]], list[Link]] = {}
     for link in links:
         alike.setdefault((link.target.resource, link.moves), []).append(link)
-    found: dict[Block, list[Link]] = {}
+    found: dict[ResourceNode, list[Link]] = {}
     for (resource, moves), group in alike.items():
         for block in readers(graph, resource, moves):
             found.setdefault(block, []).extend(group)

@@ -11,7 +11,7 @@ from trueup.config.decode import decode
 from trueup.config.model import Provisioner
 from trueup.config.schema import Field, Schema
 from trueup.diagnostics import Error
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.lang.scope import Scope
 from trueup.values.marks import unmark
 from trueup.values.model import Object, Value
@@ -30,7 +30,7 @@ SCHEMA = Schema(
 
 
 def check_provisioners(
-    context: Context, provisioners: Iterable[Provisioner], scope: Scope, names: Mapping[str, Value]
+    context: RunContext, provisioners: Iterable[Provisioner], scope: Scope, names: Mapping[str, Value]
 ) -> None:
     """At plan time, for those that the apply will run."""
     for provisioner in provisioners:
@@ -41,7 +41,7 @@ def check_provisioners(
 
 
 async def provision(
-    context: Context,
+    context: RunContext,
     address: Address,
     provisioners: Iterable[Provisioner],
     scope: Scope,

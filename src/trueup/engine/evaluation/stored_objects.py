@@ -8,7 +8,7 @@ from trueup.config.addresses import Address
 from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
-from trueup.providers.protocol import Live
+from trueup.providers.protocol import ProviderObject
 from trueup.state.instances import encode_paths
 from trueup.state.model import Stored
 from trueup.values.convert import ConversionError
@@ -37,7 +37,7 @@ def stored_value(address: Address, stored: Stored, schema: Schema) -> tuple[Obje
     return value, hidden_paths(schema, value, stored.sensitive_paths)
 
 
-def with_live(stored: Stored, live: Live, schema: Schema) -> Stored:
+def with_provider_object(stored: Stored, live: ProviderObject, schema: Schema) -> Stored:
     """What the provider says of an object, beside what the engine keeps of it."""
     return stored._replace(
         attributes=to_json(live.value, schema.type),
@@ -54,5 +54,5 @@ def with_marks(stored: Stored, value: Object, paths: tuple[Path, ...]) -> Stored
     return stored._replace(sensitive_attributes=encode_paths(paths, type_of(value)))
 
 
-def live_of(stored: Stored, value: Object) -> Live:
-    return Live(value, stored.private, stored.identity, stored.identity_schema_version)
+def provider_object(stored: Stored, value: Object) -> ProviderObject:
+    return ProviderObject(value, stored.private, stored.identity, stored.identity_schema_version)

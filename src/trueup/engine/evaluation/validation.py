@@ -15,11 +15,11 @@ from trueup.engine.evaluation import provisioners
 from trueup.engine.evaluation.ignore_changes import check_ignored
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.repetition import SINGLE, Instances
-from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope, View, World
-from trueup.engine.graph.nodes import Block, Node
-from trueup.engine.runtime.context import Context
+from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope, ValueStore, View
+from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed, tidy, within
-from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Host
@@ -30,14 +30,14 @@ from trueup.values.ops import find
 from trueup.values.types import NUMBER, STRING
 
 
-class AnyWorld(World):
+class UnknownValues(ValueStore):
     """Each module and block has one instance, with no key, which stands for all."""
 
     def _expand(self, block: Any, scope: ModuleScope) -> Instances:
         super()._expand(block, scope)
         return SINGLE
 
-    def _resource(self, block: Block, instance: ModuleInstance, view: View) -> Value:
+    def _resource(self, block: ResourceNode, instance: ModuleInstance, view: View) -> Value:
         try:
             return Unknown() if block.repetition else Unknown(self.context.pool.of(block).schema.type)
         except Error:
@@ -58,20 +58,20 @@ class AnyWorld(World):
 
 
 class Validation:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._context = context
-        self._world = AnyWorld(context, State(), Host())
-        self._stations: set[Station] = set()
+        self._value_store = UnknownValues(context, State(), Host())
+        self._instances: set[ProviderInstance] = set()
         self._secrets: set[str] = set()
 
     def everything(self) -> list[Diagnostic]:
         found = self.blocks(self._context.graph.blocks.values())
-        found += [d for d in evaluate_named(self._world, lambda node: True) if d.is_error]
-        for station in self._stations:
-            found += self._provider(station)
-        return tidy([*found, *self._world.failures()], self._secrets)
+        found += [d for d in evaluate_named(self._value_store, lambda node: True) if d.is_error]
+        for provider_instance in self._instances:
+            found += self._provider(provider_instance)
+        return tidy([*found, *self._value_store.failures()], self._secrets)
 
-    def blocks(self, blocks: Iterable[Block]) -> list[Diagnostic]:
+    def blocks(self, blocks: Iterable[ResourceNode]) -> list[Diagnostic]:
         found: list[Diagnostic] = []
         for block in blocks:
             try:
@@ -80,15 +80,15 @@ class Validation:
                 found += placed(error, block)
             except Blocked:
                 pass
-        return tidy(in_order([*found, *self._world.failures()]), self._secrets)
+        return tidy(in_order([*found, *self._value_store.failures()]), self._secrets)
 
-    def _block(self, block: Block) -> Iterable[Diagnostic]:
+    def _block(self, block: ResourceNode) -> Iterable[Diagnostic]:
         resource, module = block.resource, unkeyed(block.module.path)
-        station, schema = self._context.pool.of(block)
-        self._stations.add(station)
+        provider_instance, schema = self._context.pool.of(block)
+        self._instances.add(provider_instance)
         with suppress(Blocked):
-            self._world.instances(block, module, EVERYTHING)
-        scope, names = self._world.scope(block.module, module), _symbols(resource)
+            self._value_store.instances(block, module, EVERYTHING)
+        scope, names = self._value_store.scope(block.module, module), _symbols(resource)
         config = decode(resource.body, schema, scope, names)
         self._secrets.update(text for secret in find(config, Sensitive) for text in find(secret, str))
         check_ignored(resource.lifecycle, schema)
@@ -97,18 +97,21 @@ class Validation:
             evaluate(condition.condition, scope, later)
         for provisioner in resource.provisioners:
             decode(provisioner.body, provisioners.SCHEMA, scope, later)
-        return station.provider.validate(Address(module, *block.address[1:]), unmark(config)[0])
+        return provider_instance.provider.validate(Address(module, *block.address[1:]), unmark(config)[0])
 
-    def _provider(self, station: Station) -> list[Diagnostic]:
-        if station.address.identity not in self._context.graph.providers:
+    def _provider(self, provider_instance: ProviderInstance) -> list[Diagnostic]:
+        if provider_instance.address.identity not in self._context.graph.providers:
             return []
-        node, block = self._context.graph.providers[station.address.identity]
-        scope = self._world.scope(node.module, unkeyed(node.module.path))
+        node, block = self._context.graph.providers[provider_instance.address.identity]
+        scope = self._value_store.scope(node.module, unkeyed(node.module.path))
         try:
-            decode(block.body, station.provider.config_schema(), scope)
+            decode(block.body, provider_instance.provider.config_schema(), scope)
         except Error as error:
             return within(
-                error.diagnostics, block.body, block.range, f'provider "{station.address.source.name}"'
+                error.diagnostics,
+                block.body,
+                block.range,
+                f'provider "{provider_instance.address.source.name}"',
             )
         except Blocked:
             pass

@@ -14,9 +14,9 @@ from trueup.diagnostics import Diagnostic, Error, Range
 from trueup.engine.evaluation.conditions import VALIDATION, require
 from trueup.engine.evaluation.repetition import MAX_INSTANCES, SINGLE, Instances, assemble, expand, symbols
 from trueup.engine.evaluation.stored_objects import stored_value
-from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.graph.nodes import Node, ResourceNode
 from trueup.engine.plans.model import Link
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Host, Reference
@@ -39,26 +39,26 @@ class _Needed(Exception):
     """A value to evaluate first, from an empty stack. Whoever asked for it then starts again."""
 
 
-class World:
-    def __init__(self, context: Context, state: State, host: Host) -> None:
+class ValueStore:
+    def __init__(self, context: RunContext, state: State, host: Host) -> None:
         self.context = context
         self.graph = context.graph
         self.host = host
         self.version = 0  # raised whenever an object changes
         self._state = state  # answers for the objects that were not `put`
-        self._deferred: set[Block] = set()
+        self._deferred: set[ResourceNode] = set()
         self._depth = 0
         self._objects: dict[Address, tuple[Object, Sequence[Path]]] = {}
         self._overlays: dict[Address, list[Link]] = {}
         self._affected: set[Node] = set()  # the only nodes whose value depends on the view
         self._cache: dict[Node, dict[tuple[ModuleInstance, View], Any]] = {}
 
-    def put(self, block: Block, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
+    def put(self, block: ResourceNode, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
         self._objects[address] = value, sensitive
         self.version += 1
         self._expire(block)
 
-    def reset(self, block: Block, *, deferred: bool = False) -> None:
+    def reset(self, block: ResourceNode, *, deferred: bool = False) -> None:
         """Before a block is planned again. Of a deferred one, nothing can be known."""
         (self._deferred.add if deferred else self._deferred.discard)(block)
         self._expire(block)
@@ -83,7 +83,7 @@ class World:
             self._affected.update([block, *block.watchers])
             self._expire(block)
 
-    def _expire(self, block: Block) -> None:
+    def _expire(self, block: ResourceNode) -> None:
         # With no entry for the block, no cached watcher has read it.
         if self._cache.pop(block, None) is not None:
             for node in block.watchers:
@@ -107,7 +107,7 @@ class World:
                     raise Error("Too many instances", detail, node.range)
         return found
 
-    def instances(self, block: Block, instance: ModuleInstance, view: View) -> Instances:
+    def instances(self, block: ResourceNode, instance: ModuleInstance, view: View) -> Instances:
         return self.value(block.repetition, instance, view) if block.repetition else SINGLE
 
     def value(self, node: Node, instance: ModuleInstance, view: View = EVERYTHING) -> Value:
@@ -144,7 +144,7 @@ class World:
         self._cache.setdefault(node, {})[instance, view] = value
 
     def _evaluate(self, node: Node, instance: ModuleInstance, view: View) -> Value:
-        if isinstance(node, Block):
+        if isinstance(node, ResourceNode):
             return self._resource(node, instance, view)
         match node.kind:
             case "local":
@@ -169,7 +169,7 @@ class World:
         parent = self.graph.names.modules[module.path[:-1]]
         return parent, parent.calls[module.path[-1]]
 
-    def _resource(self, block: Block, instance: ModuleInstance, view: View) -> Value:
+    def _resource(self, block: ResourceNode, instance: ModuleInstance, view: View) -> Value:
         keys = Unknown() if block in self._deferred else self.instances(block, instance, view)
         if isinstance(keys, Unknown):
             return Unknown(DYNAMIC, keys.origins)
@@ -184,7 +184,7 @@ class World:
         stored = self._state.objects.get(address)
         return stored and stored_value(address, stored, schema)
 
-    def object(self, block: Block, address: Address, view: View = EVERYTHING) -> Value:
+    def object(self, block: ResourceNode, address: Address, view: View = EVERYTHING) -> Value:
         service = self.context.pool.of(block)
         found = self.peek(address, service.schema)
         if found is None:
@@ -193,7 +193,7 @@ class World:
         for link in self._overlays.get(address, ()):
             if link.writer.resource not in view:
                 value = value.replace(link.attributes)
-        value = service.station.provider.present(address, value)
+        value = service.provider_instance.provider.present(address, value)
         return mark(value, sensitive) if sensitive else value
 
     def _variable(self, node: Node, instance: ModuleInstance, view: View) -> Value:
@@ -270,34 +270,34 @@ def each_value(instances: Instances, key: Key) -> Value:
 class ModuleScope:
     """One module instance, as one reader sees it."""
 
-    __slots__ = ("_instance", "_module", "_view", "_world", "host", "known")
+    __slots__ = ("_instance", "_module", "_value_store", "_view", "host", "known")
 
-    def __init__(self, world: World, module: Module, instance: ModuleInstance, view: View) -> None:
-        self._world = world
+    def __init__(self, value_store: ValueStore, module: Module, instance: ModuleInstance, view: View) -> None:
+        self._value_store = value_store
         self._module = module
         self._instance = instance
         self._view = view
-        self.host = world.host
+        self.host = value_store.host
         self.known: dict[Node, Value] = {}  # a variable, while its own validation reads it
 
     def lookup(self, reference: Reference) -> tuple[Value, int]:
-        node, steps, _ = self._world.graph.names.resolve(self._module, reference)
+        node, steps, _ = self._value_store.graph.names.resolve(self._module, reference)
         if node is None:
             return self._fixed(reference.steps[1]), steps
         if node in self.known:
             return self.known[node], steps
-        return self._world.value(node, self._instance, self._view), steps
+        return self._value_store.value(node, self._instance, self._view), steps
 
     def _fixed(self, name: object) -> str:
         match name:
             case "module":
                 return self._module.directory
             case "root":
-                return self._world.graph.root.directory
+                return self._value_store.graph.root.directory
             case "cwd":
                 return os.environ.get("TRUEUP_ORIGINAL_CWD") or os.getcwd()
             case _:
-                return self._world.context.workspace
+                return self._value_store.context.workspace
 
     def call(self, name: str, arguments: list[Value], range: Range) -> Value:
         _, provider, function = name.split("::", 2)
@@ -305,4 +305,4 @@ class ModuleScope:
         if requirement is None:
             detail = f'To call {name}, add "{provider}" to this module\'s required_providers.'
             raise Error("Unknown provider function", detail, range)
-        return self._world.context.pool.call(requirement.source, function, arguments, range)
+        return self._value_store.context.pool.call(requirement.source, function, arguments, range)

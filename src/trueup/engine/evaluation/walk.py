@@ -14,18 +14,18 @@ from trueup.engine.evaluation.effect_links import Views
 from trueup.engine.evaluation.ignore_changes import ignored, ignored_config
 from trueup.engine.evaluation.repetition import symbols
 from trueup.engine.evaluation.stored_objects import hidden_paths
-from trueup.engine.evaluation.value_store import ModuleScope, World, each_value
-from trueup.engine.graph.nodes import Block, Node
-from trueup.engine.runtime.context import Context
+from trueup.engine.evaluation.value_store import ModuleScope, ValueStore, each_value
+from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed, tidy, within
 from trueup.engine.runtime.events import shown_id
-from trueup.engine.runtime.provider_pool import Service, Station
+from trueup.engine.runtime.provider_pool import ProviderInstance, TypeBinding
 from trueup.engine.runtime.scheduler import Blocked, CallFailed, Pending
 from trueup.engine.runtime.secrets import stored_secrets
 from trueup.hcl.syntax import Body
 from trueup.lang.scope import Host, StaticScope
 from trueup.providers.consistency import alike
-from trueup.providers.protocol import Live, Meta, Planned, Propose, Provider, Query
+from trueup.providers.protocol import Meta, Planned, Propose, Provider, ProviderObject, ReadData
 from trueup.state.model import State
 from trueup.values.marks import mark, unmark
 from trueup.values.model import Object, Path, Value
@@ -36,9 +36,9 @@ from trueup.values.paths import at
 class Instance(NamedTuple):
     """One instance of a block, ready to be evaluated."""
 
-    block: Block
+    block: ResourceNode
     address: Address
-    service: Service
+    service: TypeBinding
     scope: ModuleScope
     names: Mapping[str, Value]  # count or each
     diagnostics: list[Diagnostic]  # where its errors and warnings go
@@ -49,16 +49,16 @@ class Instance(NamedTuple):
 
 
 class Walk:
-    def __init__(self, context: Context, state: State, host: Host) -> None:
+    def __init__(self, context: RunContext, state: State, host: Host) -> None:
         self.context = context
         self.graph, self.pool, self.scheduler = context.graph, context.pool, context.scheduler
         self.observer = context.observer
-        self.world = World(context, state, host)
+        self.value_store = ValueStore(context, state, host)
         self.views = Views(self.graph)
         self.diagnostics: list[Diagnostic] = []
         context.secrets.update(stored_secrets(state))
         self.create_first = self.graph.create_first
-        self._ready: dict[Station, Pending[Provider]] = {}
+        self._ready: dict[ProviderInstance, Pending[Provider]] = {}
 
     def run(self) -> None:
         self.scheduler.run(self.idle)
@@ -70,7 +70,7 @@ class Walk:
         self.observer.waiting()
 
     def reported(self, *more: Iterable[Diagnostic]) -> list[Diagnostic]:
-        found = [*self.diagnostics, *self.world.failures(), *(d for each in more for d in each)]
+        found = [*self.diagnostics, *self.value_store.failures(), *(d for each in more for d in each)]
         return tidy(found, self.context.secrets)
 
     def conceal(self, value: Value, paths: Sequence[Path]) -> None:
@@ -78,7 +78,7 @@ class Walk:
         for path in paths:
             self.context.secrets.update(find(at(value, path), str))
 
-    def service(self, address: Address, stored_with: ProviderAddress) -> Service:
+    def service(self, address: Address, stored_with: ProviderAddress) -> TypeBinding:
         """Of a stored object. One whose block is gone goes through the provider that the state names."""
         if block := self.graph.blocks.get(address.resource):
             return self.pool.of(block)
@@ -90,44 +90,48 @@ class Walk:
             )
         return self.pool.service(stored_with, address.mode, address.type)
 
-    def meta(self, block: Block | None) -> Meta:
+    def meta(self, block: ResourceNode | None) -> Meta:
         if not (block and block.module.provider_meta):
             return None
         body = block.module.provider_meta.get(block.resource.provider.source.identity)
         return (lambda schema: decode(body, schema, StaticScope())) if body else None
 
-    def ready(self, station: Station) -> Pending[Provider]:
+    def ready(self, provider_instance: ProviderInstance) -> Pending[Provider]:
         """The provider, configured."""
-        if station not in self._ready:
-            self._ready[station] = self.scheduler.spawn(self._configure(station))
-        return self._ready[station]
+        if provider_instance not in self._ready:
+            self._ready[provider_instance] = self.scheduler.spawn(self._configure(provider_instance))
+        return self._ready[provider_instance]
 
     async def before_provider(self, node: Node) -> None:
         """Waits for what a provider block refers to."""
 
-    async def _configure(self, station: Station) -> Provider:
-        node, block = self.graph.providers.get(station.address.identity, (None, None))
+    async def _configure(self, provider_instance: ProviderInstance) -> Provider:
+        node, block = self.graph.providers.get(provider_instance.address.identity, (None, None))
         if node:
             await self.before_provider(node)
         found: Sequence[Diagnostic] = ()
         try:
-            config = self._provider_config(station.provider.config_schema(), station.address)
-            if station.config is not None and not alike(station.config, config):
-                self.pool.renew(station)
-            if station.config is None:
-                provider = station.provider
+            config = self._provider_config(
+                provider_instance.provider.config_schema(), provider_instance.address
+            )
+            if provider_instance.config is not None and not alike(provider_instance.config, config):
+                self.pool.renew(provider_instance)
+            if provider_instance.config is None:
+                provider = provider_instance.provider
                 found = await self.scheduler.offload(lambda: provider.configure(config))
-                station.config = config
+                provider_instance.config = config
         except Error as error:
             found = error.diagnostics
         if block:
-            found = within(found, block.body, block.range, f'provider "{station.address.source.name}"')
+            found = within(
+                found, block.body, block.range, f'provider "{provider_instance.address.source.name}"'
+            )
         self.diagnostics += found
         if has_errors(found):
             raise Blocked
-        if self.world.host.applying and not is_known(station.config):
-            del self._ready[station]  # a later step will know more
-        return station.provider
+        if self.value_store.host.applying and not is_known(provider_instance.config):
+            del self._ready[provider_instance]  # a later step will know more
+        return provider_instance.provider
 
     def _provider_config(self, schema: Schema, address: ProviderAddress) -> Object:
         if address.identity not in self.graph.providers:
@@ -137,7 +141,7 @@ class Walk:
                 detail = f"{error.diagnostics[0].detail} Add a provider block for {address.source}."
                 raise CallFailed("Missing provider configuration", detail) from None
         node, block = self.graph.providers[address.identity]
-        scope = self.world.scope(node.module, unkeyed(node.module.path))
+        scope = self.value_store.scope(node.module, unkeyed(node.module.path))
         return self._decoded(block.body, schema, scope, {})[0]
 
     def _decoded(
@@ -147,11 +151,13 @@ class Walk:
         self.conceal(config, hidden_paths(schema, config, marks))
         return config, marks
 
-    def instance(self, block: Block, address: Address, diagnostics: list[Diagnostic]) -> Instance:
+    def instance(self, block: ResourceNode, address: Address, diagnostics: list[Diagnostic]) -> Instance:
         value = None
         if isinstance(address.key, str):
-            value = each_value(self.world.instances(block, address.module, self.views.of(block)), address.key)
-        scope = self.world.scope(block.module, address.module, self.views.of(block, address))
+            value = each_value(
+                self.value_store.instances(block, address.module, self.views.of(block)), address.key
+            )
+        scope = self.value_store.scope(block.module, address.module, self.views.of(block, address))
         return Instance(block, address, self.pool.of(block), scope, symbols(address.key, value), diagnostics)
 
     def configuration(self, instance: Instance) -> tuple[Object, tuple[Path, ...]]:
@@ -168,13 +174,13 @@ class Walk:
 
     def publish(self, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
         """Lets expressions read the object, if its postconditions hold."""
-        self.world.put(instance.block, instance.address, value, paths)
+        self.value_store.put(instance.block, instance.address, value, paths)
         if conditions := instance.block.resource.lifecycle.postconditions:
             names = {**instance.names, "self": mark(value, paths)}
             require(conditions, "Resource postcondition failed", instance.scope, names)
 
     async def propose(
-        self, instance: Instance, prior: Live | None, written: Object, note: object = None
+        self, instance: Instance, prior: ProviderObject | None, written: Object, note: object = None
     ) -> tuple[Planned, Object]:
         """The provider's plan, and the configuration that it saw."""
         block, lifecycle = instance.block, instance.block.resource.lifecycle
@@ -184,11 +190,11 @@ class Walk:
             if ignoring
             else written
         )
-        applying = self.world.host.applying
+        applying = self.value_store.host.applying
         request = Propose(
             instance.address, prior, config, ignoring and written, note, applying, self.meta(block)
         )
-        provider = await self.ready(instance.service.station)
+        provider = await self.ready(instance.service.provider_instance)
         planned = await self.scheduler.request(provider.plan, request)
         instance.report(planned.diagnostics)
         if ignoring and planned.legacy and planned.value:
@@ -199,12 +205,12 @@ class Walk:
         self, instance: Instance, config: Object, marks: tuple[Path, ...]
     ) -> tuple[Object, tuple[Path, ...]]:
         """Reads a data source."""
-        provider = await self.ready(instance.service.station)
+        provider = await self.ready(instance.service.provider_instance)
         address = instance.address
         self.observer.started(address, "read", "")
         try:
             answer = await self.scheduler.request(
-                provider.query, Query(address, config, self.meta(instance.block))
+                provider.query, ReadData(address, config, self.meta(instance.block))
             )
         except (Error, Blocked):
             self.observer.failed(address, "read")

@@ -10,8 +10,8 @@ from trueup.config.decode import body_references
 from trueup.config.model import Condition, Config, Import, Module, ProviderBlock
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.graph.cycles import components, reachable
-from trueup.engine.graph.nodes import Block, Node
-from trueup.engine.graph.references import Names, check_reference
+from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.references import References, check_reference
 from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
 from trueup.lang.references import references
@@ -21,8 +21,8 @@ from trueup.lang.scope import Reference
 class Graph:
     def __init__(self, config: Config) -> None:
         self.root = config.root
-        self.names = Names(config.root)
-        self.blocks: dict[ResourceAddress, Block] = self.names.blocks
+        self.names = References(config.root)
+        self.blocks: dict[ResourceAddress, ResourceNode] = self.names.blocks
         self.providers: dict[ProviderAddress, tuple[Node, ProviderBlock]] = {}
         self.imports: dict[ResourceAddress, list[Import]] = {}
         self._errors: list[Diagnostic] = []
@@ -42,19 +42,21 @@ class Graph:
         self._see_through(self._sorted())
         self.create_first = creating_first(self.blocks.values())
 
-    def _ancestors(self, needs: frozenset[Block]) -> frozenset[Block]:
+    def _ancestors(self, needs: frozenset[ResourceNode]) -> frozenset[ResourceNode]:
         """Everything behind a node's `needs`. Keyed by those, since many blocks share them."""
         return frozenset(reachable(needs, lambda block: block.needs))
 
-    def _dependencies(self, needs: frozenset[Block], loosely: frozenset[Block]) -> tuple[str, ...]:
+    def _dependencies(
+        self, needs: frozenset[ResourceNode], loosely: frozenset[ResourceNode]
+    ) -> tuple[str, ...]:
         """As the state lists them."""
-        return tuple(sorted(block.name for block in reachable(needs | loosely, Block.behind)))
+        return tuple(sorted(block.name for block in reachable(needs | loosely, ResourceNode.behind)))
 
     def lacks(self, provider: ProviderAddress) -> bool:
         """Whether its block is missing. Only the root module's default configuration needs none."""
         return bool(provider.module or provider.alias) and provider.identity not in self.providers
 
-    def with_dependents(self, blocks: Iterable[Block]) -> set[Block]:
+    def with_dependents(self, blocks: Iterable[ResourceNode]) -> set[ResourceNode]:
         return reachable(blocks, lambda block: block.dependents)
 
     def _members(self, path: ModulePath) -> Iterator[Node]:
@@ -65,10 +67,12 @@ class Graph:
             yield from (named["var", module.path, name] for name in module.variables)
             yield from (self.blocks[address] for address in module.resources)
 
-    def _blocks_behind(self, path: ModulePath) -> frozenset[Block]:
+    def _blocks_behind(self, path: ModulePath) -> frozenset[ResourceNode]:
         """Those of a module, and those that it is given."""
-        found = reachable(self._members(path), lambda node: () if isinstance(node, Block) else node.sources())
-        return frozenset(node for node in found if isinstance(node, Block))
+        found = reachable(
+            self._members(path), lambda node: () if isinstance(node, ResourceNode) else node.sources()
+        )
+        return frozenset(node for node in found if isinstance(node, ResourceNode))
 
     def _refer(self, node: Node, module: Module, found: Iterable[Reference], bound: str = "") -> None:
         for reference in found:
@@ -127,7 +131,7 @@ class Graph:
         if node.module.path:
             node.uses.append((self.names.named["call", node.module.path, ""], None))
 
-    def _connect_block(self, block: Block) -> None:
+    def _connect_block(self, block: ResourceNode) -> None:
         resource, module = block.resource, block.module
         if block.repetition:
             self._refer(block.repetition, module, _in(resource.count_, resource.for_each))
@@ -175,11 +179,11 @@ class Graph:
 
     def _see_through(self, nodes: list[Node]) -> None:
         for node in nodes:
-            reads: set[tuple[Block, str | None]] = set()
-            needs: set[Block] = set()
+            reads: set[tuple[ResourceNode, str | None]] = set()
+            needs: set[ResourceNode] = set()
             loosely = set(self._behind(node.module.path) if _is_whole_module(node) else ())
             for other, attribute in node.uses:
-                if isinstance(other, Block):
+                if isinstance(other, ResourceNode):
                     reads.add((other, attribute))
                 else:
                     reads |= other.reads
@@ -189,7 +193,7 @@ class Graph:
             for other in node.sources():
                 if other.modules:
                     node.modules |= other.modules
-                if isinstance(other, Block):
+                if isinstance(other, ResourceNode):
                     needs.add(other)
                 else:
                     needs |= other.needs
@@ -197,13 +201,13 @@ class Graph:
             node.reads, node.needs, node.loosely = frozenset(reads), frozenset(needs), frozenset(loosely)
             for block in {block for block, _ in reads}:
                 block.watchers.append(node)
-            if isinstance(node, Block):
+            if isinstance(node, ResourceNode):
                 self._complete(node)
-        for members in list(components((b for b in self.blocks.values() if b.loosely), Block.behind)):
+        for members in list(components((b for b in self.blocks.values() if b.loosely), ResourceNode.behind)):
             for block in members:
                 block.loosely = block.loosely.difference(members)
 
-    def _complete(self, block: Block) -> None:
+    def _complete(self, block: ResourceNode) -> None:
         for other in block.needs:
             other.dependents.append(block)
         if block.address.mode != "data":
@@ -214,15 +218,17 @@ class Graph:
             return
         calls = self.names.calls(path)
         waits = [other for node in (block, *calls) for other in node.after if other.kind != "provider"]
-        declared = {b for n in waits for b in ([n] if isinstance(n, Block) else self.ancestors(n.needs))}
+        declared = {
+            b for n in waits for b in ([n] if isinstance(n, ResourceNode) else self.ancestors(n.needs))
+        }
         block.awaited_modules = frozenset(other.module.path for other in waits if other.kind == "call")
-        direct = {other for other, _ in block.uses if isinstance(other, Block)}
+        direct = {other for other, _ in block.uses if isinstance(other, ResourceNode)}
         block.awaited = frozenset(declared | {b for b in direct if b.address.mode == "managed"})
 
 
-def creating_first(blocks: Iterable[Block]) -> set[Block]:
+def creating_first(blocks: Iterable[ResourceNode]) -> set[ResourceNode]:
     """Those of them with create_before_destroy, and all that these pass it on to."""
-    return reachable((b for b in blocks if b.resource.lifecycle.create_before_destroy), Block.behind)
+    return reachable((b for b in blocks if b.resource.lifecycle.create_before_destroy), ResourceNode.behind)
 
 
 def _is_whole_module(node: Node) -> bool:

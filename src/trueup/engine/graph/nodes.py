@@ -41,11 +41,11 @@ class Node:
         self.uses: list[tuple[Node, str | None]] = []
         self.after: list[Node] = []  # ...and what it only waits for.
         # The same, seen through everything that is not a resource.
-        self.reads: frozenset[tuple[Block, str | None]] = frozenset()
-        self.needs: frozenset[Block] = frozenset()
+        self.reads: frozenset[tuple[ResourceNode, str | None]] = frozenset()
+        self.needs: frozenset[ResourceNode] = frozenset()
         # Terraform waits for a whole module where a reference's key is computed. trueup does so only where
         # that makes no cycle with an effect.
-        self.loosely: frozenset[Block] = frozenset()
+        self.loosely: frozenset[ResourceNode] = frozenset()
         # Those that it waits for whole, at any distance. What leaves them goes first, though it has no block.
         self.modules: frozenset[ModulePath] = frozenset()
         self.watchers: list[Node] = []  # of a resource: every node that reads it
@@ -57,7 +57,7 @@ class Node:
         """Whether it waits for the whole of that module, or of one around it."""
         return any(path[: len(outer)] == outer for outer in self.modules)
 
-    def reads_any(self, block: Block, attributes: Iterable[str]) -> bool:
+    def reads_any(self, block: ResourceNode, attributes: Iterable[str]) -> bool:
         return (block, None) in self.reads or any((block, name) in self.reads for name in attributes)
 
     def __str__(self) -> str:
@@ -70,7 +70,7 @@ class Node:
 _NAMED = ("var", "local", "output", "check")
 
 
-class Block(Node):
+class ResourceNode(Node):
     """A resource or data block."""
 
     __slots__ = ("address", "awaited", "awaited_modules", "dependents", "repetition", "resource")
@@ -80,11 +80,11 @@ class Block(Node):
         self.resource = resource
         self.address = resource.address
         self.repetition: Node | None = None
-        self.dependents: list[Block] = []
-        self.awaited: frozenset[Block] = frozenset()  # of a data block: their changes defer its read
+        self.dependents: list[ResourceNode] = []
+        self.awaited: frozenset[ResourceNode] = frozenset()  # of a data block: their changes defer its read
         self.awaited_modules: frozenset[ModulePath] = frozenset()  # and so does what leaves these
 
-    def behind(self) -> frozenset[Block]:
+    def behind(self) -> frozenset[ResourceNode]:
         """What Terraform takes it to depend on directly."""
         return self.needs | self.loosely
 

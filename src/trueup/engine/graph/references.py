@@ -9,7 +9,7 @@ from typing import NamedTuple
 from trueup.config.addresses import Mode, ModulePath, ResourceAddress
 from trueup.config.model import Module
 from trueup.diagnostics import Error, Range, did_you_mean
-from trueup.engine.graph.nodes import Block, Kind, Node
+from trueup.engine.graph.nodes import Kind, Node, ResourceNode
 from trueup.hcl.syntax import Steps
 from trueup.lang.scope import Reference
 
@@ -30,12 +30,12 @@ class Resolved(NamedTuple):
     attribute: str | None = None
 
 
-class Names:
+class References:
     def __init__(self, root: Module) -> None:
         self.modules: dict[ModulePath, Module] = {module.path: module for module in root.walk()}
-        self.blocks: dict[ResourceAddress, Block] = {}
+        self.blocks: dict[ResourceAddress, ResourceNode] = {}
         self.named: dict[tuple[Kind, ModulePath, str], Node] = {}
-        self.repeated: dict[Node, Block] = {}  # by the node of its count or for_each
+        self.repeated: dict[Node, ResourceNode] = {}  # by the node of its count or for_each
         self._known: dict[tuple[ModulePath, Steps], Resolved] = {}
         for module in self.modules.values():
             self._declare(module)
@@ -46,7 +46,7 @@ class Names:
 
     def _declare(self, module: Module) -> None:
         for address, resource in module.resources.items():
-            block = self.blocks[address] = Block(module, resource)
+            block = self.blocks[address] = ResourceNode(module, resource)
             if resource.count_ or resource.for_each:
                 block.repetition = Node("repetition", module, block.name, block.range)
                 self.repeated[block.repetition] = block
@@ -121,7 +121,7 @@ class Names:
 def check_reference(reader: Node, other: Node | None, reference: Reference) -> None:
     """Refuses what has a value, but may not be read so."""
     steps, range = reference
-    if isinstance(other, Block) and (check := other.resource.check):
+    if isinstance(other, ResourceNode) and (check := other.resource.check):
         if (reader.kind, reader.name) != ("check", check):
             detail = f'Only check "{check}" can read {other.name}. Move the data block out of the check.'
             raise Error("Reference to scoped resource", detail, range)

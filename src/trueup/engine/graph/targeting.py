@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress, Target, module_path, unkeyed
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.nodes import Block, Node
+from trueup.engine.graph.nodes import Node, ResourceNode
 from trueup.engine.plans.model import Options
 from trueup.state.model import State
 
 
-class Selection:
+class Targeting:
     """Targets bring what they need, by the configuration; in a destroy their dependents, by the state."""
 
     def __init__(self, graph: Graph, state: State, options: Options) -> None:
@@ -64,7 +64,7 @@ class Selection:
         starts = named.union(
             *(node.needs for p, (node, _) in self._graph.providers.items() if p in providers)
         )
-        needed = {block.address for block in reachable(starts, Block.behind)}
+        needed = {block.address for block in reachable(starts, ResourceNode.behind)}
         if options.mode == "destroy":
             dependencies = {address: each.dependencies for address, each in state.objects.items()}
             if options.refresh:

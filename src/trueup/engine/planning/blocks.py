@@ -10,17 +10,17 @@ from trueup.diagnostics import Error
 from trueup.engine.evaluation.ignore_changes import check_ignored
 from trueup.engine.evaluation.walk import Walk
 from trueup.engine.graph.build import creating_first
-from trueup.engine.graph.nodes import Block, Node
-from trueup.engine.graph.targeting import Selection
+from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.targeting import Targeting
 from trueup.engine.planning.data import plan_data
-from trueup.engine.planning.imports import Wanted, wanted_imports
+from trueup.engine.planning.imports import ImportTarget, wanted_imports
 from trueup.engine.planning.managed import plan_managed
 from trueup.engine.planning.orphans import plan_stored, why_gone
-from trueup.engine.planning.refresh import Priors
+from trueup.engine.planning.refresh import Refresher
 from trueup.engine.planning.result import Result
 from trueup.engine.planning.triggers import is_triggered
 from trueup.engine.plans.model import Options
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.scheduler import Blocked, Pending, finish
 from trueup.lang.scope import Host
@@ -31,16 +31,21 @@ from trueup.values.model import Unknown
 
 class BlockWalk(Walk):
     def __init__(
-        self, context: Context, state: State, origins: Mapping[Address, Address], options: Options, time: str
+        self,
+        context: RunContext,
+        state: State,
+        origins: Mapping[Address, Address],
+        options: Options,
+        time: str,
     ) -> None:
         super().__init__(context, state, Host(plan_time=time))
         self.options = options
         self._replace = frozenset(options.replace)
-        self.selection = Selection(self.graph, state, options)
+        self.selection = Targeting(self.graph, state, options)
         if options.targets and options.mode != "destroy":  # a dependent that is left out has no say
             covered = (block for block in self.graph.blocks.values() if self.selection.covers(block.address))
             self.create_first = creating_first(covered)
-        self.priors = Priors(self, state, origins, options.refresh)
+        self.refresher = Refresher(self, state, origins, options.refresh)
         self.results: dict[ResourceAddress, Result] = {}
         self.done: dict[ResourceAddress, Pending[None]] = {}
         self.awake: set[ResourceAddress] | None = None  # in a further round, what is planned in any case
@@ -71,15 +76,15 @@ class BlockWalk(Walk):
     def changes_of(self, resource: ResourceAddress) -> Mapping[Address, Change]:
         return self.results[resource].changes if resource in self.results else {}
 
-    def expansion(self, block: Block) -> tuple[list[Address], list[ModuleInstance]] | Unknown:
+    def expansion(self, block: ResourceNode) -> tuple[list[Address], list[ModuleInstance]] | Unknown:
         """Every instance, and every instance of the block's module."""
         view, (_, mode, type, name) = self.views.of(block), block.address
-        modules = self.world.module_instances(block.module.path, view)
+        modules = self.value_store.module_instances(block.module.path, view)
         if isinstance(modules, Unknown):
             return modules
         addresses = []
         for module in modules:
-            keys = self.world.instances(block, module, view)
+            keys = self.value_store.instances(block, module, view)
             if isinstance(keys, Unknown):
                 return keys
             addresses += [Address(module, mode, type, name, key) for key in keys]
@@ -99,7 +104,7 @@ class BlockWalk(Walk):
             result.dormant = True
             return
         if block:
-            self.world.reset(block)
+            self.value_store.reset(block)
         if block and (self.options.mode == "normal" or resource.mode == "data"):
             try:
                 work = self._block(block, needs, result)
@@ -124,7 +129,11 @@ class BlockWalk(Walk):
         )
 
     async def _attempt(
-        self, block: Block | None, address: Address, work: Coroutine[Any, Any, Change | None], result: Result
+        self,
+        block: ResourceNode | None,
+        address: Address,
+        work: Coroutine[Any, Any, Change | None],
+        result: Result,
     ) -> None:
         try:
             change = await work
@@ -134,19 +143,21 @@ class BlockWalk(Walk):
         if change:
             result.add(change)
 
-    def _block(self, block: Block, needs: list[ResourceAddress], result: Result) -> _Work:
+    def _block(self, block: ResourceNode, needs: list[ResourceAddress], result: Result) -> _Work:
         waited = [other for other in needs if self.results[other].deferred]
         expansion = Unknown() if waited else self.expansion(block)
         if isinstance(expansion, Unknown):
             result.deferred = (
                 f"it depends on {min(waited)}" if waited else self._why_unknown(block, expansion)
             )
-            self.world.reset(block, deferred=True)
+            self.value_store.reset(block, deferred=True)
             return []
         addresses, modules = expansion
         imports = {}
         if declared := self.graph.imports.get(block.address):
-            imports = wanted_imports(declared, self.world.scope(self.graph.root, (), self.views.of(block)))
+            imports = wanted_imports(
+                declared, self.value_store.scope(self.graph.root, (), self.views.of(block))
+            )
         wanted = set(addresses)
         for address in imports.keys() - wanted:
             detail = f"The configuration has no instance {address}. Check its count or for_each."
@@ -164,7 +175,7 @@ class BlockWalk(Walk):
             if everything or self.selection.includes(address)
         ]
 
-    def _why_unknown(self, block: Block, keys: Unknown) -> str:
+    def _why_unknown(self, block: ResourceNode, keys: Unknown) -> str:
         word = "count" if block.resource.count_ else "for_each"
         subject = f"its {word}" if block.repetition else "the count or for_each of its module"
         if keys.origins:
@@ -186,15 +197,15 @@ class BlockWalk(Walk):
         for address in addresses:
             reason = None if self.options.mode == "refresh-only" else ""
             if self.options.mode == "normal":
-                reason = why_gone(self.graph, address, modules, moved=address in self.priors.origins)
+                reason = why_gone(self.graph, address, modules, moved=address in self.refresher.origins)
             if address.mode == "data":
-                self.priors.state.objects.pop(address, None)
+                self.refresher.state.objects.pop(address, None)
             else:
-                work.append((address, plan_stored(self, self.priors, address, reason)))
+                work.append((address, plan_stored(self, self.refresher, address, reason)))
         return work
 
     async def _instance(
-        self, block: Block, address: Address, result: Result, wanted: Wanted | None
+        self, block: ResourceNode, address: Address, result: Result, wanted: ImportTarget | None
     ) -> Change | None:
         instance = self.instance(block, address, result.diagnostics)
         partial = self.awake is not None or self.options.exactly is not None
@@ -203,7 +214,7 @@ class BlockWalk(Walk):
             # Not in a further round, or each would ask for one more.
             again = bool(block.resource.check) and self.options.mode == "normal" and not partial
             change = await plan_data(
-                self, self.priors.state, instance, must_wait=must_wait, is_read_again=again
+                self, self.refresher.state, instance, must_wait=must_wait, is_read_again=again
             )
             return change if self.options.mode == "normal" or change.action is Action.NO_OP else None
         forced = ""
@@ -211,9 +222,9 @@ class BlockWalk(Walk):
             forced = "replace_by_triggers"
         elif address in self._replace:
             forced = "replace_by_request"
-        return await plan_managed(self, self.priors, instance, forced, wanted)
+        return await plan_managed(self, self.refresher, instance, forced, wanted)
 
-    def _must_wait(self, block: Block, address: Address) -> bool:
+    def _must_wait(self, block: ResourceNode, address: Address) -> bool:
         """Whether something that a data source depends on will change. Sibling modules do not count."""
         for other in block.awaited:
             if result := self.results.get(other.address):

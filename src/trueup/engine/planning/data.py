@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from trueup.diagnostics import Error, has_errors
-from trueup.engine.evaluation.stored_objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.stored_objects import hidden_paths, with_marks, with_provider_object
 from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.planning.managed import stamped
 from trueup.engine.runtime.error_context import as_warnings
 from trueup.providers.changes import Action, Change
 from trueup.providers.proposal import unknown_computed
-from trueup.providers.protocol import Live
+from trueup.providers.protocol import ProviderObject
 from trueup.state.model import State, Stored
 from trueup.values.model import Object, Path
 from trueup.values.ops import is_known
@@ -21,13 +21,13 @@ async def plan_data(
     walk: Walk, state: State, instance: Instance, *, must_wait: bool, is_read_again: bool
 ) -> Change:
     """A check's data source is read now and, with `is_read_again`, once more at the end of the apply."""
-    address, (station, schema) = instance.address, instance.service
+    address, (provider_instance, schema) = instance.address, instance.service
     config, marks = walk.configuration(instance)
-    change = Change(address, station.address, schema, Action.NO_OP, None, None, config)
+    change = Change(address, provider_instance.address, schema, Action.NO_OP, None, None, config)
     is_due = is_known(config) and not must_wait
     # A check forgives a read that fails, but not a mistake in the block.
     if not is_due or instance.block.resource.check:
-        provider = await walk.ready(station)
+        provider = await walk.ready(provider_instance)
         found = await walk.scheduler.offload(lambda: provider.validate(address, config))
         if has_errors(found):
             raise Error.of(found)
@@ -66,11 +66,13 @@ async def read_data(
 
 
 def store_data(state: State, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
-    station, schema = instance.service
+    provider_instance, schema = instance.service
     stored = state.objects.get(instance.address)
-    if stored is None or stored.provider.identity != station.address.identity:
-        stored = Stored(station.address, None)
-    state.objects[instance.address] = with_marks(with_live(stored, Live(value), schema), value, paths)
+    if stored is None or stored.provider.identity != provider_instance.address.identity:
+        stored = Stored(provider_instance.address, None)
+    state.objects[instance.address] = with_marks(
+        with_provider_object(stored, ProviderObject(value), schema), value, paths
+    )
 
 
 def _unread(instance: Instance, config: Object, marks: tuple[Path, ...]) -> tuple[Object, tuple[Path, ...]]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from trueup.config.addresses import Address
 from trueup.engine.evaluation.effect_links import (
     Views,
-    at_rest,
     by_reader,
     find_links,
-    station_of,
+    provider_instance_of,
     stations_of,
+    stored_view,
 )
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.plans.model import Link
@@ -27,12 +27,12 @@ def follow_effects(walk: BlockWalk) -> list[Link]:
     links: list[Link] = []
     for _ in range(_MAX_PASSES):
         changes = walk.changes()
-        found = find_links(walk.graph, walk.pool, changes + resting(walk, changes))
+        found = find_links(walk.graph, walk.pool, changes + state_walk(walk, changes))
         before, links = links, [link for link, _ in found]
         if len(before) == len(links) and all(map(alike, before, links)):
             break
         walk.views = Views(walk.graph, links)
-        walk.world.overlay(links)
+        walk.value_store.overlay(links)
         if walk.options.mode == "destroy":
             break
         if walk.awake is not None:
@@ -56,11 +56,11 @@ def follow_effects(walk: BlockWalk) -> list[Link]:
     return links
 
 
-def resting(walk: BlockWalk, changes: list[Change]) -> list[Change]:
+def state_walk(walk: BlockWalk, changes: list[Change]) -> list[Change]:
     """The stored objects that this plan leaves alone."""
     planned = {change.address for change in changes}
     busy = stations_of(walk.pool, (change for change in changes if change.action is not Action.NO_OP))
-    return at_rest(walk.world, walk.priors.state, lambda address: address not in planned, busy)
+    return stored_view(walk.value_store, walk.refresher.state, lambda address: address not in planned, busy)
 
 
 def _followed(change: Change, unaffected: Change | None, seen: list[Link]) -> list[Link]:
@@ -75,7 +75,7 @@ def _followed(change: Change, unaffected: Change | None, seen: list[Link]) -> li
 
 
 def _warn(walk: BlockWalk, address: Address, change: Change, effect: Effect) -> None:
-    may_settle = address.type in station_of(walk.pool, change).provider.settling_types
+    may_settle = address.type in provider_instance_of(walk.pool, change).provider.settling_types
     alters = change.before is not None and change.action is not Action.NO_OP and not may_settle
     if diagnostic := (effect.consent if alters and effect.consent else effect.caution):
         walk.diagnostics += placed([diagnostic], walk.graph.blocks[address.resource], address)

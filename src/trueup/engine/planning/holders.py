@@ -7,18 +7,18 @@ from collections.abc import Iterator
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic
-from trueup.engine.evaluation.effect_links import station_of
+from trueup.engine.evaluation.effect_links import provider_instance_of
 from trueup.engine.plans.model import Plan
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
 from trueup.providers.changes import Change
 
 
-def is_guarded(context: Context, change: Change) -> bool:
-    return change.address.type in station_of(context.pool, change).provider.guarded_types
+def is_guarded(context: RunContext, change: Change) -> bool:
+    return change.address.type in provider_instance_of(context.pool, change).provider.guarded_types
 
 
-def still_held(context: Context, plan: Plan) -> Iterator[Diagnostic]:
+def still_held(context: RunContext, plan: Plan) -> Iterator[Diagnostic]:
     """It asks the whole prior state, which has what is imported, deposed, forgotten or not targeted."""
     deleting = {change.address for change in plan.changes if change.deletes and is_guarded(context, change)}
     types = {address.type for address in deleting}

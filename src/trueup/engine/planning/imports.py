@@ -13,7 +13,7 @@ from trueup.diagnostics import Error, Range
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
-from trueup.providers.protocol import Adopt
+from trueup.providers.protocol import ImportObject
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import is_sensitive, plain
 from trueup.values.model import Sensitive, Set, Value
@@ -21,13 +21,13 @@ from trueup.values.ops import element, elements, is_known, is_null
 from trueup.values.types import STRING
 
 
-class Wanted(NamedTuple):
-    request: Adopt
+class ImportTarget(NamedTuple):
+    request: ImportObject
     range: Range
 
 
-def wanted_imports(blocks: list[Import], scope: Scope) -> dict[Address, Wanted]:
-    found: dict[Address, Wanted] = {}
+def wanted_imports(blocks: list[Import], scope: Scope) -> dict[Address, ImportTarget]:
+    found: dict[Address, ImportTarget] = {}
     for block in blocks:
         for names in _repetitions(block, scope):
             target = target_of(block.to, partial(_key, scope=scope, names=names))
@@ -36,7 +36,7 @@ def wanted_imports(blocks: list[Import], scope: Scope) -> dict[Address, Wanted]:
                 raise Error("Duplicate import configuration", f"{address} is imported twice.", block.range)
             id = _id(block.id, scope, names) if block.id else None
             identity = plain(_known(block.identity, scope, names)) if block.identity else None
-            found[address] = Wanted(Adopt(address, id, identity), block.range)
+            found[address] = ImportTarget(ImportObject(address, id, identity), block.range)
     return found
 
 

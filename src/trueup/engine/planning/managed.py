@@ -8,13 +8,13 @@ from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.evaluation.ignore_changes import ignored_marks
 from trueup.engine.evaluation.provisioners import check_provisioners
-from trueup.engine.evaluation.stored_objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.stored_objects import hidden_paths, with_marks, with_provider_object
 from trueup.engine.evaluation.walk import Instance, Walk
-from trueup.engine.planning.imports import Wanted
-from trueup.engine.planning.refresh import Priors
+from trueup.engine.planning.imports import ImportTarget
+from trueup.engine.planning.refresh import Refresher
 from trueup.engine.runtime.scheduler import CallFailed
 from trueup.providers.changes import Action, Change
-from trueup.providers.protocol import Live, Planned
+from trueup.providers.protocol import Planned, ProviderObject
 from trueup.values.marks import mark
 from trueup.values.model import Object, Origin, Path, Unknown
 from trueup.values.ops import equal, is_known, unknowns_to_null
@@ -22,19 +22,19 @@ from trueup.values.paths import at
 
 
 async def plan_managed(
-    walk: Walk, priors: Priors, instance: Instance, forced: str, wanted: Wanted | None
+    walk: Walk, refresher: Refresher, instance: Instance, forced: str, wanted: ImportTarget | None
 ) -> Change:
     """`forced` is the reason to replace it, whatever the provider says."""
-    block, address, (station, schema), *_ = instance
+    block, address, (provider_instance, schema), *_ = instance
     written, marks = walk.configuration(instance)
-    prior = await priors.get(address, instance.service)
+    prior = await refresher.get(address, instance.service)
     if prior is None and wanted:
-        prior = await _adopt(priors, instance, wanted)
-    stored = priors.state.objects.get(address)
-    change = Change(address, station.address, schema, Action.CREATE, prior and prior.value, None)
+        prior = await _import(refresher, instance, wanted)
+    stored = refresher.state.objects.get(address)
+    change = Change(address, provider_instance.address, schema, Action.CREATE, prior and prior.value, None)
     if stored:
         change.sensitive_before = hidden_paths(schema, change.before, stored.sensitive_paths)
-        change.moved_from, change.import_id = priors.origins.get(address), priors.imported.get(address)
+        change.moved_from, change.import_id = refresher.origins.get(address), refresher.imported.get(address)
         if stored.tainted and forced != "replace_by_triggers":
             forced = "replace_because_tainted"
 
@@ -53,7 +53,7 @@ async def plan_managed(
     change.create_before_destroy = block in walk.create_first
 
     if prior and stored:
-        _update_record(walk, priors, instance, change, prior)
+        _update_record(walk, refresher, instance, change, prior)
     assert change.after is not None
     if block.resource.provisioners and change.action in (Action.CREATE, Action.REPLACE):
         names = {**instance.names, "self": mark(change.after, change.sensitive_after)}
@@ -85,16 +85,16 @@ def stamped(address: Address, value: Object, config: Object) -> Object:
     return value.replace(changes) if changes else value
 
 
-async def _adopt(priors: Priors, instance: Instance, wanted: Wanted) -> Live:
+async def _import(refresher: Refresher, instance: Instance, wanted: ImportTarget) -> ProviderObject:
     try:
-        return await priors.adopt(wanted.request, instance.service)
+        return await refresher.import_(wanted.request, instance.service)
     except CallFailed:
         raise
     except Error as error:
         raise Error.of(d._replace(range=wanted.range) for d in error.diagnostics) from None
 
 
-def _decide(change: Change, planned: Planned, kept: Live | None) -> None:
+def _decide(change: Change, planned: Planned, kept: ProviderObject | None) -> None:
     assert planned.value is not None and change.config is not None
     if planned.held:
         change.held, change.reason, change.replace_paths = planned.held, "", ()
@@ -115,18 +115,20 @@ def _same_paths(before: Sequence[Path], after: Sequence[Path]) -> bool:
     return before == after or set(before) == set(after)
 
 
-def _update_record(walk: Walk, priors: Priors, instance: Instance, change: Change, prior: Live) -> None:
+def _update_record(
+    walk: Walk, refresher: Refresher, instance: Instance, change: Change, prior: ProviderObject
+) -> None:
     """What the state learns even if nothing is written: the order of deletes, and a new spelling."""
-    block, stored = instance.block, priors.state.objects[change.address]
+    block, stored = instance.block, refresher.state.objects[change.address]
     dependencies = walk.graph.dependencies(block.needs, block.loosely)
     if change.action is not Action.NO_OP or change.held:
         dependencies = tuple(sorted({*dependencies, *stored.dependencies}))
     elif change.after is not None:
         if change.after is not prior.value:
-            stored = with_live(stored, prior._replace(value=change.after), change.schema)
+            stored = with_provider_object(stored, prior._replace(value=change.after), change.schema)
             change.before = change.after
         stored = with_marks(stored, change.after, change.sensitive_after)
     create_first = block in walk.create_first
     if (dependencies, create_first) != (stored.dependencies, stored.create_before_destroy):
         stored = stored._replace(dependencies=dependencies, create_before_destroy=create_first)
-    priors.state.objects[change.address] = stored
+    refresher.state.objects[change.address] = stored

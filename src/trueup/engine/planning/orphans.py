@@ -11,7 +11,7 @@ from trueup.engine.evaluation.repetition import symbols
 from trueup.engine.evaluation.stored_objects import hidden_paths
 from trueup.engine.evaluation.walk import Walk
 from trueup.engine.graph.build import Graph
-from trueup.engine.planning.refresh import Priors
+from trueup.engine.planning.refresh import Refresher
 from trueup.engine.planning.removals import is_kept, removals
 from trueup.engine.runtime.error_context import placed
 from trueup.providers.changes import Action, Change
@@ -19,24 +19,33 @@ from trueup.providers.protocol import Propose
 from trueup.values.marks import mark
 
 
-async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str | None) -> Change | None:
+async def plan_stored(
+    walk: Walk, refresher: Refresher, address: Address, reason: str | None
+) -> Change | None:
     """With a reason, even an empty one, the object is deleted or forgotten. Without, it is only refreshed."""
-    if address not in priors.state.objects:
+    if address not in refresher.state.objects:
         return None
-    service = walk.service(address, priors.state.objects[address].provider)
-    prior = await priors.get(address, service)
+    service = walk.service(address, refresher.state.objects[address].provider)
+    prior = await refresher.get(address, service)
     if prior is None:
         return None
-    stored, block = priors.state.objects[address], walk.graph.blocks.get(address.resource)
+    stored, block = refresher.state.objects[address], walk.graph.blocks.get(address.resource)
     paths = hidden_paths(service.schema, prior.value, stored.sensitive_paths)
     change = Change(
-        address, service.station.address, service.schema, Action.NO_OP, prior.value, None, None, paths
+        address,
+        service.provider_instance.address,
+        service.schema,
+        Action.NO_OP,
+        prior.value,
+        None,
+        None,
+        paths,
     )
-    change.moved_from = priors.origins.get(address)
+    change.moved_from = refresher.origins.get(address)
     if reason is None:
         if block and not address.deposed:
             dependencies = {*stored.dependencies, *walk.graph.dependencies(block.needs, block.loosely)}
-            priors.state.objects[address] = stored._replace(
+            refresher.state.objects[address] = stored._replace(
                 dependencies=tuple(sorted(dependencies)), create_before_destroy=block in walk.create_first
             )
         change.after, change.sensitive_after = prior.value, paths
@@ -52,8 +61,8 @@ async def plan_stored(walk: Walk, priors: Priors, address: Address, reason: str 
     module, provisioners = destroy_provisioners(walk, change)
     if provisioners and not stored.tainted:
         names = {**symbols(address.key, None), "self": mark(prior.value, paths)}
-        check_provisioners(walk.context, provisioners, walk.world.scope(module, address.module), names)
-    provider = await walk.ready(service.station)
+        check_provisioners(walk.context, provisioners, walk.value_store.scope(module, address.module), names)
+    provider = await walk.ready(service.provider_instance)
     planned = await walk.scheduler.request(
         provider.plan, Propose(address, prior, None, meta=walk.meta(block))
     )

@@ -15,7 +15,7 @@ from trueup.values.ops import is_known, is_null, same
 
 
 def plan_outputs(walk: BlockWalk, is_ready: Callable[[Node], bool]) -> Iterator[OutputChange]:
-    stored, declared, options = walk.priors.state.outputs, walk.graph.root.outputs, walk.options
+    stored, declared, options = walk.refresher.state.outputs, walk.graph.root.outputs, walk.options
     for name in sorted({*stored, *declared}):
         old, node = stored.get(name), walk.graph.names.named.get(("output", (), name))
         if node is None or options.mode == "destroy":
@@ -23,7 +23,7 @@ def plan_outputs(walk: BlockWalk, is_ready: Callable[[Node], bool]) -> Iterator[
                 yield OutputChange(name, Action.DELETE, old.value, None, old.sensitive, False)
         elif is_ready(node) and walk.selection.reaches(node):
             try:
-                new = StoredOutput(plain(walk.world.value(node, ())), declared[name].sensitive)
+                new = StoredOutput(plain(walk.value_store.value(node, ())), declared[name].sensitive)
             except Blocked:
                 continue
             if options.mode == "normal" or is_known(new.value):

@@ -18,14 +18,14 @@ from trueup.engine.planning.orphans import plan_stored
 from trueup.engine.planning.outputs import plan_outputs
 from trueup.engine.planning.provider_review import review
 from trueup.engine.plans.model import Deferred, Options, Plan
-from trueup.engine.runtime.context import Context
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
 from trueup.providers.changes import Action
 from trueup.state.model import State
 
 
 def make_plan(
-    context: Context, stored: State, options: Options, awake: set[ResourceAddress] | None = None
+    context: RunContext, stored: State, options: Options, awake: set[ResourceAddress] | None = None
 ) -> Plan:
     """With `awake`, only those resources are planned, and what follows from their changes."""
     plan = Plan(options, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), stored, stored.copy())
@@ -37,13 +37,15 @@ def make_plan(
         moves.require(walk.selection.names)
 
     if awake is None:
-        walk.priors.start(a for addresses in walk.stored.values() for a in addresses if a.mode == "managed")
+        walk.refresher.start(
+            a for addresses in walk.stored.values() for a in addresses if a.mode == "managed"
+        )
     walk.plan_resources(_resources(walk))
     plan.links = follow_effects(walk)
     _refresh_deferred(walk)
 
     plan.changes = sorted(walk.changes(), key=lambda change: change.address.order)
-    plan.drift = sorted(walk.priors.drift, key=lambda change: change.address.order)
+    plan.drift = sorted(walk.refresher.drift, key=lambda change: change.address.order)
     if options.mode == "normal":
         plan.deferred = sorted(
             Deferred(r, found.deferred) for r, found in walk.results.items() if found.deferred
@@ -57,7 +59,7 @@ def make_plan(
         return all(block.address in walk.done and walk.done[block.address].succeeded for block in node.needs)
 
     checks = evaluate_named(
-        walk.world, lambda node: is_ready(node) and (options.mode != "destroy" or _is_input(node))
+        walk.value_store, lambda node: is_ready(node) and (options.mode != "destroy" or _is_input(node))
     )
     plan.outputs = list(plan_outputs(walk, is_ready))
     _drop_data(walk, plan)
@@ -95,7 +97,7 @@ def _refresh_deferred(walk: BlockWalk) -> None:
     async def refresh(resource: ResourceAddress) -> None:
         for address in walk.stored.get(resource, ()):
             try:
-                await plan_stored(walk, walk.priors, address, None)
+                await plan_stored(walk, walk.refresher, address, None)
             except Error as error:
                 walk.diagnostics += placed(error, walk.graph.blocks[resource], address)
 

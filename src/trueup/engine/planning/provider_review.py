@@ -6,18 +6,18 @@ from contextlib import suppress
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.evaluation.effect_links import ByAddress, station_of, stations_of
-from trueup.engine.graph.nodes import Block
+from trueup.engine.evaluation.effect_links import ByAddress, provider_instance_of, stations_of
+from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.planning.blocks import BlockWalk
-from trueup.engine.planning.effects import resting
+from trueup.engine.planning.effects import state_walk
 from trueup.engine.planning.grouping import groups
 from trueup.engine.planning.holders import is_guarded, still_held
 from trueup.engine.plans.model import Deferred, Plan
 from trueup.engine.runtime.error_context import placed
-from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked
 from trueup.engine.runtime.secrets import Secrets
-from trueup.providers.changes import Action, Change, Review, Survey
+from trueup.providers.changes import Action, Change, PlanView, Review
 from trueup.values.model import Unknown
 
 
@@ -27,9 +27,13 @@ def review(walk: BlockWalk, plan: Plan) -> None:
     by_address = ByAddress(bystanders, plan.changes)
     verdicts = [
         walk.scheduler.spawn(
-            _ask(walk, station, Survey(plan.changes, station.address, bystanders, by_address))
+            _ask(
+                walk,
+                provider_instance,
+                PlanView(plan.changes, provider_instance.address, bystanders, by_address),
+            )
         )
-        for station in stations_of(walk.pool, plan.changes)
+        for provider_instance in stations_of(walk.pool, plan.changes)
     ]
     walk.run()
     reviews: list[Review] = [verdict.result for verdict in verdicts if verdict.succeeded]
@@ -46,10 +50,10 @@ def review(walk: BlockWalk, plan: Plan) -> None:
     walk.diagnostics += still_held(walk.context, plan)
 
 
-async def _ask(walk: BlockWalk, station: Station, survey: Survey) -> Review:
-    provider = await walk.ready(station)
+async def _ask(walk: BlockWalk, provider_instance: ProviderInstance, plan_view: PlanView) -> Review:
+    provider = await walk.ready(provider_instance)
     try:
-        return await walk.scheduler.offload(lambda: provider.review(survey))
+        return await walk.scheduler.offload(lambda: provider.review(plan_view))
     except Error as error:
         walk.diagnostics += error.diagnostics
         raise Blocked from None
@@ -71,7 +75,7 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
         change.after = value or change.before
         change.sensitive_after = (*change.sensitive_after, *change.sensitive_before)
         if block and change.after and not address.deposed:
-            walk.world.put(block, address, change.after, change.sensitive_after)
+            walk.value_store.put(block, address, change.after, change.sensitive_after)
     for address in sorted(verdict.delete_last & changes.keys(), key=lambda a: a.order):
         if changes[address].deletes and not changes[address].create_before_destroy:
             changes[address].create_before_destroy = True
@@ -80,14 +84,14 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
 
 
 def _is_shared(walk: BlockWalk, change: Change) -> bool:
-    return change.address.type in station_of(walk.pool, change).provider.shared_types
+    return change.address.type in provider_instance_of(walk.pool, change).provider.shared_types
 
 
 def _bystanders(walk: BlockWalk, changes: list[Change], planned: dict[Address, Change]) -> list[Change]:
     """What the configuration wants of the shared types, but this plan leaves alone."""
     if walk.options.mode == "destroy" and not walk.options.targets:
         return []
-    found = {c.address: c for c in resting(walk, changes) if c.address.resource in walk.graph.blocks}
+    found = {c.address: c for c in state_walk(walk, changes) if c.address.resource in walk.graph.blocks}
     # Only a delete needs to know of objects that are wanted but not yet stored.
     types = {change.address.type for change in changes if change.deletes and _is_shared(walk, change)}
     for block in walk.graph.blocks.values() if types and walk.options.mode == "normal" else ():
@@ -101,12 +105,19 @@ def _bystanders(walk: BlockWalk, changes: list[Change], planned: dict[Address, C
     return list(found.values())
 
 
-async def _as_wanted(walk: BlockWalk, block: Block, address: Address, found: dict[Address, Change]) -> None:
+async def _as_wanted(
+    walk: BlockWalk, block: ResourceNode, address: Address, found: dict[Address, Change]
+) -> None:
     with suppress(Error):
         instance = walk.instance(block, address, [])
         planned, config = await walk.propose(instance, None, walk.configuration(instance)[0])
-        before, (station, schema) = found[address].before if address in found else None, instance.service
-        found[address] = Change(address, station.address, schema, Action.NO_OP, before, planned.value, config)
+        before, (provider_instance, schema) = (
+            found[address].before if address in found else None,
+            instance.service,
+        )
+        found[address] = Change(
+            address, provider_instance.address, schema, Action.NO_OP, before, planned.value, config
+        )
 
 
 def _postpone_deletes(walk: BlockWalk, plan: Plan) -> None:

@@ -7,20 +7,20 @@ from contextlib import suppress
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.evaluation.stored_objects import hidden_paths, with_live, with_marks
+from trueup.engine.evaluation.stored_objects import hidden_paths, with_marks, with_provider_object
 from trueup.engine.evaluation.walk import Walk
 from trueup.engine.planning.removals import is_kept
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.events import shown_id, stored_id
-from trueup.engine.runtime.provider_pool import Service, Station
+from trueup.engine.runtime.provider_pool import ProviderInstance, TypeBinding
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.providers.changes import Action, Change
-from trueup.providers.protocol import Adopt, Found, Live, Provider, Read
+from trueup.providers.protocol import ImportObject, Provider, ProviderObject, Refresh, Refreshed
 from trueup.state.model import State, Stored
 from trueup.values.ops import equal
 
 
-class Priors:
+class Refresher:
     def __init__(self, walk: Walk, state: State, origins: Mapping[Address, Address], refresh: bool) -> None:
         self.state = state
         self.drift: list[Change] = []
@@ -28,22 +28,24 @@ class Priors:
         self.origins = origins
         self._walk = walk
         self._refresh = refresh
-        self._reads: dict[Address, Pending[Found]] = {}
-        self._live: dict[Address, Live | None] = {}
+        self._reads: dict[Address, Pending[Refreshed]] = {}
+        self._live: dict[Address, ProviderObject | None] = {}
 
     def start(self, addresses: Iterable[Address]) -> None:
         """Asks each provider for all its objects in one list, so that it can read by the page."""
-        lists: dict[Station, list[Address]] = {}
+        lists: dict[ProviderInstance, list[Address]] = {}
         for address in addresses:
             with suppress(Error):  # `get` meets it again, where it has a place
-                station = self._walk.service(address, self.state.objects[address].provider).station
-                lists.setdefault(station, []).append(address)
-        for station, members in lists.items():
-            self._walk.scheduler.spawn(self._ask_all(station, members))
+                provider_instance = self._walk.service(
+                    address, self.state.objects[address].provider
+                ).provider_instance
+                lists.setdefault(provider_instance, []).append(address)
+        for provider_instance, members in lists.items():
+            self._walk.scheduler.spawn(self._ask_all(provider_instance, members))
 
-    async def get(self, address: Address, service: Service) -> Live | None:
+    async def get(self, address: Address, service: TypeBinding) -> ProviderObject | None:
         if address not in self._live and address in self.state.objects:
-            provider = await self._walk.ready(service.station)
+            provider = await self._walk.ready(service.provider_instance)
             try:
                 found = await (self._reads.get(address) or self._ask(provider, address))
             except (Error, Blocked):
@@ -53,32 +55,32 @@ class Priors:
             self._take(address, service, found)
         return self._live.get(address)
 
-    async def adopt(self, request: Adopt, service: Service) -> Live:
+    async def import_(self, request: ImportObject, service: TypeBinding) -> ProviderObject:
         walk, address = self._walk, request.address
-        provider = await walk.ready(service.station)
+        provider = await walk.ready(service.provider_instance)
         walk.observer.started(address, "import", "")
         try:
-            live = await walk.scheduler.request(provider.adopt, request)
+            live = await walk.scheduler.request(provider.import_, request)
         except (Error, Blocked):
             walk.observer.failed(address, "import")
             raise
         paths = hidden_paths(service.schema, live.value, ())
         walk.observer.finished(address, "import", shown_id(live.value, paths))
-        stored = with_live(Stored(service.station.address, None), live, service.schema)
+        stored = with_provider_object(Stored(service.provider_instance.address, None), live, service.schema)
         self.state.objects[address] = with_marks(stored, live.value, paths)
         self._live[address], self.imported[address] = live, request.id or ""
         return live
 
-    async def _ask_all(self, station: Station, addresses: list[Address]) -> None:
-        provider = await self._walk.ready(station)
+    async def _ask_all(self, provider_instance: ProviderInstance, addresses: list[Address]) -> None:
+        provider = await self._walk.ready(provider_instance)
         for address in addresses:
             self._ask(provider, address)
 
-    def _ask(self, provider: Provider, address: Address) -> Pending[Found]:
+    def _ask(self, provider: Provider, address: Address) -> Pending[Refreshed]:
         walk, origin = self._walk, self.origins.get(address, address)
         old_type = origin.type if origin.type != address.type else ""
         meta = walk.meta(walk.graph.blocks.get(address.resource))
-        request = Read(address, self.state.objects[address], self._refreshes(address), old_type, meta)
+        request = Refresh(address, self.state.objects[address], self._refreshes(address), old_type, meta)
         if self._refreshes(address):
             walk.observer.started(address, "refresh", stored_id(request.stored))
         pending = self._reads[address] = walk.scheduler.request(provider.read, request)
@@ -91,8 +93,8 @@ class Priors:
             address.resource in graph.blocks or not is_kept(graph, address, self.state.objects[address])
         )
 
-    def _take(self, address: Address, service: Service, found: Found) -> None:
-        walk, (station, schema) = self._walk, service
+    def _take(self, address: Address, service: TypeBinding, found: Refreshed) -> None:
+        walk, (provider_instance, schema) = self._walk, service
         stored, before, live = self.state.objects[address], found.upgraded.value, found.current
         paths = hidden_paths(schema, before, stored.sensitive_paths)
         walk.conceal(before, paths)
@@ -104,13 +106,16 @@ class Priors:
         if live is not found.upgraded and not address.deposed and not (live and equal(before, live.value)):
             action, after = (Action.UPDATE, live.value) if live else (Action.DELETE, None)
             self.drift.append(
-                Change(address, station.address, schema, action, before, after, None, paths, paths)
+                Change(address, provider_instance.address, schema, action, before, after, None, paths, paths)
             )
         if live is None:
             del self.state.objects[address]
             return
-        if stored.provider != station.address and stored.provider.identity != station.address.identity:
-            stored = stored._replace(provider=station.address)
+        if (
+            stored.provider != provider_instance.address
+            and stored.provider.identity != provider_instance.address.identity
+        ):
+            stored = stored._replace(provider=provider_instance.address)
         # Most objects come back as they were stored, and turning them into JSON again is not free.
         unchanged = (
             live is found.upgraded
@@ -120,4 +125,4 @@ class Priors:
             == (stored.schema_version, stored.private, stored.identity)
             and stored.attributes.keys() == before.keys()
         )
-        self.state.objects[address] = stored if unchanged else with_live(stored, live, schema)
+        self.state.objects[address] = stored if unchanged else with_provider_object(stored, live, schema)

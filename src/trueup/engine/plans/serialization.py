@@ -14,7 +14,7 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-from trueup.values.model import List, Map, Missing, Null, Object, Origin, Sensitive, Set, Unknown
+from trueup.values.model import AbsentText, List, Map, Null, Object, Origin, Sensitive, Set, Unknown
 from trueup.values.types import ListType, MapType, ObjectType, Primitive, SetType, TupleType
 
 _AS_THEY_ARE = frozenset({str, int, bool, float, type(None)})
@@ -27,7 +27,7 @@ _VALUE_TAGS: dict[type, str] = {
     Null: "Null",
     Unknown: "Unknown",
     Sensitive: "Sensitive",
-    Missing: "Missing",
+    AbsentText: "Missing",
     List: "List",
     Set: "Set",
     Map: "Map",
@@ -54,7 +54,7 @@ _PARTS: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] = 
         lambda fields: Unknown(**fields),
     ),
     Sensitive: (lambda sensitive: [sensitive.value], Sensitive),
-    Missing: (lambda text: ["".join(text), text.cause, text.temporary], Missing),
+    AbsentText: (lambda text: ["".join(text), text.cause, text.temporary], AbsentText),
     List: (lambda items: [items.element, *items], lambda element, *items: List(items, element)),
     Set: (lambda items: [items.element, *items], lambda element, *items: Set(items, element)),
     Map: (lambda items: [dict(items), items.element], Map),

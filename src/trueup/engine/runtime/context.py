@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 from trueup.engine.graph.build import Graph
 from trueup.engine.runtime.events import Observer
-from trueup.engine.runtime.provider_pool import Pool
+from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.scheduler import Scheduler
 from trueup.values.model import Value
 from trueup.values.ops import find
 
 
 @dataclass
-class Context:
+class RunContext:
     graph: Graph
-    pool: Pool
+    pool: ProviderPool
     variables: Mapping[str, Value]
     workspace: str
     observer: Observer

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from trueup.config.addresses import Mode, ProviderAddress, ProviderSource
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error, Range, did_you_mean
-from trueup.engine.graph.nodes import Block
+from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.runtime.scheduler import CallFailed
 from trueup.providers.protocol import Catalog, Provider
 from trueup.values.model import Object, Value
 
 
-class Station:
+class ProviderInstance:
     """One implementation serving one provider configuration."""
 
     def __init__(self, address: ProviderAddress, route: str, provider: Provider) -> None:
@@ -25,48 +25,51 @@ class Station:
         self.failure: CallFailed | None = None  # a provider that did not start is not tried again
 
 
-class Service(NamedTuple):
+class TypeBinding(NamedTuple):
     """Who serves a type, and its schema."""
 
-    station: Station
+    provider_instance: ProviderInstance
     schema: Schema
 
 
-class Pool:
+class ProviderPool:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._stations: dict[tuple[ProviderAddress, str], Station] = {}
-        self._services: dict[tuple[ProviderAddress, Mode, str], Service] = {}
+        self._instances: dict[tuple[ProviderAddress, str], ProviderInstance] = {}
+        self._services: dict[tuple[ProviderAddress, Mode, str], TypeBinding] = {}
         self.opened: list[Provider] = []
 
-    def station(self, address: ProviderAddress, route: str) -> Station:
+    def provider_instance(self, address: ProviderAddress, route: str) -> ProviderInstance:
         key = address.identity, route
-        if key not in self._stations:
+        if key not in self._instances:
             provider = self._open(address.source, route)
             named = address._replace(source=self._catalog.installed_as(address.source))
-            self._stations[key] = Station(named, route, provider)
-        return self._stations[key]
+            self._instances[key] = ProviderInstance(named, route, provider)
+        return self._instances[key]
 
-    def station_for(self, address: ProviderAddress, mode: Mode, type: str) -> Station:
-        return self.station(address, self._catalog.route(address.source, mode, type))
+    def instance_for(self, address: ProviderAddress, mode: Mode, type: str) -> ProviderInstance:
+        return self.provider_instance(address, self._catalog.route(address.source, mode, type))
 
-    def service(self, address: ProviderAddress, mode: Mode, type: str) -> Service:
+    def service(self, address: ProviderAddress, mode: Mode, type: str) -> TypeBinding:
         key = address, mode, type
         if key not in self._services:
-            station = self.station_for(address, mode, type)
-            self._services[key] = Service(station, _schema(station, mode, type))
+            provider_instance = self.instance_for(address, mode, type)
+            self._services[key] = TypeBinding(provider_instance, _schema(provider_instance, mode, type))
         return self._services[key]
 
-    def of(self, block: Block) -> Service:
+    def of(self, block: ResourceNode) -> TypeBinding:
         return self.service(block.resource.provider, block.address.mode, block.address.type)
 
-    def renew(self, station: Station) -> None:
+    def renew(self, provider_instance: ProviderInstance) -> None:
         """A provider is configured only once. The old one stays open, as it may have calls in flight."""
-        station.provider, station.config = self._open(station.address.source, station.route), None
+        provider_instance.provider, provider_instance.config = (
+            self._open(provider_instance.address.source, provider_instance.route),
+            None,
+        )
 
     def call(self, source: ProviderSource, name: str, arguments: Sequence[Value], range: Range) -> Value:
         try:
-            return self.station_for(ProviderAddress((), source), "data", "").provider.call(name, arguments)
+            return self.instance_for(ProviderAddress((), source), "data", "").provider.call(name, arguments)
         except Error as error:
             raise Error.of(d._replace(range=d.range or range) for d in error.diagnostics) from None
 
@@ -79,15 +82,17 @@ class Pool:
         return provider
 
 
-def _schema(station: Station, mode: Mode, type: str) -> Schema:
-    if station.failure is None:
+def _schema(provider_instance: ProviderInstance, mode: Mode, type: str) -> Schema:
+    if provider_instance.failure is None:
         try:
-            if schema := station.provider.schema(mode, type):
+            if schema := provider_instance.provider.schema(mode, type):
                 return schema
         except Error as error:
-            station.failure = CallFailed.of(error.diagnostics)
-    if station.failure:
-        raise station.failure
+            provider_instance.failure = CallFailed.of(error.diagnostics)
+    if provider_instance.failure:
+        raise provider_instance.failure
     kind = "data source" if mode == "data" else "resource type"
-    hint = did_you_mean(type, station.provider.type_names(mode))
-    raise Error(f"Invalid {kind}", f'The provider {station.address.source} has no {kind} "{type}".{hint}')
+    hint = did_you_mean(type, provider_instance.provider.type_names(mode))
+    raise Error(
+        f"Invalid {kind}", f'The provider {provider_instance.address.source} has no {kind} "{type}".{hint}'
+    )

@@ -11,37 +11,37 @@ from collections.abc import Collection, Iterable
 
 from trueup.config.addresses import Address
 from trueup.config.parse_address import parse_address
-from trueup.engine.runtime.context import Context
-from trueup.engine.stored.state_walk import Resting
+from trueup.engine.runtime.context import RunContext
+from trueup.engine.stored.state_walk import StateWalk
 from trueup.providers.changes import Change
 from trueup.state.model import State
 from trueup.values.json import dumps, plain_json
-from trueup.values.model import Missing, Object
+from trueup.values.model import AbsentText, Object
 from trueup.values.ops import contains, find, unknowns_to_null
 
 _FIELD = "trueup_promises"  # Terraform ignores it, and drops it when it writes the state
 
 
-def promised(context: Context, state: State) -> set[Address]:
+def promised(context: RunContext, state: State) -> set[Address]:
     """The instances whose promises still stand."""
     noted = _noted(state)
     found = set()
-    for address, config in Resting(context, state).configurations(map(parse_address, noted)).items():
+    for address, config in StateWalk(context, state).configurations(map(parse_address, noted)).items():
         made, now = noted.get(str(address), ""), _digest(state, address, config)
         # A run can die between withdrawing an object and noting that.
-        withdrawn = address not in state.objects and contains(config, Missing)
+        withdrawn = address not in state.objects and contains(config, AbsentText)
         if made == now or (withdrawn and made.partition(":")[0] == now.partition(":")[0]):
             found.add(address)
     return found
 
 
-def promise(context: Context, state: State, addresses: Iterable[Address]) -> None:
-    configs = Resting(context, state).configurations(addresses)
+def promise(context: RunContext, state: State, addresses: Iterable[Address]) -> None:
+    configs = StateWalk(context, state).configurations(addresses)
     _note(state, _noted(state) | {str(a): _digest(state, a, config) for a, config in configs.items()})
 
 
 def renew_promises(
-    context: Context, state: State, settled: Iterable[Change] | None, held: Collection[Address]
+    context: RunContext, state: State, settled: Iterable[Change] | None, held: Collection[Address]
 ) -> None:
     """After an apply, which settled these changes or with None everything, only what it held is promised."""
     if noted := _noted(state):
@@ -54,7 +54,7 @@ def renew_promises(
 def _digest(state: State, address: Address, config: Object) -> str:
     stored = state.objects.get(address)
     # Absent values are all alike, but their causes say what each is waiting for.
-    causes = sorted(item.cause for item in find(config, Missing))
+    causes = sorted(item.cause for item in find(config, AbsentText))
     parts = [plain_json(unknowns_to_null(config)), causes], stored and stored.attributes
     return ":".join(hashlib.sha256(dumps(part, sort_keys=True).encode()).hexdigest()[:24] for part in parts)
 

@@ -8,35 +8,37 @@ from typing import Any, TypeVar
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error
-from trueup.engine.evaluation.effect_links import Views, at_rest, find_links
+from trueup.engine.evaluation.effect_links import Views, find_links, stored_view
 from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope
 from trueup.engine.evaluation.walk import Walk
-from trueup.engine.graph.nodes import Block
-from trueup.engine.planning.refresh import Priors
-from trueup.engine.runtime.context import Context
+from trueup.engine.graph.nodes import ResourceNode
+from trueup.engine.planning.refresh import Refresher
+from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
-from trueup.engine.runtime.provider_pool import Station
+from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.lang.scope import Host, Reference, Scope
-from trueup.providers.protocol import Adopt, Provider
+from trueup.providers.protocol import ImportObject, Provider
 from trueup.state.model import State, Stored
 from trueup.values.model import Object, Unknown, Value
 
 T = TypeVar("T")
 
 
-class Resting(Walk):
-    def __init__(self, context: Context, state: State) -> None:
+class StateWalk(Walk):
+    def __init__(self, context: RunContext, state: State) -> None:
         super().__init__(context, state, Host(applying=True))
         self._state = state
 
-    def configured(self, station: Station) -> Provider:
-        if self.graph.lacks(station.address):
-            detail = f"An interrupted run wrote through {station.address}. Put that provider block back."
+    def configured(self, provider_instance: ProviderInstance) -> Provider:
+        if self.graph.lacks(provider_instance.address):
+            detail = (
+                f"An interrupted run wrote through {provider_instance.address}. Put that provider block back."
+            )
             raise Error("Provider configuration not present", detail)
-        return self._result(self.ready(station))
+        return self._result(self.ready(provider_instance))
 
-    def adopt(self, block: Block, address: Address, id: str) -> Stored:
+    def import_(self, block: ResourceNode, address: Address, id: str) -> Stored:
         try:
             is_declared = self._may_have(block, address)
         except Blocked:
@@ -44,9 +46,9 @@ class Resting(Walk):
         if not is_declared:
             detail = f"The configuration has no instance {address}, so the next apply would delete it."
             raise Error("Resource not in the configuration", f"{detail} Check the keys.", block.range)
-        priors = Priors(self, State(), {}, refresh=True)
-        self._complete(priors.adopt(Adopt(address, id), self.pool.of(block)), block, address)
-        return priors.state.objects[address]
+        refresher = Refresher(self, State(), {}, refresh=True)
+        self._complete(refresher.import_(ImportObject(address, id), self.pool.of(block)), block, address)
+        return refresher.state.objects[address]
 
     def configurations(self, addresses: Iterable[Address]) -> dict[Address, Object]:
         """Of those instances that can be evaluated."""
@@ -60,20 +62,22 @@ class Resting(Walk):
     def scope(self) -> Scope:
         links = [
             link
-            for link, _ in find_links(self.graph, self.pool, at_rest(self.world, self._state, lambda _: True))
+            for link, _ in find_links(
+                self.graph, self.pool, stored_view(self.value_store, self._state, lambda _: True)
+            )
         ]
         self.views = Views(self.graph, links)
-        self.world.overlay(links)
-        return _Console(self.world, self.graph.root, (), EVERYTHING)
+        self.value_store.overlay(links)
+        return _Console(self.value_store, self.graph.root, (), EVERYTHING)
 
-    def _may_have(self, block: Block, address: Address) -> bool:
-        modules = self.world.module_instances(block.module.path)
+    def _may_have(self, block: ResourceNode, address: Address) -> bool:
+        modules = self.value_store.module_instances(block.module.path)
         if isinstance(modules, Unknown) or address.module not in modules:
             return isinstance(modules, Unknown)
-        keys = self.world.instances(block, address.module, EVERYTHING)
+        keys = self.value_store.instances(block, address.module, EVERYTHING)
         return address.key is not None if isinstance(keys, Unknown) else address.key in keys
 
-    def _complete(self, work: Coroutine[Any, Any, T], block: Block, address: Address) -> T:
+    def _complete(self, work: Coroutine[Any, Any, T], block: ResourceNode, address: Address) -> T:
         async def attempt() -> T:
             try:
                 return await work
@@ -98,4 +102,4 @@ class _Console(ModuleScope):
         try:
             return super().lookup(reference)
         except Blocked:
-            raise Error.of(self._world.failures()) from None
+            raise Error.of(self._value_store.failures()) from None

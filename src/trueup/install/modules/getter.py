@@ -14,13 +14,13 @@ from trueup.diagnostics import Error
 from trueup.install import web
 from trueup.install.archives import FORMATS, unpack
 from trueup.install.modules.git import clone
-from trueup.install.observer import Observer
+from trueup.install.observer import InstallObserver
 
 _MAX_HOPS = 10
 _META = re.compile(r"<meta\b(?=[^>]*\bname=[\"']terraform-get[\"'])[^>]*\bcontent=[\"']([^\"']*)", re.I)
 
 
-def fetch(source: ModuleSource, folder: str, observer: Observer) -> str:
+def fetch(source: ModuleSource, folder: str, observer: InstallObserver) -> str:
     """Creates the folder, and returns the module's place in it. Its parent serves for scratch files."""
     subdirectory = source.subdirectory
     for _ in range(_MAX_HOPS):
@@ -46,7 +46,7 @@ def pointed_at(location: str, url: str) -> ModuleSource:
     return source
 
 
-def _fetch_one(address: str, folder: str, observer: Observer) -> ModuleSource | None:
+def _fetch_one(address: str, folder: str, observer: InstallObserver) -> ModuleSource | None:
     getter, url = (
         address.split("::", 1) if re.match(r"\w+::", address) else (urlsplit(address).scheme, address)
     )

@@ -14,18 +14,18 @@ from trueup.config.loader import is_current, load_with
 from trueup.config.model import Config
 from trueup.config.module_source import ModuleSource
 from trueup.config.modules.manifest import InstalledModule, read_manifest, write_manifest
-from trueup.config.modules.module_tree import Call, local_directory
+from trueup.config.modules.module_tree import CallOutline, local_directory
 from trueup.config.versions import for_modules, newest
 from trueup.diagnostics import Error
 from trueup.install import web
 from trueup.install.archives import is_inside
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig, read_cli_config
 from trueup.install.modules.getter import fetch, pointed_at
-from trueup.install.observer import Observer
+from trueup.install.observer import InstallObserver
 from trueup.install.providers.packages import remove
 
 
-def install_modules(data_dir: str, observer: Observer, upgrade: bool = False) -> Config:
+def install_modules(data_dir: str, observer: InstallObserver, upgrade: bool = False) -> Config:
     """Loads the configuration in the working directory, fetching each module as it is reached."""
     before = read_manifest(data_dir)
     installer = _Installer(data_dir, observer, dict(before), upgrade)
@@ -41,7 +41,11 @@ def install_modules(data_dir: str, observer: Observer, upgrade: bool = False) ->
 
 class _Installer:
     def __init__(
-        self, data_dir: str, observer: Observer, manifest: dict[ModulePath, InstalledModule], upgrade: bool
+        self,
+        data_dir: str,
+        observer: InstallObserver,
+        manifest: dict[ModulePath, InstalledModule],
+        upgrade: bool,
     ) -> None:
         self.manifest = manifest
         self._root = os.path.join(data_dir, "modules")
@@ -56,7 +60,7 @@ class _Installer:
     def _config(self) -> CliConfig:
         return read_cli_config()
 
-    def locate(self, path: ModulePath, call: Call, caller: str) -> str:
+    def locate(self, path: ModulePath, call: CallOutline, caller: str) -> str:
         try:
             module = (
                 self._local(path, call, caller) if call.source.kind == "local" else self._remote(path, call)
@@ -67,7 +71,7 @@ class _Installer:
         self.manifest[path] = module
         return module.directory
 
-    def _local(self, path: ModulePath, call: Call, caller: str) -> InstalledModule:
+    def _local(self, path: ModulePath, call: CallOutline, caller: str) -> InstalledModule:
         directory = local_directory(call, caller)
         if package := self._packages.get(path[:-1]):
             self._packages[path] = package
@@ -78,7 +82,7 @@ class _Installer:
                 )
         return InstalledModule(str(call.source), "", directory)
 
-    def _remote(self, path: ModulePath, call: Call) -> InstalledModule:
+    def _remote(self, path: ModulePath, call: CallOutline) -> InstalledModule:
         key = ".".join(path)
         folder = self._packages[path] = os.path.normpath(os.path.join(self._root, key))
         old = self.manifest.get(path)
@@ -111,7 +115,7 @@ class _Installer:
         self._fetched[source.address] = folder, subdirectory
         return subdirectory
 
-    def _resolve(self, call: Call) -> tuple[str, ModuleSource]:
+    def _resolve(self, call: CallOutline) -> tuple[str, ModuleSource]:
         """Asks the registry for the newest version that fits, and where its package is."""
         host, name, constraints = (
             call.source.host or DEFAULT_REGISTRY,

@@ -12,8 +12,8 @@ from trueup.config.versions import allows, newest, normal_form
 from trueup.diagnostics import Error
 from trueup.install.archives import unpack
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig, Method
-from trueup.install.observer import Observer
-from trueup.install.providers.lockfile import LOCK_FILE, Locked, locked_names
+from trueup.install.observer import InstallObserver
+from trueup.install.providers.lockfile import LOCK_FILE, LockedProvider, locked_names
 from trueup.install.providers.packages import (
     content_hash,
     file_digest,
@@ -21,18 +21,30 @@ from trueup.install.providers.packages import (
     package_directory,
     remove,
 )
-from trueup.install.providers.sources import Folder, NetworkMirror, Origin, Package, Registry, implied_folders
+from trueup.install.providers.sources import (
+    Folder,
+    NetworkMirror,
+    Package,
+    PackageSource,
+    Registry,
+    implied_folders,
+)
 
 
 class _Offer(NamedTuple):
-    origin: Origin
+    origin: PackageSource
     source: ProviderSource  # the name that it has there
     version: str
 
 
 class Installer:
     def __init__(
-        self, data_dir: str, config: CliConfig, observer: Observer, plugin_dirs: Sequence[str], upgrade: bool
+        self,
+        data_dir: str,
+        config: CliConfig,
+        observer: InstallObserver,
+        plugin_dirs: Sequence[str],
+        upgrade: bool,
     ) -> None:
         self._root = os.path.join(data_dir, "providers")
         self._config = config
@@ -41,8 +53,8 @@ class Installer:
         self._upgrade = upgrade
 
     def install(
-        self, source: ProviderSource, constraints: str, locks: dict[ProviderSource, Locked]
-    ) -> tuple[ProviderSource, Locked]:
+        self, source: ProviderSource, constraints: str, locks: dict[ProviderSource, LockedProvider]
+    ) -> tuple[ProviderSource, LockedProvider]:
         """The name under which the provider is now installed, and its entry for the lock file."""
         entries = locked_names(locks, source)
         entries.sort(
@@ -66,9 +78,13 @@ class Installer:
         if known and self._upgrade:
             offer = self._at_hand(source, offer.version, locked) or offer
         name = source if locked else offer.source
-        return name, Locked(offer.version, normal_form(constraints), known | self._place(offer, name, known))
+        return name, LockedProvider(
+            offer.version, normal_form(constraints), known | self._place(offer, name, known)
+        )
 
-    def _at_hand(self, source: ProviderSource, constraints: str, locked: Locked | None) -> _Offer | None:
+    def _at_hand(
+        self, source: ProviderSource, constraints: str, locked: LockedProvider | None
+    ) -> _Offer | None:
         """What an earlier `init` left here or in the plugin cache, unless the lock file disowns it."""
         for root in filter(None, (self._root, self._config.cache)):
             for name in _names(source):
@@ -100,7 +116,7 @@ class Installer:
         )
         raise Error("Provider not found", f"{detail} Check its source in required_providers.")
 
-    def _places(self, source: ProviderSource) -> list[tuple[Origin, ProviderSource]]:
+    def _places(self, source: ProviderSource) -> list[tuple[PackageSource, ProviderSource]]:
         names, config = _names(source), self._config
         if self._plugin_dirs:
             return [(Folder(root), name) for root in self._plugin_dirs for name in names]
@@ -110,7 +126,7 @@ class Installer:
             ]
             if local:
                 return list(local)
-        places: list[tuple[Origin, ProviderSource]] = []
+        places: list[tuple[PackageSource, ProviderSource]] = []
         for method in [Method("direct")] if config.methods is None else config.methods:
             if method.kind == "direct":
                 name = source._replace(host=source.host or DEFAULT_REGISTRY)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from trueup.config.addresses import ProviderSource
-from trueup.config.arguments import Arguments, Report, constant
+from trueup.config.arguments import Arguments, Problems, constant
 from trueup.config.parse_address import parse_provider_source
 from trueup.config.versions import is_version
 from trueup.diagnostics import Error
@@ -20,17 +20,17 @@ from trueup.values.types import STRING
 LOCK_FILE = ".terraform.lock.hcl"
 
 
-class Locked(NamedTuple):
+class LockedProvider(NamedTuple):
     version: str
     constraints: str = ""
     hashes: frozenset[str] = frozenset()
 
 
-def read_lock(directory: str = ".") -> dict[ProviderSource, Locked]:
+def read_lock(directory: str = ".") -> dict[ProviderSource, LockedProvider]:
     path = os.path.normpath(os.path.join(directory, LOCK_FILE))
     if not os.path.exists(path):
         return {}
-    report = Report()
+    report = Problems()
     locks = {}
     for block in parse_file(read_source(path)).blocks:
         if block.type == "provider":  # Terraform reserves `module` blocks, and passes over them too
@@ -46,13 +46,15 @@ def read_lock(directory: str = ".") -> dict[ProviderSource, Locked]:
     return locks
 
 
-def locked_names(locks: Mapping[ProviderSource, Locked], source: ProviderSource) -> list[ProviderSource]:
+def locked_names(
+    locks: Mapping[ProviderSource, LockedProvider], source: ProviderSource
+) -> list[ProviderSource]:
     """The entries for a provider under either public registry's name, the closest first."""
     names = [name for name in locks if name.identity == source.identity]
     return sorted(names, key=lambda name: str(name) != str(source))
 
 
-def write_lock(locks: Mapping[ProviderSource, Locked], directory: str = ".") -> None:
+def write_lock(locks: Mapping[ProviderSource, LockedProvider], directory: str = ".") -> None:
     path = os.path.join(directory, LOCK_FILE)
     header = '# Kept up to date by "init". Commit it, and do not edit it by hand.\n'
     if os.path.exists(path):  # keep the other tool's heading, so that the file does not flip back and forth
@@ -63,16 +65,16 @@ def write_lock(locks: Mapping[ProviderSource, Locked], directory: str = ".") -> 
     os.replace(f"{path}.new", path)
 
 
-def _read_entry(report: Report, block: Block) -> Locked:
+def _read_entry(report: Problems, block: Block) -> LockedProvider:
     arguments = Arguments(report, block, ("version", "constraints", "hashes"))
     version = constant(arguments.require("version"), STRING)
     if not is_version(version):
         raise Error("Invalid provider lock", f"{version!r} is not a version number.", block.range)
     hashes = frozenset(constant(item, STRING) for item in arguments.items("hashes"))
-    return Locked(version, arguments.text("constraints"), hashes)
+    return LockedProvider(version, arguments.text("constraints"), hashes)
 
 
-def _entry_text(source: ProviderSource, locked: Locked) -> str:
+def _entry_text(source: ProviderSource, locked: LockedProvider) -> str:
     lines = [f"  version = {quote(locked.version)}"]
     if locked.constraints:
         lines = [f"  version     = {quote(locked.version)}", f"  constraints = {quote(locked.constraints)}"]

@@ -8,9 +8,9 @@ from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, ProviderSource
 from trueup.config.model import Config, Requirement
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.install.cli_config import read_cli_config
-from trueup.install.observer import Observer
+from trueup.install.observer import InstallObserver
 from trueup.install.providers.installer import Installer
-from trueup.install.providers.lockfile import LOCK_FILE, Locked, locked_names, read_lock, write_lock
+from trueup.install.providers.lockfile import LOCK_FILE, LockedProvider, locked_names, read_lock, write_lock
 from trueup.install.providers.packages import PLATFORM
 
 
@@ -35,7 +35,7 @@ def install_providers(
     required: dict[ProviderSource, Requirement],
     needed: Collection[ProviderSource],
     data_dir: str,
-    observer: Observer,
+    observer: InstallObserver,
     *,
     plugin_dirs: Sequence[str] = (),
     upgrade: bool = False,
@@ -67,7 +67,7 @@ def install_providers(
         _warn_of_one_platform({n: locked for n, locked in after.items() if locked != before.get(n)}, observer)
 
 
-def _warn_of_one_platform(changed: dict[ProviderSource, Locked], observer: Observer) -> None:
+def _warn_of_one_platform(changed: dict[ProviderSource, LockedProvider], observer: InstallObserver) -> None:
     if names := [str(name) for name, locked in sorted(changed.items()) if len(locked.hashes) == 1]:
         detail = (
             f"The checksums of {', '.join(names)} cover only {PLATFORM}, so init will fail elsewhere. "

@@ -12,7 +12,7 @@ from trueup.config.addresses import ProviderSource
 from trueup.diagnostics import Error, warning
 from trueup.install import web
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig
-from trueup.install.observer import Observer
+from trueup.install.observer import InstallObserver
 from trueup.install.providers.packages import PLATFORM, file_digest, find_binary, package_directory
 from trueup.install.providers.signatures import signer
 
@@ -26,7 +26,7 @@ class Package(NamedTuple):
     claimed: frozenset[str] = frozenset()  # hashes of which it must have one
 
 
-class Origin(Protocol):
+class PackageSource(Protocol):
     def describe(self, source: ProviderSource) -> str: ...
 
     def versions(self, source: ProviderSource) -> list[str]: ...
@@ -66,7 +66,7 @@ class Folder(NamedTuple):
 class NetworkMirror(NamedTuple):
     url: str
     config: CliConfig
-    observer: Observer
+    observer: InstallObserver
 
     def describe(self, source: ProviderSource) -> str:
         return web.shown(self.url)
@@ -97,7 +97,7 @@ class Registry(NamedTuple):
     """The one that the provider's address names."""
 
     config: CliConfig
-    observer: Observer
+    observer: InstallObserver
 
     def describe(self, source: ProviderSource) -> str:
         return source.host

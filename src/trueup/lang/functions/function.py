@@ -108,7 +108,7 @@ def function(
     """Declares a function.
 
     `returns` is the type of an unknown result, or works it out from the arguments. A function that
-    `selects` hands on strings as it got them, or sees to `Missing` itself; what any other returns counts
+    `selects` hands on strings as it got them, or sees to `AbsentText` itself; what any other returns counts
     as built from all its arguments. A `scoped` body takes the scope first.
     """
 

@@ -9,7 +9,7 @@ from trueup.lang.functions.function import FunctionError, Param, Undecided, func
 from trueup.lang.functions.strings import graphemes
 from trueup.values import ops
 from trueup.values.convert import convert, unify
-from trueup.values.model import List, Missing, Sensitive, Set, Unknown, Value
+from trueup.values.model import AbsentText, List, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import elements, has_known_length, is_known, is_null, same, type_of
 from trueup.values.types import (
@@ -159,7 +159,7 @@ def contains(items: Value, wanted: Value) -> bool:
 def distinct(items: List) -> List:
     first: dict[object, Value] = {}
     for item in items:
-        if (key := ops.identity(item)) not in first or isinstance(item, Missing):
+        if (key := ops.identity(item)) not in first or isinstance(item, AbsentText):
             first[key] = item
     return List(first.values(), items.element)
 

@@ -24,17 +24,17 @@ from trueup.providers.plugin.wire import (
 )
 from trueup.providers.proposal import proposed
 from trueup.providers.protocol import (
-    Adopt,
-    Answer,
     Applied,
     Apply,
-    Found,
-    Live,
+    DataResult,
+    ImportObject,
     Meta,
     Planned,
     Propose,
-    Query,
-    Read,
+    ProviderObject,
+    ReadData,
+    Refresh,
+    Refreshed,
 )
 from trueup.state.model import Stored
 from trueup.values.convert import ConversionError, convert
@@ -51,16 +51,16 @@ def validate(plugin: Plugin, address: Address, config: Object) -> list[Diagnosti
     return checked(plugin.call(method, type_name=address.type, config=packed))
 
 
-def read(plugin: Plugin, request: Read) -> Found:
+def read(plugin: Plugin, request: Refresh) -> Refreshed:
     upgraded, warnings = (_move if request.moved_from_type else _upgrade)(plugin, request)
     if not request.refresh:
-        return Found(upgraded, upgraded, warnings)
+        return Refreshed(upgraded, upgraded, warnings)
     current, more = _refresh(plugin, request.address, upgraded, request.meta)
     same = current and equal(current.value, upgraded.value) and current[1:] == upgraded[1:]
-    return Found(upgraded, upgraded if same else current, warnings + more)
+    return Refreshed(upgraded, upgraded if same else current, warnings + more)
 
 
-def _upgrade(plugin: Plugin, request: Read) -> tuple[Live, list[Diagnostic]]:
+def _upgrade(plugin: Plugin, request: Refresh) -> tuple[ProviderObject, list[Diagnostic]]:
     address, stored = request.address, request.stored
     schema = _schema(plugin, address)
     if stored.schema_version > schema.version:
@@ -80,7 +80,7 @@ def _upgrade(plugin: Plugin, request: Read) -> tuple[Live, list[Diagnostic]]:
 
 
 def _upgrade_identity(plugin: Plugin, address: Address, stored: Stored) -> Mapping[str, Any] | None:
-    identity = plugin.manual.identity(address.type)
+    identity = plugin.schema_index.identity(address.type)
     if identity is None or stored.identity is None:
         return None
     if stored.identity_schema_version > identity.version:
@@ -97,9 +97,9 @@ def _upgrade_identity(plugin: Plugin, address: Address, stored: Stored) -> Mappi
     return _identity_in(plugin, address, reply, "upgraded_identity")
 
 
-def _move(plugin: Plugin, request: Read) -> tuple[Live, list[Diagnostic]]:
+def _move(plugin: Plugin, request: Refresh) -> tuple[ProviderObject, list[Diagnostic]]:
     address, stored = request.address, request.stored
-    if not plugin.manual.can("move_resource_state"):
+    if not plugin.schema_index.can("move_resource_state"):
         raise Error(
             "Unsupported move",
             f'The provider "{plugin.name}" cannot turn a {request.moved_from_type} into a {address.type}. '
@@ -123,8 +123,8 @@ def _move(plugin: Plugin, request: Read) -> tuple[Live, list[Diagnostic]]:
 
 
 def _refresh(
-    plugin: Plugin, address: Address, live: Live, meta: Meta
-) -> tuple[Live | None, list[Diagnostic]]:
+    plugin: Plugin, address: Address, live: ProviderObject, meta: Meta
+) -> tuple[ProviderObject | None, list[Diagnostic]]:
     schema = _schema(plugin, address)
     reply = plugin.call(
         "ReadResource",
@@ -145,7 +145,7 @@ def _refresh(
     return _live(plugin, address, value, reply.private, identity), warnings
 
 
-def adopt(plugin: Plugin, request: Adopt) -> Live:
+def import_(plugin: Plugin, request: ImportObject) -> ProviderObject:
     address = request.address
     identity = None if request.identity is None else _import_identity(plugin, address, request.identity)
     reply = plugin.call("ImportResourceState", type_name=address.type, id=request.id, identity=identity)
@@ -167,7 +167,7 @@ def adopt(plugin: Plugin, request: Adopt) -> Live:
 
 
 def _import_identity(plugin: Plugin, address: Address, value: Value) -> dict[str, Any]:
-    identity = plugin.manual.identity(address.type)
+    identity = plugin.schema_index.identity(address.type)
     if identity is None:
         raise Error("Invalid import identity", f"{address.type} has no identity. Import it by `id`.")
     names = identity.type.attributes
@@ -180,7 +180,7 @@ def _import_identity(plugin: Plugin, address: Address, value: Value) -> dict[str
     return {"identity_data": pack(value, identity.type)}
 
 
-def query(plugin: Plugin, request: Query) -> Answer:
+def query(plugin: Plugin, request: ReadData) -> DataResult:
     address, type = request.address, _schema(plugin, request.address).type
     warnings = validate(plugin, address, request.config)
     reply = plugin.call(
@@ -190,14 +190,14 @@ def query(plugin: Plugin, request: Query) -> Answer:
         provider_meta=_meta(plugin, request.meta),
     )
     warnings += checked(reply)
-    return Answer(_whole(unpack(reply.state, type), "a read"), warnings)
+    return DataResult(_whole(unpack(reply.state, type), "a read"), warnings)
 
 
 def plan(plugin: Plugin, request: Propose) -> Planned:
     address, prior, config = request.address, request.prior, request.config
     schema = _schema(plugin, address)
     before, private = (prior.value, prior.private) if prior else (None, b"")
-    if config is None and not plugin.manual.can("plan_destroy"):
+    if config is None and not plugin.schema_index.can("plan_destroy"):
         return Planned(None, private)
     warnings = [] if config is None else validate(plugin, address, request.written or config)
     reply = plugin.call(
@@ -259,14 +259,14 @@ def apply(plugin: Plugin, request: Apply) -> Applied:
 
 
 def _schema(plugin: Plugin, address: Address) -> Schema:
-    schema = plugin.manual.schema(address.mode, address.type)
+    schema = plugin.schema_index.schema(address.mode, address.type)
     if schema is None:
         raise Error("Unknown resource type", f'The provider "{plugin.name}" has no {address.type}.')
     return schema
 
 
 def _meta(plugin: Plugin, meta: Meta) -> dict[str, bytes] | None:
-    schema = plugin.manual.meta
+    schema = plugin.schema_index.meta
     if schema is None and meta:
         raise Error(
             "Unsupported provider_meta", f'The provider "{plugin.name}" takes none. Remove the block.'
@@ -288,13 +288,13 @@ def _too_new(plugin: Plugin, address: Address) -> Error:
     )
 
 
-def _live(plugin: Plugin, address: Address, value: Object, private: bytes, identity: Any) -> Live:
-    declared = plugin.manual.identity(address.type)
-    return Live(value, private, identity, declared.version if declared else 0)
+def _live(plugin: Plugin, address: Address, value: Object, private: bytes, identity: Any) -> ProviderObject:
+    declared = plugin.schema_index.identity(address.type)
+    return ProviderObject(value, private, identity, declared.version if declared else 0)
 
 
 def _packed_identity(plugin: Plugin, address: Address, data: Mapping[str, Any] | None) -> Any:
-    identity = plugin.manual.identity(address.type)
+    identity = plugin.schema_index.identity(address.type)
     if identity is None or data is None:
         return None
     try:
@@ -304,7 +304,7 @@ def _packed_identity(plugin: Plugin, address: Address, data: Mapping[str, Any] |
 
 
 def _identity_in(plugin: Plugin, address: Address, reply: Any, field: str) -> Mapping[str, Any] | None:
-    identity = plugin.manual.identity(address.type)
+    identity = plugin.schema_index.identity(address.type)
     if identity is None or not has(reply, field):
         return None
     value = unpack(getattr(reply, field).identity_data, identity.type)

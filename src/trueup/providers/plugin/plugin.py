@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from trueup.diagnostics import Error
 from trueup.providers.plugin.cache import Cache
-from trueup.providers.plugin.schema_index import Manual, compile_manual
+from trueup.providers.plugin.schema_index import SchemaIndex, compile_manual
 from trueup.providers.plugin.wire import checked
 
 if TYPE_CHECKING:
@@ -28,16 +28,16 @@ class Plugin:
         self._process: Process | None = None
         self._connection: Connection | None = None
         self._failure: Error | None = None
-        self._manual: Manual | None = None
+        self._schema_index: SchemaIndex | None = None
         with suppress(ValueError):
-            self._manual = Manual(self.cache.read("manual") or b"")
+            self._schema_index = SchemaIndex(self.cache.read("manual") or b"")
 
     @property
-    def manual(self) -> Manual:
-        if self._manual is None:
+    def schema_index(self) -> SchemaIndex:
+        if self._schema_index is None:
             self._connect()
-        assert self._manual
-        return self._manual
+        assert self._schema_index
+        return self._schema_index
 
     def call(self, method: str, /, **fields: Any) -> Any:
         return self._connect().call(method, **fields)
@@ -77,7 +77,7 @@ class Plugin:
         from trueup.providers.plugin.connection import Connection, Unimplemented
 
         connection = Connection(self._process, self.stopped)
-        if self._manual is None:
+        if self._schema_index is None:
             reply = connection.call("GetProviderSchema")
             checked(reply)
             identities = {}
@@ -85,8 +85,8 @@ class Plugin:
                 identities = connection.call("GetResourceIdentitySchemas").identity_schemas
             data = compile_manual(reply, identities)
             self.cache.write("manual", data)
-            self._manual = Manual(data)
-        elif not self._manual.can("get_provider_schema_optional"):
+            self._schema_index = SchemaIndex(data)
+        elif not self._schema_index.can("get_provider_schema_optional"):
             checked(connection.call("GetProviderSchema"))  # such a provider sets itself up in this call
         return connection
 

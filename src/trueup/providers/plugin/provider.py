@@ -19,17 +19,17 @@ from trueup.providers.plugin.schema_index import Parameter
 from trueup.providers.plugin.secrets import without_secrets
 from trueup.providers.plugin.wire import checked, has, pack, unpack
 from trueup.providers.protocol import (
-    Adopt,
-    Answer,
     Applied,
     Apply,
-    Found,
-    Live,
+    DataResult,
+    ImportObject,
     Planned,
     Propose,
     Provider,
-    Query,
-    Read,
+    ProviderObject,
+    ReadData,
+    Refresh,
+    Refreshed,
     Replies,
 )
 from trueup.values.convert import ConversionError, convert
@@ -51,13 +51,13 @@ class PluginProvider(Provider):
         return os.environ
 
     def config_schema(self) -> Schema:
-        return self._plugin.manual.config
+        return self._plugin.schema_index.config
 
     def schema(self, mode: Mode, type: str) -> Schema | None:
-        return self._plugin.manual.schema(mode, type)
+        return self._plugin.schema_index.schema(mode, type)
 
     def type_names(self, mode: Mode) -> Iterable[str]:
-        return self._plugin.manual.names(mode)
+        return self._plugin.schema_index.names(mode)
 
     def configure(self, config: Object) -> Sequence[Diagnostic]:
         plugin, schema = self._plugin, self.config_schema()
@@ -81,13 +81,13 @@ class PluginProvider(Provider):
         except Error as error:
             return error.diagnostics
 
-    def read(self, requests: Sequence[Read]) -> Replies[Found]:
+    def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
         return self._fan_out(objects.read, requests)
 
-    def adopt(self, requests: Sequence[Adopt]) -> Replies[Live]:
-        return self._fan_out(objects.adopt, requests)
+    def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]:
+        return self._fan_out(objects.import_, requests)
 
-    def query(self, requests: Sequence[Query]) -> Replies[Answer]:
+    def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
         return self._fan_out(objects.query, requests)
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
@@ -97,10 +97,10 @@ class PluginProvider(Provider):
         return self._fan_out(objects.apply, requests)
 
     def call(self, name: str, arguments: Sequence[Value]) -> Value:
-        manual = self._plugin.manual
-        function = manual.function(name)
+        schema_index = self._plugin.schema_index
+        function = schema_index.function(name)
         if function is None:
-            hint = did_you_mean(name, manual.names("function"))
+            hint = did_you_mean(name, schema_index.names("function"))
             raise Error("Unknown provider function", f'The provider has no function named "{name}".{hint}')
         parameters = list(function.parameters)
         if function.variadic:

@@ -35,13 +35,13 @@ class Parameter(NamedTuple):
     takes_unknown: bool
 
 
-class Function(NamedTuple):
+class FunctionSignature(NamedTuple):
     parameters: list[Parameter]
     variadic: Parameter | None
     result: Type
 
 
-class Manual:
+class SchemaIndex:
     def __init__(self, data: bytes) -> None:
         """Raises `ValueError` if the data is damaged, or of another version."""
         header, _, content = data.partition(b"\n")
@@ -78,11 +78,13 @@ class Manual:
         type = ObjectType({key: _type(types[key]) for key in sorted(types)})
         return Identity(version, type, frozenset(required))
 
-    def function(self, name: str) -> Function | None:
+    def function(self, name: str) -> FunctionSignature | None:
         if not (piece := self._piece("function", name)):
             return None
         parameters, variadic, result = piece
-        return Function([*map(_parameter, parameters)], variadic and _parameter(variadic), _type(result))
+        return FunctionSignature(
+            [*map(_parameter, parameters)], variadic and _parameter(variadic), _type(result)
+        )
 
     def _piece(self, section: str, name: str) -> Any:
         span = self._index[section].get(name)

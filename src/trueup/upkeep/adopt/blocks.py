@@ -15,15 +15,15 @@ from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.hcl.writer import Raw, block_text
 from trueup.upkeep.adopt.labels import Labels
-from trueup.upkeep.adopt.managed import Holdings
-from trueup.upkeep.native import Reach
+from trueup.upkeep.adopt.managed import ManagedObjects
+from trueup.upkeep.native import Route53Access
 from trueup.values.model import Value
 
 _NOT_NORMAL = "is not in Unicode's composed form (NFC), as all text in a configuration is"
 
 
-class Draft:
-    def __init__(self, reach: Reach, zone: LiveZone, holdings: Holdings, alias: str) -> None:
+class GeneratedBlocks:
+    def __init__(self, reach: Route53Access, zone: LiveZone, holdings: ManagedObjects, alias: str) -> None:
         """`alias` is that of the provider configuration, if it has one."""
         self._reach, self._zone, self._holdings = reach, zone, holdings
         self._provider = {"provider": Raw(f"aws.{alias}")} if alias else {}

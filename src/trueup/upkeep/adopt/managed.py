@@ -8,7 +8,7 @@ from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import Key
+from trueup.aws.route53.dns.recordset import RecordKey
 from trueup.aws.route53.resources import records
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.config.addresses import Address
@@ -20,7 +20,7 @@ from trueup.state.model import State
 from trueup.upkeep.native import key_of
 
 
-class Holdings:
+class ManagedObjects:
     def __init__(self, engine: Engine, state: State) -> None:
         self._graph = engine.context.graph
         stored = {address: found.attributes or {} for address, found in state.objects.items()}
@@ -51,7 +51,7 @@ class Holdings:
         resources = {address.resource for address in self._with_id(type, id)} & self._graph.blocks.keys()
         return any(readers(self._graph, resource, [attribute]) for resource in resources)
 
-    def records(self, zone: LiveZone) -> set[Key]:
+    def records(self, zone: LiveZone) -> set[RecordKey]:
         return {
             key_of(found, zone.name)
             for address, found in self._objects.items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet, is_fixture, same
+from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.resources.upgrade import upgrade
@@ -14,11 +14,11 @@ from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
 from trueup.engine.runtime.secrets import Secrets
-from trueup.providers.protocol import Read
+from trueup.providers.protocol import Refresh
 from trueup.state.model import State
 from trueup.upkeep.audit.delegations import Delegations
 from trueup.upkeep.audit.report import Item, Report, Subject
-from trueup.upkeep.audit.scope import Scope, Zone, cause, is_denied
+from trueup.upkeep.audit.scope import AuditedZone, AuditScope, cause, is_denied
 from trueup.upkeep.audit.targets import Targets
 from trueup.upkeep.native import stored_of
 from trueup.values.model import Object
@@ -28,11 +28,11 @@ _ZONE_ARGUMENTS = ("comment", "tags_all", "vpc")
 
 def audit(engine: Engine, state: State, elsewhere: Sequence[str]) -> Report:
     report = Report()
-    scope = Scope(engine, state, report)
+    scope = AuditScope(engine, state, report)
     Delegations(scope).check()
     Targets(scope, elsewhere).check()
     for address in (*stored_of(state, ZONE), *stored_of(state, RECORD)):
-        stored = upgrade(Read(address, state.objects[address])).value
+        stored = upgrade(Refresh(address, state.objects[address])).value
         id = names.bare_id(stored["zone_id"] or "")
         if id in scope.gone:
             subject = Subject(
@@ -46,12 +46,12 @@ def audit(engine: Engine, state: State, elsewhere: Sequence[str]) -> Report:
         Item("unmanaged", zone.subject(found), "It is not in the state.")
         for zone in scope.zones.values()
         for found in zone.sets
-        if found.key not in zone.owners and not is_fixture(found, zone.live.name)
+        if found.key not in zone.owners and not is_apex_ns_or_soa(found, zone.live.name)
     ]
     return _without(_secrets(scope), report)
 
 
-def _secrets(scope: Scope) -> Secrets:
+def _secrets(scope: AuditScope) -> Secrets:
     """With the full names of records whose `name` is sensitive, which may itself be too short to look for."""
     hidden = (
         names.shown(key[0])
@@ -79,7 +79,7 @@ def _without(secrets: Secrets, report: Report) -> Report:
     return Report(list(map(subject, report.zones)), *map(items, lists))
 
 
-def _zone_drift(scope: Scope, zone: Zone, address: Address, stored: Object) -> Iterator[Item]:
+def _zone_drift(scope: AuditScope, zone: AuditedZone, address: Address, stored: Object) -> Iterator[Item]:
     subject = Subject(zone.live.id, zone.live.name[:-1], address=str(address))
     try:
         live = zones.describe(zone.live, stored, zone.account.tagging, zone.account.client.account.partition)
@@ -92,7 +92,7 @@ def _zone_drift(scope: Scope, zone: Zone, address: Address, stored: Object) -> I
         yield Item("drift", subject, f"It differs from the state in: {', '.join(changed)}.")
 
 
-def _record_drift(scope: Scope, zone: Zone, address: Address, stored: Object) -> Iterator[Item]:
+def _record_drift(scope: AuditScope, zone: AuditedZone, address: Address, stored: Object) -> Iterator[Item]:
     had = to_set(stored, zone.live.name)
     found = zone.live.get(had.key)
     if same(had, found):

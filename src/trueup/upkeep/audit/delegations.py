@@ -12,12 +12,12 @@ from trueup.aws.route53.dns.recordset import RecordSet
 from trueup.aws.route53.types import ZONE
 from trueup.diagnostics import Error
 from trueup.upkeep.audit.report import Item, Subject
-from trueup.upkeep.audit.scope import Scope, Zone, cause, is_denied, lineage
-from trueup.upkeep.native import Reach, stored_of
+from trueup.upkeep.audit.scope import AuditedZone, AuditScope, cause, is_denied, lineage
+from trueup.upkeep.native import Route53Access, stored_of
 
 
 class Delegations:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: AuditScope) -> None:
         self._scope, self._report = scope, scope.report
         self._unseen = ""  # why there may be zones that were not listed
 
@@ -42,7 +42,7 @@ class Delegations:
                 raise
             self._skip(subject, cause(error))
 
-    def _as_parent(self, parent: Zone, delegation: RecordSet) -> None:
+    def _as_parent(self, parent: AuditedZone, delegation: RecordSet) -> None:
         self._follow(parent.subject(delegation), delegation)
 
     def _follow(self, subject: Subject, delegation: RecordSet) -> None:
@@ -58,7 +58,7 @@ class Delegations:
         else:
             self._skip(subject, self._unseen or "The child zone is not in this account.")
 
-    def _as_child(self, child: Zone, apex: RecordSet) -> None:
+    def _as_child(self, child: AuditedZone, apex: RecordSet) -> None:
         name = apex.name
         parents = self._parents(name)
         delegations = {parent: parent.get((name, "NS", "")) for parent in parents}
@@ -98,8 +98,8 @@ class Delegations:
         return audited or [account.zones.need(id) for id, account in self._listed.get(name, {}).items()]
 
     @cached_property
-    def _listed(self) -> dict[str, dict[str, Reach]]:
-        found: dict[str, dict[str, Reach]] = {}
+    def _listed(self) -> dict[str, dict[str, Route53Access]]:
+        found: dict[str, dict[str, Route53Access]] = {}
         for account in self._scope.accounts:
             try:
                 if isinstance(account, Error):

@@ -9,32 +9,32 @@ from typing import NamedTuple
 
 from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import Address
-from trueup.engine.stored.state_walk import Resting
-from trueup.upkeep.audit.scope import Scope
+from trueup.engine.stored.state_walk import StateWalk
+from trueup.upkeep.audit.scope import AuditScope
 from trueup.upkeep.native import stored_of
 from trueup.values.ops import find, is_known
 
 _ATTRIBUTES = {"aws_instance": ("public_ip", "private_ip", "ipv6_addresses"), "aws_eip": ("public_ip",)}
 
 
-class Origin(NamedTuple):
+class Ownership(NamedTuple):
     owner: Address  # its provider and region are where to look
     evidence: str
 
 
-def origins(scope: Scope) -> dict[str, Origin]:
+def origins(scope: AuditScope) -> dict[str, Ownership]:
     return dict(_left_behind(scope)) | dict(_stored(scope))
 
 
-def _stored(scope: Scope) -> Iterator[tuple[str, Origin]]:
+def _stored(scope: AuditScope) -> Iterator[tuple[str, Ownership]]:
     for address, stored in scope.state.objects.items():
         for name in _ATTRIBUTES.get(address.type, ()):
             value = (stored.attributes or {}).get(name)
             for ip in _parsed(value if isinstance(value, list) else [value]):
-                yield ip, Origin(address, f"The state has it as the {name} of {address}")
+                yield ip, Ownership(address, f"The state has it as the {name} of {address}")
 
 
-def _left_behind(scope: Scope) -> Iterator[tuple[str, Origin]]:
+def _left_behind(scope: AuditScope) -> Iterator[tuple[str, Ownership]]:
     """The values of records that are held, or whose instance was refreshed without them."""
     state, blocks = scope.state, scope.engine.context.graph.blocks
     owners = {address.resource: address for address in state.objects if address.type in _ATTRIBUTES}
@@ -50,12 +50,12 @@ def _left_behind(scope: Scope) -> Iterator[tuple[str, Origin]]:
         ]
         if read:
             sources[address] = min(read, key=lambda owner: owner.order)
-    for address, config in Resting(scope.engine.context, state).configurations(sources).items():
+    for address, config in StateWalk(scope.engine.context, state).configurations(sources).items():
         if is_known(config["records"]):
             had = _parsed((state.objects[address].attributes or {}).get("records") or [])
             for ip in had - _parsed(list(find(config["records"], str))):
                 owner = sources[address]
-                yield ip, Origin(owner, f"{address} took it from {owner.resource}, which has given it up")
+                yield ip, Ownership(owner, f"{address} took it from {owner.resource}, which has given it up")
 
 
 def _parsed(values: list[object]) -> set[str]:

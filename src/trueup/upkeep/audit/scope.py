@@ -10,7 +10,7 @@ from trueup.aws.auth.errors import DENIED
 from trueup.aws.route53.api.client import Refused
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import Key, RecordSet
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.diagnostics import Error
@@ -18,15 +18,15 @@ from trueup.engine.engine import Engine
 from trueup.engine.plans.model import Options
 from trueup.state.model import State
 from trueup.upkeep.audit.report import Item, Report, Subject
-from trueup.upkeep.native import Reach, key_of, reach, stored_of
+from trueup.upkeep.native import Route53Access, key_of, reach, stored_of
 
 
 @dataclass(eq=False)
-class Zone:
+class AuditedZone:
     live: LiveZone
-    account: Reach
+    account: Route53Access
     sets: list[RecordSet]
-    owners: dict[Key, Address] = field(default_factory=dict)
+    owners: dict[RecordKey, Address] = field(default_factory=dict)
 
     def subject(self, found: RecordSet) -> Subject:
         owner = self.owners.get(found.key)
@@ -55,12 +55,12 @@ def is_denied(error: Error) -> bool:
     return isinstance(error, Refused) and error.code in DENIED
 
 
-class Scope:
+class AuditScope:
     def __init__(self, engine: Engine, state: State, report: Report) -> None:
         self.engine, self.state, self.report = engine, state, report
-        self.zones: dict[str, Zone] = {}
+        self.zones: dict[str, AuditedZone] = {}
         self.gone: set[str] = set()  # the ids of zones that no longer exist
-        self._accounts: dict[ProviderAddress, Reach | Error] = {}
+        self._accounts: dict[ProviderAddress, Route53Access | Error] = {}
         wanted = dict(self._unapplied()) | dict(self._stored())
         if not wanted and not report.not_checked:
             raise Error("No zones to audit", "This configuration manages no hosted zone, and writes to none.")
@@ -81,7 +81,7 @@ class Scope:
         block = self.engine.context.graph.blocks.get(address.resource)
         return (block.resource.provider if block else self.state.objects[address].provider).identity
 
-    def account(self, provider: ProviderAddress) -> Reach | Error:
+    def account(self, provider: ProviderAddress) -> Route53Access | Error:
         if provider not in self._accounts:
             try:
                 self._accounts[provider] = reach(self.engine, self.state, provider)
@@ -90,14 +90,14 @@ class Scope:
         return self._accounts[provider]
 
     @cached_property
-    def accounts(self) -> list[Reach | Error]:
+    def accounts(self) -> list[Route53Access | Error]:
         """One for each configuration of the AWS provider, which may be the same account."""
         graph = self.engine.context.graph
         declared = [*graph.providers, *(block.resource.provider.identity for block in graph.blocks.values())]
         sources = {provider.source for provider in self._accounts}
         return [self.account(p) for p in sorted({*self._accounts, *declared}) if p.source in sources]
 
-    def is_sensitive(self, zone: Zone, found: RecordSet) -> bool:
+    def is_sensitive(self, zone: AuditedZone, found: RecordSet) -> bool:
         owner = zone.owners.get(found.key)
         return bool(owner and self.state.objects[owner].sensitive_attributes)
 
@@ -133,7 +133,7 @@ class Scope:
             if isinstance(account, Error):
                 why = cause(account)
             elif live := account.zones.find(id):
-                self.zones[id] = Zone(live, account, live.everything())
+                self.zones[id] = AuditedZone(live, account, live.everything())
                 return
             else:
                 self.gone.add(id)

@@ -13,10 +13,10 @@ from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordSet
 from trueup.diagnostics import Error
 from trueup.upkeep.audit import inventory
-from trueup.upkeep.audit.ownership import Origin, origins
+from trueup.upkeep.audit.ownership import Ownership, origins
 from trueup.upkeep.audit.report import Item, Kind
-from trueup.upkeep.audit.scope import Scope, Zone, cause, lineage
-from trueup.upkeep.native import Reach
+from trueup.upkeep.audit.scope import AuditedZone, AuditScope, cause, lineage
+from trueup.upkeep.native import Route53Access
 
 _REGION = r"(?P<region>[a-z]{2,4}(?:-[a-z]+)+-[0-9]+)"
 _IP = r"(?P<ip>[0-9]{1,3}(?:-[0-9]{1,3}){3})"
@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
 
 
 class Targets:
-    def __init__(self, scope: Scope, elsewhere: Sequence[str]) -> None:
+    def __init__(self, scope: AuditScope, elsewhere: Sequence[str]) -> None:
         """`elsewhere` has patterns for the targets that the user knows to be in other accounts."""
         self._scope = scope
         self._elsewhere = [pattern.lower().removesuffix(".") for pattern in elsewhere]
@@ -58,7 +58,7 @@ class Targets:
                         item = Item(verdict.kind, zone.subject(found), evidence, verdict.fix)
                         (report.findings if verdict.fix else report.not_checked).append(item)
 
-    def _judge(self, zone: Zone, found: RecordSet, target: str) -> Verdict | None:
+    def _judge(self, zone: AuditedZone, found: RecordSet, target: str) -> Verdict | None:
         if any(fnmatchcase(target.lower().removesuffix("."), pattern) for pattern in self._elsewhere):
             return Verdict("outside_target", "{} matches -elsewhere.")
         if not found.alias and found.type != "CNAME":
@@ -72,7 +72,7 @@ class Targets:
         return self._name(zone, found, name)
 
     @cached_property
-    def _origins(self) -> dict[str, Origin]:
+    def _origins(self) -> dict[str, Ownership]:
         return origins(self._scope)
 
     def _address(self, text: str, region: str | None = None, *, is_managed: bool) -> Verdict | None:
@@ -81,7 +81,9 @@ class Targets:
             ip = str(ip_address(text))
         except ValueError:
             return Verdict("outside_target", "{} holds no address.")
-        places: list[tuple[Reach | Error, str | None]] = [(each, region) for each in self._scope.accounts]
+        places: list[tuple[Route53Access | Error, str | None]] = [
+            (each, region) for each in self._scope.accounts
+        ]
         if origin := self._origins.get(ip):
             attributes = self._scope.state.objects[origin.owner].attributes or {}
             # Older providers store no region, but an instance's ARN has it.
@@ -110,7 +112,7 @@ class Targets:
         )
         if answer is True:
             return None
-        first = next(account for account in accounts if isinstance(account, Reach))
+        first = next(account for account in accounts if isinstance(account, Route53Access))
         answer = answer or inventory.is_in_dns(name, first.client.account, region)
         if isinstance(answer, Error):
             return Verdict("load_balancer", f"{{}}: {cause(answer)}")
@@ -121,7 +123,7 @@ class Targets:
     def _search(
         self,
         listings: tuple[inventory.Listing, ...],
-        places: Iterable[tuple[Reach | Error, str | None]],
+        places: Iterable[tuple[Route53Access | Error, str | None]],
         *sought: str,
     ) -> tuple[bool | Error, str]:
         """Whether any has it, or why that cannot be told; and the regions that were searched."""
@@ -137,7 +139,7 @@ class Targets:
             failure = answer or failure
         return failure or False, ", ".join(sorted(regions))
 
-    def _name(self, own: Zone, found: RecordSet, name: str) -> Verdict | None:
+    def _name(self, own: AuditedZone, found: RecordSet, name: str) -> Verdict | None:
         is_alias = bool(found.alias and names.bare_id(found.alias.zone_id) == own.live.id)
         zones = [own] if is_alias else self._answering(own, name)
         if not zones:
@@ -157,7 +159,7 @@ class Targets:
             "missing_target", evidence, "Create that record, or point this one elsewhere, or delete it."
         )
 
-    def _answering(self, own: Zone, name: str) -> list[Zone]:
+    def _answering(self, own: AuditedZone, name: str) -> list[AuditedZone]:
         """The closest audited zones that hold the name, for those who can see the record."""
         holding = [zone for zone in self._scope.zones.values() if names.within(name, zone.live.name)]
         if own.live.private:
@@ -172,7 +174,7 @@ class Targets:
             return []
         return [own] if own in closest else closest
 
-    def _is_shadowed(self, own: Zone, name: str, depth: int) -> bool:
+    def _is_shadowed(self, own: AuditedZone, name: str, depth: int) -> bool:
         """Whether a closer private zone may answer, which needs no delegation."""
         try:
             listing = own.account.zones.listing()

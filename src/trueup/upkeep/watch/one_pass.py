@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.dns.recordset import Key
+from trueup.aws.route53.dns.recordset import RecordKey
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
@@ -33,7 +33,7 @@ _FOLLOWED = ("records", "alias")
 DEFAULT_SHARE, DEFAULT_FLOOR = 25, 5  # one host with a few names must not trip the limit of a small zone
 
 
-class Rules(NamedTuple):
+class WatchOptions(NamedTuple):
     write: bool
     max_share: int | None  # in percent
 
@@ -46,7 +46,7 @@ class Rules(NamedTuple):
 class Pass:
     """Run it under the lock. `events` has what it did, even where `run` raises."""
 
-    def __init__(self, engine: Engine, backend: Backend, rules: Rules) -> None:
+    def __init__(self, engine: Engine, backend: Backend, rules: WatchOptions) -> None:
         self._engine, self._backend, self._rules = engine, backend, rules
         self._stored = State()
         self.events: list[Event] = []
@@ -182,14 +182,14 @@ class Pass:
         self.events.append(about("blocked", change, f'{why} Run "trueup apply".'))
         return False
 
-    def _place(self, change: Change) -> tuple[LiveZone, Key]:
+    def _place(self, change: Change) -> tuple[LiveZone, RecordKey]:
         record = change.before or change.after
         assert record is not None
         zone = reach(self._engine, self._stored, change.provider).zones.need(record["zone_id"])
         return zone, to_set(record, zone.name).key
 
     def _is_within_limit(self, writes: Iterable[Change]) -> bool:
-        keys: dict[str, set[Key]] = defaultdict(set)
+        keys: dict[str, set[RecordKey]] = defaultdict(set)
         zones = {}
         for zone, key in map(self._place, writes):
             zones[zone.id] = zone

@@ -9,15 +9,15 @@ from trueup.config.addresses import Address
 from trueup.config.schema import Schema
 from trueup.engine.engine import Engine
 from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.nodes import Block
-from trueup.engine.stored.state_walk import Resting
+from trueup.engine.graph.nodes import ResourceNode
+from trueup.engine.stored.state_walk import StateWalk
 from trueup.state.model import State
 from trueup.values.json import plain_json
 from trueup.values.model import Object, Value
 from trueup.values.ops import is_known
 
 
-def read_by(block: Block) -> set[Block]:
+def read_by(block: ResourceNode) -> set[ResourceNode]:
     return {other for other, _ in block.reads}
 
 
@@ -37,7 +37,7 @@ def edited_data(engine: Engine, state: State, sources: Iterable[Address]) -> set
     """The data sources that now ask another question than the state has the answer to."""
     data = {address for address in sources if address.mode == "data"}
     applied = set()
-    for address, config in Resting(engine.context, state).configurations(data).items():
+    for address, config in StateWalk(engine.context, state).configurations(data).items():
         stored = state.objects[address]
         if is_known(config) and _asks(config, engine.schema(address, stored.provider), state, address):
             applied.add(address)

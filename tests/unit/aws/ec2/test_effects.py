@@ -4,9 +4,9 @@ from trueup.aws.ec2.effects import effects
 from trueup.aws.ec2.plugin import keep_stopped_instance, with_absences
 from trueup.config.addresses import Address, ProviderAddress, ProviderSource
 from trueup.config.schema import Schema
-from trueup.providers.changes import Action, Change, Survey
-from trueup.providers.protocol import Live, Propose
-from trueup.values.model import Missing, Object, Origin, Unknown
+from trueup.providers.changes import Action, Change, PlanView
+from trueup.providers.protocol import Propose, ProviderObject
+from trueup.values.model import AbsentText, Object, Origin, Unknown
 from trueup.values.types import STRING, ObjectType
 
 AWS = ProviderAddress((), ProviderSource("", "hashicorp", "aws"))
@@ -45,7 +45,7 @@ def found(writer):
         change("aws_instance", Action.NO_OP, one, one)
         for one in (instance(1), instance(2), instance(3, "stopped"))
     ]
-    return [effect for _, effect in effects(Survey([writer, *known], AWS, [], {}))]
+    return [effect for _, effect in effects(PlanView([writer, *known], AWS, [], {}))]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_an_instance_that_its_update_starts_moves_again_when_it_is_stopped():
     stopped = instance(4, "stopped")
     resize = change("aws_instance", UPDATE, stopped, {**stopped, "instance_type": "big"})
     stop = change("aws_ec2_instance_state", CREATE, None, {"instance_id": "i-4", "state": "stopped"})
-    writers = [writer.type for writer, _ in effects(Survey([resize, stop], AWS, [], {}))]
+    writers = [writer.type for writer, _ in effects(PlanView([resize, stop], AWS, [], {}))]
     assert writers == ["aws_instance", "aws_ec2_instance_state"]
 
 
@@ -121,12 +121,12 @@ def test_an_empty_address_says_why(read, name, cause, temporary):
 
 def test_a_stopped_instance_keeps_its_elastic_ip():
     assert not isinstance(
-        with_absences(WEB, instance(1, "stopped", public_ip="192.0.2.9"))["public_ip"], Missing
+        with_absences(WEB, instance(1, "stopped", public_ip="192.0.2.9"))["public_ip"], AbsentText
     )
 
 
 @pytest.mark.parametrize(("state", "planned_with"), [("stopped", False), ("running", True)])
 def test_only_a_stopped_instance_is_excused_from_having_an_address(state, planned_with):
-    prior = Live(instance(1, state, associate_public_ip_address=False))
+    prior = ProviderObject(instance(1, state, associate_public_ip_address=False))
     request = keep_stopped_instance(Propose(WEB, prior, value({"associate_public_ip_address": True})))
     assert request.config["associate_public_ip_address"] is planned_with

@@ -7,7 +7,7 @@ import pytest
 from tests.unit.render.samples import ADDRESS, MOVING, saved_plan
 from trueup.diagnostics import Error
 from trueup.engine.plans import plan_file
-from trueup.values.model import Missing, Set
+from trueup.values.model import AbsentText, Set
 
 FIXTURE = (Path(__file__).parents[3] / "scenarios" / "commands" / "fixtures" / "plan-v1").read_bytes()
 
@@ -26,7 +26,7 @@ def test_every_field_survives(tmp_path):
     assert isinstance(after["set"], Set)
     assert after is saved.plan.changes[0].config
     absent = saved.plan.links[0].attributes["ip"]
-    assert (type(absent), absent.cause, absent.temporary) == (Missing, "it is stopped", True)
+    assert (type(absent), absent.cause, absent.temporary) == (AbsentText, "it is stopped", True)
 
 
 def altered(old, new):

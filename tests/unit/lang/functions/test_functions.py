@@ -12,11 +12,11 @@ from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Host, StaticScope
 from trueup.values.absent import first_missing
 from trueup.values.marks import is_sensitive
-from trueup.values.model import Missing, Origin, Sensitive, Unknown
+from trueup.values.model import AbsentText, Origin, Sensitive, Unknown
 from trueup.values.ops import find, is_known, origins
 from trueup.values.types import STRING
 
-GONE = Missing("", "the instance is stopped", True)
+GONE = AbsentText("", "the instance is stopped", True)
 FIRST, SECOND = Origin("a.first", "ip"), Origin("a.second", "ip")
 NAMES = {
     "gone": GONE,

@@ -12,8 +12,8 @@ from trueup.diagnostics import Error
 from trueup.providers.plugin.connection import Connection
 from trueup.providers.plugin.process import Process
 from trueup.providers.plugin.provider import PluginProvider
-from trueup.providers.plugin.schema_index import Manual
-from trueup.providers.protocol import Adopt, Apply, Propose, Query, Read
+from trueup.providers.plugin.schema_index import SchemaIndex
+from trueup.providers.protocol import Apply, ImportObject, Propose, ReadData, Refresh
 from trueup.state.model import Stored
 from trueup.values.json import from_json, to_json
 from trueup.values.model import Unknown
@@ -91,25 +91,25 @@ def test_an_object_lives_and_dies_with_its_private_data_and_identity(shared):
     assert (live.value["rules"][0]["label"], live.private) == ("port 80", b"applied")
     assert (live.identity, live.identity_schema_version) == ({"name": "life"}, 1)
 
-    found = host.one("read", Read(THING, host.stored(live)))
+    found = host.one("read", Refresh(THING, host.stored(live)))
     assert found.current is found.upgraded
     assert found.current == live
     assert host.request(live, name="life", rules=[{"port": 80}]).planned.value == live.value
 
     assert host.write(live).object is None
     assert tiny.calls("delete")[-1] == "delete life applied doomed"
-    assert host.one("read", Read(THING, host.stored(live))).current is None
+    assert host.one("read", Refresh(THING, host.stored(live))).current is None
 
 
 def test_old_state_and_identity_are_upgraded(shared):
     stored = Stored(SOURCE, {"name": "old", "bytes": 7}, 0, identity={"title": "old"})
-    live = shared[0].one("read", Read(THING, stored, refresh=False)).current
+    live = shared[0].one("read", Refresh(THING, stored, refresh=False)).current
     assert (live.value["size"], live.identity, live.identity_schema_version) == (7, {"name": "old"}, 1)
 
 
 def test_an_attribute_that_the_schema_dropped_is_left_out(shared):
     stored = Stored(SOURCE, {"name": "x", "gone": 1}, 1)
-    assert shared[0].one("read", Read(THING, stored, refresh=False)).current.value["name"] == "x"
+    assert shared[0].one("read", Refresh(THING, stored, refresh=False)).current.value["name"] == "x"
 
 
 @pytest.mark.parametrize(
@@ -125,23 +125,25 @@ def test_an_attribute_that_the_schema_dropped_is_left_out(shared):
 )
 def test_a_read_that_fails_does_not_mean_gone(shared, stored, title):
     with pytest.raises(Error, match=title):
-        shared[0].one("read", Read(THING, stored))
+        shared[0].one("read", Refresh(THING, stored))
 
 
 def test_a_move_from_another_type(shared):
     stored = Stored(SOURCE, {"triggers": {"name": "moved"}})
-    assert shared[0].one("read", Read(THING, stored, False, "null_resource")).current.value["name"] == "moved"
+    assert (
+        shared[0].one("read", Refresh(THING, stored, False, "null_resource")).current.value["name"] == "moved"
+    )
 
 
 def test_import_by_id_and_by_identity(shared):
     host, _ = shared
     made = host.write(name="imported", size=3).object
-    assert host.one("adopt", Adopt(THING, "imported")).value == made.value
-    assert host.one("adopt", Adopt(THING, None, {"name": "imported"})).value == made.value
+    assert host.one("adopt", ImportObject(THING, "imported")).value == made.value
+    assert host.one("adopt", ImportObject(THING, None, {"name": "imported"})).value == made.value
     for request, text in [
-        (Adopt(THING, "absent"), "Cannot import a missing object"),
-        (Adopt(THING, None, {}), "Invalid import identity"),
-        (Adopt(THING, None, {"name": "imported", "nmae": "x"}), "It has no nmae"),
+        (ImportObject(THING, "absent"), "Cannot import a missing object"),
+        (ImportObject(THING, None, {}), "Invalid import identity"),
+        (ImportObject(THING, None, {"name": "imported", "nmae": "x"}), "It has no nmae"),
     ]:
         with pytest.raises(Error, match=text):
             host.one("adopt", request)
@@ -153,7 +155,8 @@ def test_data_source_and_provider_meta(shared):
     assert tiny.calls("create")[-1] == "create listed planned mine"
     config = from_json({"prefix": "list"}, host.provider.schema("data", "tiny_things").type)
     assert (
-        host.one("query", Query(Address((), "data", "tiny_things", "a"), config)).value["found"] == "listed"
+        host.one("query", ReadData(Address((), "data", "tiny_things", "a"), config)).value["found"]
+        == "listed"
     )
 
 
@@ -258,30 +261,30 @@ def test_a_warm_cache_answers_without_a_process_and_holds_no_credentials(tiny, w
 def test_a_cache_that_cannot_be_trusted_is_not_used(tiny, workers, tmp_path, monkeypatch, change):
     with Host(tiny, workers):
         pass
-    (manual,) = (tmp_path / "cache").rglob("manual")
+    (schema_index,) = (tmp_path / "cache").rglob("manual")
     if change == "damage the cache":
-        manual.write_bytes(manual.read_bytes().replace(b"number", b"string"))
+        schema_index.write_bytes(schema_index.read_bytes().replace(b"number", b"string"))
     elif change == "replace the binary":
         tiny.binary.write_text(tiny.binary.read_text() + "# newer\n")
     else:
-        monkeypatch.setenv("XDG_CACHE_HOME", str(manual))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(schema_index))
     with Host(tiny, workers) as host:
         assert host.type.attributes["size"] == NUMBER
     assert len(tiny.calls("GetProviderSchema")) == 2
 
 
 def test_a_manual_of_version_1_opens():
-    manual = Manual(Path(__file__).with_name("schema-index-1.txt").read_bytes())
-    thing = manual.schema("managed", "tiny_thing")
+    schema_index = SchemaIndex(Path(__file__).with_name("schema-index-1.txt").read_bytes())
+    thing = schema_index.schema("managed", "tiny_thing")
     rules = thing.fields["rules"]
     assert rules.type == ListType(rules.nested.schema.type)
     assert rules.nested.schema.fields["label"].computed
     assert thing.fields["password"].sensitive
     assert thing.blocks["note"].nesting == "list"
-    assert manual.identity("tiny_thing").required == {"name"}
-    assert manual.function("join").variadic.name == "part"
-    assert manual.can("plan_destroy")
-    assert manual.schema("data", "tiny_thing") is None
+    assert schema_index.identity("tiny_thing").required == {"name"}
+    assert schema_index.function("join").variadic.name == "part"
+    assert schema_index.can("plan_destroy")
+    assert schema_index.schema("data", "tiny_thing") is None
 
 
 @pytest.mark.parametrize(

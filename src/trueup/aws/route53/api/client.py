@@ -14,9 +14,9 @@ from trueup.aws.auth.account import Account
 from trueup.aws.auth.errors import EXPIRED, error_code, error_message, explain
 from trueup.aws.auth.replies import reject
 from trueup.aws.route53.api import xml
-from trueup.aws.route53.api.rate_limit import Pacer
-from trueup.aws.route53.dns.batching import Step
-from trueup.aws.route53.dns.recordset import Key
+from trueup.aws.route53.api.rate_limit import RateLimiter
+from trueup.aws.route53.dns.batching import RecordChange
+from trueup.aws.route53.dns.recordset import RecordKey
 from trueup.diagnostics import Error
 
 PAGE = 300
@@ -42,7 +42,7 @@ class Unanswered(Error):
 
 
 class Client:
-    def __init__(self, account: Account, pacer: Pacer, stopped: threading.Event) -> None:
+    def __init__(self, account: Account, pacer: RateLimiter, stopped: threading.Event) -> None:
         self.account = account
         self._pacer = pacer
         self._stopped = stopped
@@ -110,7 +110,7 @@ class Client:
             self._back_off(attempt)
             attempt += 1
 
-    def page(self, zone_id: str, start: Key | None) -> xml.Page:
+    def page(self, zone_id: str, start: RecordKey | None) -> xml.Page:
         parts = zip(
             ("StartRecordName", "StartRecordType", "StartRecordIdentifier"), start or (), strict=False
         )
@@ -124,7 +124,7 @@ class Client:
         page: xml.Page = reply["Page"]
         return page
 
-    def change(self, zone_id: str, steps: Sequence[Step]) -> Any:
+    def change(self, zone_id: str, steps: Sequence[RecordChange]) -> Any:
         changes = [{"Action": action, "ResourceRecordSet": xml.to_request(found)} for action, found in steps]
         return self.send(
             "change_resource_record_sets",

@@ -25,7 +25,7 @@ _ACTIONS = {
 _LAG = 0.25
 
 
-class Bucket:
+class TokenBucket:
     def __init__(self, burst: float, rate: float, scale: float) -> None:
         self._burst, self._rate = burst * scale, rate * scale
         self._tokens, self._time = self._burst, time.monotonic()
@@ -56,19 +56,19 @@ class Bucket:
         self._time = now
 
 
-class Pacer:
+class RateLimiter:
     def __init__(self, request_rate: float, change_rate: float) -> None:
         scale = request_rate / _REQUESTS[1]
-        self.requests = Bucket(*_REQUESTS, scale)
-        self.changes = Bucket(*_CHANGES, change_rate / _CHANGES[1])
-        self._actions = {action: Bucket(*limits, scale) for action, limits in _ACTIONS.items()}
+        self.requests = TokenBucket(*_REQUESTS, scale)
+        self.changes = TokenBucket(*_CHANGES, change_rate / _CHANGES[1])
+        self._actions = {action: TokenBucket(*limits, scale) for action, limits in _ACTIONS.items()}
 
     def request(self, action: str) -> float:
         own = self._actions.get(action)
         return max(self.requests.take(1), own.take(1) if own else 0)
 
 
-def pacer(account: str) -> Pacer:
+def pacer(account: str) -> RateLimiter:
     """The same one for every provider configuration that names the account alike.
 
     Asking AWS whose the credentials are would cost a request, and sharing too widely only slows.
@@ -85,8 +85,8 @@ _LOCK = threading.Lock()
 
 
 @cache
-def _shared(account: str, request_rate: float, change_rate: float) -> Pacer:
-    return Pacer(request_rate, change_rate)
+def _shared(account: str, request_rate: float, change_rate: float) -> RateLimiter:
+    return RateLimiter(request_rate, change_rate)
 
 
 def _rate(variable: str, default: float) -> float:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import Alias, Key, RecordSet
+from trueup.aws.route53.dns.recordset import Alias, RecordKey, RecordSet
 
 _NAMESPACE = b' xmlns="https://route53.amazonaws.com/doc/2013-04-01/"'
 _SINGLE = {"failover": "Failover", "latency": "Region", "weighted": "Weight"}
@@ -22,7 +22,7 @@ _COMPOUND = {
 
 class Page(NamedTuple):
     sets: list[RecordSet]
-    next: Key | None  # where the next page starts, if there is one
+    next: RecordKey | None  # where the next page starts, if there is one
 
 
 def parse_page(body: bytes) -> Page:

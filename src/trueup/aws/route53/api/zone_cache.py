@@ -10,8 +10,8 @@ from typing import Any
 
 from trueup.aws.route53.api.client import PAGE, Client, Refused
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.batching import Step
-from trueup.aws.route53.dns.recordset import Key, RecordSet
+from trueup.aws.route53.dns.batching import RecordChange
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
 from trueup.aws.route53.jobs import every
 from trueup.diagnostics import Error
 
@@ -56,7 +56,7 @@ class LiveZone:
                 self.load([name])
             return self._sets.get(name, [])
 
-    def get(self, key: Key) -> RecordSet | None:
+    def get(self, key: RecordKey) -> RecordSet | None:
         for found in self.at(key[0]):
             if found[:3] == key:
                 return found
@@ -85,7 +85,7 @@ class LiveZone:
             self._sets, self._spans, self._complete = {}, [], False
             self.load(wanted)
 
-    def record(self, steps: Iterable[Step]) -> None:
+    def record(self, steps: Iterable[RecordChange]) -> None:
         """Takes in a batch that Route 53 accepted."""
         with self._lock:
             for action, changed in steps:
@@ -114,7 +114,7 @@ class LiveZone:
         self._sets, self._complete, self.count = dict(sets), True, sum(map(len, sets.values()))
 
     def _walk(self, wanted: list[str]) -> None:
-        cursor: Key | None = None
+        cursor: RecordKey | None = None
         begun: list[RecordSet] = []  # the sets of a name that runs on into the next page
         for name in wanted:
             while not self._knows(name):

@@ -13,11 +13,11 @@ from trueup.aws.route53.api.client import Client, Refused, Unanswered
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.apply import preflight
 from trueup.aws.route53.apply.preflight import Memory, Parcel, Preflight
-from trueup.aws.route53.apply.record_write import Write, timeout
+from trueup.aws.route53.apply.record_write import RecordWrite, timeout
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.jobs import Jobs
 from trueup.aws.route53.resources import absent_values
-from trueup.aws.route53.review.conflicts import Draft
+from trueup.aws.route53.review.conflicts import ZoneDraft
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import Applied, Apply
 from trueup.values.json import plain_json
@@ -37,7 +37,7 @@ _ONE_CHANGE = frozenset(
 
 
 @dataclass
-class Writer:
+class BatchSender:
     """For the requests of one call, in one zone."""
 
     client: Client
@@ -50,7 +50,9 @@ class Writer:
 
     def run(self, requests: Mapping[int, Apply]) -> None:
         try:
-            writes = [Write(index, request, self.zone, self.on_empty) for index, request in requests.items()]
+            writes = [
+                RecordWrite(index, request, self.zone, self.on_empty) for index, request in requests.items()
+            ]
             with self.zone.writing:
                 self.zone.load(self._needs(writes))
                 checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
@@ -63,8 +65,8 @@ class Writer:
         except Error as error:
             self._answer({index: error for index in requests if index not in self._answered})
 
-    def _needs(self, writes: Iterable[Write]) -> list[str]:
-        draft = Draft(self.zone.id, self.zone.name, self.zone.at)
+    def _needs(self, writes: Iterable[RecordWrite]) -> list[str]:
+        draft = ZoneDraft(self.zone.id, self.zone.name, self.zone.at)
         return [name for write in writes for found in write.sets for name in draft.needs(found)]
 
     def _answer(self, results: Results) -> None:
@@ -72,8 +74,10 @@ class Writer:
             self._answered.update(results)
             self.jobs.emit(results)
 
-    def _check(self, units: Iterable[Sequence[Write]], maybe_sent: bool) -> Preflight:
-        checks = Preflight(self.zone, self.memory, keep_lit=self.on_empty == "hold", maybe_sent=maybe_sent)
+    def _check(self, units: Iterable[Sequence[RecordWrite]], maybe_sent: bool) -> Preflight:
+        checks = Preflight(
+            self.zone, self.memory, keep_answering=self.on_empty == "hold", maybe_sent=maybe_sent
+        )
         for unit in units:
             checks.check(unit)
         return checks
@@ -132,7 +136,7 @@ class Writer:
             fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
             self._answer(preflight.failed(writes, {write.index: fault for write in writes}))
 
-    def _finish(self, writes: Sequence[Write], change: Any) -> None:
+    def _finish(self, writes: Sequence[RecordWrite], change: Any) -> None:
         try:
             if change:
                 self.client.wait(change, min(timeout(write.request) for write in writes))
@@ -143,7 +147,7 @@ class Writer:
             self.jobs.emit({write.index: write.done(self.client) for write in writes})
 
 
-def _writes(batch: Iterable[Parcel]) -> list[Write]:
+def _writes(batch: Iterable[Parcel]) -> list[RecordWrite]:
     return [write for parcel in batch for write in parcel.writes]
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.apply.record_write import Write
+from trueup.aws.route53.apply.record_write import RecordWrite
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.dns.batching import Edit
-from trueup.aws.route53.dns.recordset import Key, RecordSet, same
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
 from trueup.aws.route53.review import conflicts
-from trueup.aws.route53.review.conflicts import Draft
+from trueup.aws.route53.review.conflicts import ZoneDraft
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import Applied
@@ -22,7 +22,7 @@ from trueup.providers.protocol import Applied
 class Parcel(NamedTuple):
     """Writes that stand or fall together, and what is left to send for them."""
 
-    writes: Sequence[Write]
+    writes: Sequence[RecordWrite]
     edits: list[Edit]  # one for each key, which is its owner
 
 
@@ -30,13 +30,13 @@ class Parcel(NamedTuple):
 class Memory:
     """What this apply has done so far in one zone."""
 
-    written: dict[Key, Write] = field(default_factory=dict)
+    written: dict[RecordKey, RecordWrite] = field(default_factory=dict)
     held: dict[tuple[str, str], str] = field(default_factory=dict)  # why a name and type was not written
 
 
-def units(writes: Sequence[Write], zone: LiveZone) -> list[Sequence[Write]]:
+def units(writes: Sequence[RecordWrite], zone: LiveZone) -> list[Sequence[RecordWrite]]:
     """The atomic groups, in the order to send them."""
-    by_address: dict[Address, list[Write]] = defaultdict(list)
+    by_address: dict[Address, list[RecordWrite]] = defaultdict(list)
     edits = []
     for write in writes:
         by_address[write.request.address].append(write)
@@ -51,22 +51,22 @@ def units(writes: Sequence[Write], zone: LiveZone) -> list[Sequence[Write]]:
 class Preflight:
     """Sorts units into parcels to send, and answers for the rest."""
 
-    def __init__(self, zone: LiveZone, memory: Memory, *, keep_lit: bool, maybe_sent: bool) -> None:
+    def __init__(self, zone: LiveZone, memory: Memory, *, keep_answering: bool, maybe_sent: bool) -> None:
         """With `maybe_sent`, a request for these units went unanswered, so their results may be there."""
         self.parcels: list[Parcel] = []
         self.answers: dict[int, Applied | Error] = {}
-        self._draft = Draft(zone.id, zone.name, zone.at)
-        self._memory, self._keep_lit, self._maybe_sent = memory, keep_lit, maybe_sent
-        self._passed: dict[Key, Write] = {}
+        self._draft = ZoneDraft(zone.id, zone.name, zone.at)
+        self._memory, self._keep_lit, self._maybe_sent = memory, keep_answering, maybe_sent
+        self._passed: dict[RecordKey, RecordWrite] = {}
 
-    def check(self, unit: Sequence[Write]) -> None:
+    def check(self, unit: Sequence[RecordWrite]) -> None:
         if why := next((write.absent for write in unit if write.absent), ""):
             self._hold(unit, why)
             return
         faults: dict[int, Diagnostic] = {}
         edits = list(self._edits(unit, faults))
         deletes, creates = batching.net(edits)
-        trial = Draft(self._draft.id, self._draft.name, self._draft.at)
+        trial = ZoneDraft(self._draft.id, self._draft.name, self._draft.at)
         trial.change(deletes, creates.values())
         for write in () if faults else unit:
             if not write.new or write.new.key not in creates:
@@ -88,19 +88,19 @@ class Preflight:
         self._passed.update(claimed(unit))
         self.parcels.append(Parcel(unit, edits))
 
-    def _hold(self, unit: Sequence[Write], why: str) -> None:
+    def _hold(self, unit: Sequence[RecordWrite], why: str) -> None:
         deletes = [] if self._keep_lit else [write for write in unit if not write.request.planned.value]
         self._memory.held.update((key[:2], why) for key in claimed(unit))
         self.answers |= {write.index: write.held(why) for write in unit if write not in deletes}
         if deletes:
             self.check(deletes)
 
-    def _claimant(self, key: Key) -> Write | None:
+    def _claimant(self, key: RecordKey) -> RecordWrite | None:
         return self._passed.get(key) or self._memory.written.get(key)
 
-    def _edits(self, unit: Sequence[Write], faults: dict[int, Diagnostic]) -> Iterable[Edit]:
+    def _edits(self, unit: Sequence[RecordWrite], faults: dict[int, Diagnostic]) -> Iterable[Edit]:
         """Compares what the plan saw with what is there."""
-        wanted: dict[Key, Write] = {}
+        wanted: dict[RecordKey, RecordWrite] = {}
         for write in unit:
             if write.new and not write.restores:
                 key = write.new.key
@@ -127,7 +127,7 @@ class Preflight:
             yield Edit(key, (present,) if present else (), new)
 
 
-def claimed(writes: Iterable[Write]) -> dict[Key, Write]:
+def claimed(writes: Iterable[RecordWrite]) -> dict[RecordKey, RecordWrite]:
     return {write.new.key: write for write in writes if write.new and not write.restores}
 
 
@@ -139,7 +139,7 @@ def _edited(seen: RecordSet, present: RecordSet | None) -> Diagnostic:
     )
 
 
-def failed(unit: Sequence[Write], faults: Mapping[int, Diagnostic]) -> dict[int, Applied | Error]:
+def failed(unit: Sequence[RecordWrite], faults: Mapping[int, Diagnostic]) -> dict[int, Applied | Error]:
     culprit = next(write for write in unit if write.index in faults).request.address
     others = Diagnostic(
         "The change was not sent", f"It must go together with that of {culprit}, which failed."

@@ -7,19 +7,19 @@ from typing import Any
 
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_fixture, same, sendable
+from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_apex_ns_or_soa, same, sendable
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_values import fill_unset, identity, to_set
 from trueup.aws.route53.review import conflicts
 from trueup.diagnostics import Diagnostic
-from trueup.providers.protocol import Applied, Apply, Live
+from trueup.providers.protocol import Applied, Apply, ProviderObject
 from trueup.values.durations import nanoseconds
 
 _TIMEOUT = "30m"
 _APEX_TTL = 172800
 
 
-class Write:
+class RecordWrite:
     """The note from review may hold:
 
     own       the live set that the resource gives up or rewrites, as the plan saw it, if it is to go
@@ -53,9 +53,9 @@ class Write:
             over = RecordSet.from_json(self.note.get("over"))
             wanted = to_set(config, zone.name)
             self.new = sendable(fitted(wanted, own or over))
-            at_apex = self.note.get("managed", False) and is_fixture(wanted, zone.name)
+            at_apex = self.note.get("managed", False) and is_apex_ns_or_soa(wanted, zone.name)
             self.overwrites = bool(config["allow_overwrite"] or at_apex)
-        elif own and is_fixture(own, zone.name):
+        elif own and is_apex_ns_or_soa(own, zone.name):
             self.new = _restored(own, zone)
             self.restores = self.new is not None
             own = own if self.restores else None
@@ -65,7 +65,7 @@ class Write:
     def sets(self) -> tuple[RecordSet, ...]:
         return (*self.old, self.new) if self.new else self.old
 
-    def clash(self, earlier: Write | None) -> Diagnostic | None:
+    def clash(self, earlier: RecordWrite | None) -> Diagnostic | None:
         """Whether another resource claims the same record, in a way that cannot be shared."""
         new, address = self.new, self.request.address
         assert new is not None
@@ -85,13 +85,15 @@ class Write:
     def done(self, client: Client) -> Applied:
         if self.value is None:
             return Applied(None)
-        live = Live(self.value, identity=self.identity(client))
+        live = ProviderObject(self.value, identity=self.identity(client))
         return Applied(live, self.warnings, legacy=True)  # as nulls are filled
 
     def held(self, why: str) -> Applied:
         value, prior = self.request.planned.value, self.request.prior
         return Applied(
-            prior or (Live(value) if value else None), [absent_values.notice(why, bool(prior))], held=why
+            prior or (ProviderObject(value) if value else None),
+            [absent_values.notice(why, bool(prior))],
+            held=why,
         )
 
 

@@ -10,14 +10,14 @@ from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.apply.zone_writer import ZoneWriter
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import Key, RecordSet, same
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
 from trueup.aws.route53.resources import delegation_sets
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.types import RECORD
 from trueup.diagnostics import Error
-from trueup.providers.protocol import Live, Recovered
+from trueup.providers.protocol import ProviderObject, Recovered
 from trueup.values.json import from_json
 
 _FIELDS = {
@@ -102,7 +102,7 @@ def _batch(live: LiveZones, entry: Any, sent: bool | None) -> Iterator[Recovered
         if sent or (zone and all(same(zone.get(key), new) for key, new in leaves.items())):
             is_undone = partial(_is_undone, live, entry["zone"], leaves)
             for ticket, value, identity in sorted(unit["objects"], key=lambda each: each[1] is not None):
-                made = value and Live(from_json(value, RECORD_SCHEMA.type), identity=identity)
+                made = value and ProviderObject(from_json(value, RECORD_SCHEMA.type), identity=identity)
                 yield Recovered(ticket, made, is_undone=is_undone, remains=partial(_exists, live, value))
 
 
@@ -112,7 +112,7 @@ def _exists(live: LiveZones, attributes: Mapping[str, Any]) -> bool:
 
 
 def _is_undone(
-    live: LiveZones, zone_id: str, leaves: Mapping[Key, RecordSet | None], attributes: Mapping[str, Any]
+    live: LiveZones, zone_id: str, leaves: Mapping[RecordKey, RecordSet | None], attributes: Mapping[str, Any]
 ) -> bool:
     zone = live.find(zone_id)
     if zone is None or names.bare_id(attributes["zone_id"]) != zone.id:

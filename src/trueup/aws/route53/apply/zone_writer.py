@@ -11,12 +11,12 @@ from trueup.aws.route53.api.client import Client, Refused
 from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
 from trueup.aws.route53.apply.record_write import timeout
 from trueup.aws.route53.dns import batching, names
-from trueup.aws.route53.dns.recordset import is_fixture
+from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.diagnostics import Error
-from trueup.providers.protocol import Applied, Apply, Live
+from trueup.providers.protocol import Applied, Apply, ProviderObject
 from trueup.values.json import from_json, plain_json
 from trueup.values.model import Object
 from trueup.values.ops import unknowns_to_null
@@ -55,7 +55,7 @@ class ZoneWriter:
         computed["delegation_set_id"] = made["delegation_set_id"]  # stored as "" where it was planned null
         return Applied(zones.live(value.replace(computed), account_id), legacy=True)
 
-    def recover(self, entry: Any) -> Iterator[tuple[Any, Live]]:
+    def recover(self, entry: Any) -> Iterator[tuple[Any, ProviderObject]]:
         if zone := self._by_reference(entry["reference"]):
             value = self._describe(zone, from_json(entry["value"], ZONE_SCHEMA.type))
             yield entry["ticket"], zones.live(value, self._client.account_id)
@@ -172,7 +172,7 @@ class ZoneWriter:
         with zone.writing:
             while True:
                 zone.reload(())
-                sets = [found for found in zone.everything() if not is_fixture(found, zone.name)]
+                sets = [found for found in zone.everything() if not is_apex_ns_or_soa(found, zone.name)]
                 units = batching.ordered([[batching.Edit(found.key, (found,), None)] for found in sets])
                 try:
                     for batch in batching.pack(units, lambda unit: unit):

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from trueup.aws.route53.dns.recordset import Key, RecordSet, same
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
 
 T = TypeVar("T")
 
 MAX_ELEMENTS = 1000
 MAX_CHARACTERS = 32_000
 
-Step: TypeAlias = tuple[str, RecordSet]  # CREATE or DELETE
+RecordChange: TypeAlias = tuple[str, RecordSet]  # CREATE or DELETE
 
 
 class Edit(NamedTuple):
@@ -71,10 +71,10 @@ def units(edits: Sequence[Edit]) -> list[Unit]:
     return list(grouped.values())
 
 
-def net(edits: Iterable[Edit]) -> tuple[dict[Key, RecordSet], dict[Key, RecordSet]]:
+def net(edits: Iterable[Edit]) -> tuple[dict[RecordKey, RecordSet], dict[RecordKey, RecordSet]]:
     """The sets to delete and to create. One that would come back the same is left alone."""
-    deletes: dict[Key, RecordSet] = {}
-    creates: dict[Key, RecordSet] = {}
+    deletes: dict[RecordKey, RecordSet] = {}
+    creates: dict[RecordKey, RecordSet] = {}
     for edit in edits:
         for old in edit.old:
             deletes[old.key] = old
@@ -85,7 +85,7 @@ def net(edits: Iterable[Edit]) -> tuple[dict[Key, RecordSet], dict[Key, RecordSe
     return deletes, creates
 
 
-def steps(edits: Iterable[Edit]) -> list[Step]:
+def steps(edits: Iterable[Edit]) -> list[RecordChange]:
     """Deletes come first. An alias is deleted before its target, and created after it."""
     deletes, creates = (list(sets.values()) for sets in net(edits))
     return [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from trueup.aws.route53.dns import names, rdata, txt
 from trueup.values.text import go_quote
 
-Key: TypeAlias = tuple[str, str, str]  # name, type and set identifier
+RecordKey: TypeAlias = tuple[str, str, str]  # name, type and set identifier
 DUALSTACK = "dualstack."
 
 # Each policy's arguments, in the order that `RecordSet.routing` has them.
@@ -41,7 +41,7 @@ class RecordSet(NamedTuple):
     traffic_policy: str = ""
 
     @property
-    def key(self) -> Key:
+    def key(self) -> RecordKey:
         return self[:3]
 
     def __str__(self) -> str:
@@ -109,6 +109,6 @@ def sendable(wanted: RecordSet) -> RecordSet:
     return wanted._replace(values=tuple(values))
 
 
-def is_fixture(found: RecordSet, zone_name: str) -> bool:
+def is_apex_ns_or_soa(found: RecordSet, zone_name: str) -> bool:
     """The NS and SOA at the apex, which come with a zone and cannot be deleted."""
     return found.type in ("NS", "SOA") and found.name == zone_name

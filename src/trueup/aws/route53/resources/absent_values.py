@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.values.model import Missing, Object, Set
+from trueup.values.model import AbsentText, Object, Set
 from trueup.values.ops import find
 from trueup.values.types import STRING
 
@@ -16,15 +16,15 @@ _PATH = ("records",)
 def sift(config: Object, on_empty: OnEmpty) -> tuple[Object, str, list[Diagnostic]]:
     """The configuration without absent members, why it cannot be published if so, and warnings."""
     members = config["records"] if isinstance(config["records"], tuple) else ()
-    parts = *members, config["name"], config["set_identifier"], *find(config["alias"] or None, Missing)
-    absent = [part for part in parts if isinstance(part, Missing)]
+    parts = *members, config["name"], config["set_identifier"], *find(config["alias"] or None, AbsentText)
+    absent = [part for part in parts if isinstance(part, AbsentText)]
     if not absent:
         return config, "", []
     if lasting := [item.cause for item in absent if not item.temporary]:
         detail = f"{lasting[0]}.\nGive it one, use another attribute, or give a fallback with coalesce."
         raise Error("A record value is empty", detail, path=_PATH)
     why = "; ".join(sorted({item.cause for item in absent}))
-    left = [item for item in members if not isinstance(item, Missing)]
+    left = [item for item in members if not isinstance(item, AbsentText)]
     if config["type"] in ("A", "AAAA") and left and len(left) + len(absent) == len(members):
         note = warning(
             "An absent address is left out", f"{why}. The record keeps its other values.", path=_PATH

@@ -14,12 +14,12 @@ from trueup.aws.route53.resources.schemas import SCHEMAS
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.types import RECORDS, ZONE, ZONES
 from trueup.diagnostics import Error
-from trueup.providers.protocol import Query
+from trueup.providers.protocol import ReadData
 from trueup.values.json import from_json, plain_json
 from trueup.values.model import Object
 
 
-def query(request: Query, client: Client, live: LiveZones, tagging: Tagging) -> Object:
+def query(request: ReadData, client: Client, live: LiveZones, tagging: Tagging) -> Object:
     type, config = request.address.type, request.config
     if faults := validation.check(request.address, config):
         raise Error.of(faults)

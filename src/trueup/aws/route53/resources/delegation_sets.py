@@ -11,7 +11,7 @@ from trueup.aws.route53.dns import names
 from trueup.aws.route53.resources import validation
 from trueup.aws.route53.resources.schemas import DELEGATION_SET_SCHEMA
 from trueup.diagnostics import Error
-from trueup.providers.protocol import Applied, Apply, Live, Planned, Propose
+from trueup.providers.protocol import Applied, Apply, Planned, Propose, ProviderObject
 from trueup.values.json import from_json
 from trueup.values.model import Unknown
 
@@ -45,8 +45,10 @@ def need(client: Client, id: str) -> dict[str, Any]:
     raise Error("No such delegation set", f'This account has no reusable delegation set with the id "{id}".')
 
 
-def live(attributes: dict[str, Any], reference_name: str | None) -> Live:
-    return Live(from_json(attributes | {"reference_name": reference_name}, DELEGATION_SET_SCHEMA.type))
+def live(attributes: dict[str, Any], reference_name: str | None) -> ProviderObject:
+    return ProviderObject(
+        from_json(attributes | {"reference_name": reference_name}, DELEGATION_SET_SCHEMA.type)
+    )
 
 
 def apply(client: Client, request: Apply, journal: Callable[[Any], None]) -> Applied:
@@ -76,7 +78,7 @@ def apply(client: Client, request: Apply, journal: Callable[[Any], None]) -> App
     return Applied(live(_attributes(client, reply["DelegationSet"]), name))
 
 
-def recover(client: Client, entry: Any) -> Iterator[tuple[Any, Live]]:
+def recover(client: Client, entry: Any) -> Iterator[tuple[Any, ProviderObject]]:
     for found in client.listing(
         "list_reusable_delegation_sets", "list the delegation sets", "DelegationSets"
     ):

@@ -9,7 +9,7 @@ from trueup.aws.route53.dns import batching, names, rdata, txt
 from trueup.aws.route53.resources.record_values import BLOCKS, MULTIVALUE
 from trueup.diagnostics import Diagnostic, did_you_mean, warning
 from trueup.values.durations import nanoseconds
-from trueup.values.model import Missing, Object, Path, Unknown, Value
+from trueup.values.model import AbsentText, Object, Path, Unknown, Value
 from trueup.values.ops import is_known
 
 MAX_VALUES = 400
@@ -129,7 +129,7 @@ def _values(config: Object) -> _Faults:
     path = ("records",)
     values = []
     for index, item in enumerate(records, 1):
-        if isinstance(item, Missing | Unknown):
+        if isinstance(item, AbsentText | Unknown):
             continue
         which = f"Value {index} of {len(records)}, in sorted order," if len(records) > 1 else "The value"
         if not item:

@@ -21,7 +21,7 @@ from trueup.aws.route53.resources.record_values import (
     to_set,
 )
 from trueup.diagnostics import Error, has_errors
-from trueup.providers.protocol import Adopt, Live, Planned, Propose
+from trueup.providers.protocol import ImportObject, Planned, Propose, ProviderObject
 from trueup.values.model import List, Object, Path, Set, Unknown, Value
 from trueup.values.ops import is_known, make_set
 from trueup.values.types import STRING
@@ -42,7 +42,7 @@ def preload(zones: LiveZones, records: Iterable[Mapping[str, Any]]) -> None:
     every(load, wanted)
 
 
-def refresh(zones: LiveZones, stored: Live) -> Live | None:
+def refresh(zones: LiveZones, stored: ProviderObject) -> ProviderObject | None:
     value = stored.value
     zone = zones.find(value["zone_id"])
     if zone is None:
@@ -54,7 +54,7 @@ def refresh(zones: LiveZones, stored: Live) -> Live | None:
     return stored if same(had, found) else stored._replace(value=from_set(found, value))
 
 
-def wanted_by(request: Adopt) -> Object:
+def wanted_by(request: ImportObject) -> Object:
     """The attributes that say which record to import."""
     if request.id is None:
         given = request.identity
@@ -72,7 +72,7 @@ def wanted_by(request: Adopt) -> Object:
     return from_set(RecordSet(".", type, set_id), {"id": id, "zone_id": zone_id, "name": names.stored(name)})
 
 
-def adopt(zones: LiveZones, wanted: Object, account_id: str) -> Live:
+def import_(zones: LiveZones, wanted: Object, account_id: str) -> ProviderObject:
     zone = zones.need(wanted["zone_id"])
     sought = to_set(wanted, zone.name)
     found = zone.get(sought.key)
@@ -83,7 +83,7 @@ def adopt(zones: LiveZones, wanted: Object, account_id: str) -> Live:
             f"Zone {zone.id} has no {sought}." + (f" At that name it has: {there}." if there else ""),
         )
     value = from_set(found, wanted)
-    return Live(value, identity=identity(value, account_id))
+    return ProviderObject(value, identity=identity(value, account_id))
 
 
 def plan(

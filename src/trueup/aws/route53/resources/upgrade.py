@@ -11,14 +11,14 @@ from trueup.aws.route53.types import RECORD
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
 from trueup.providers.consistency import with_empty_blocks
-from trueup.providers.protocol import Live, Read
+from trueup.providers.protocol import ProviderObject, Refresh
 from trueup.values.convert import ConversionError
 from trueup.values.json import from_json
 from trueup.values.model import Object
 from trueup.values.types import BOOL, NUMBER, STRING, Type
 
 
-def upgrade(request: Read) -> Live:
+def upgrade(request: Refresh) -> ProviderObject:
     """The schema versions have stood since 2016. Later providers only added attributes."""
     stored, type = request.stored, request.address.type
     schema = SCHEMAS["managed", type]
@@ -44,7 +44,7 @@ def upgrade(request: Read) -> Live:
             raise _damaged(request, f"it has no {name}")
     if type == RECORD and value["name"] is None:
         value = value.replace({"name": ""})
-    return Live(value, stored.private, stored.identity, stored.identity_schema_version)
+    return ProviderObject(value, stored.private, stored.identity, stored.identity_schema_version)
 
 
 def _decode(attributes: Mapping[str, Any], schema: Schema) -> Object:
@@ -73,7 +73,7 @@ def _layout(schema: Schema) -> tuple[Object, list[tuple[str, Type, object]]]:
     return with_empty_blocks(schema, from_json({}, schema.type)), members
 
 
-def _damaged(request: Read, cause: str) -> Error:
+def _damaged(request: Refresh, cause: str) -> Error:
     return Error(
         "Damaged object in the state",
         f"{request.address} cannot be read: {cause}.\nRestore a backup, or remove it and import it.",

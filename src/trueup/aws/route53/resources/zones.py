@@ -10,7 +10,7 @@ from trueup.aws.route53.resources import validation
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.diagnostics import Error
-from trueup.providers.protocol import Live, Planned, Propose
+from trueup.providers.protocol import Planned, Propose, ProviderObject
 from trueup.values.json import from_json
 from trueup.values.model import Object, Path, Set, Unknown, Value
 from trueup.values.ops import equal, make_set
@@ -63,8 +63,8 @@ def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition:
     return value.replace(kept | tags)
 
 
-def live(value: Object, account_id: str) -> Live:
-    return Live(
+def live(value: Object, account_id: str) -> ProviderObject:
+    return ProviderObject(
         value, identity={"account_id": account_id, "zone_id": value["zone_id"]} if account_id else None
     )
 

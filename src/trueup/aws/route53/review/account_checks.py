@@ -9,22 +9,22 @@ from typing import TypeAlias
 from trueup.aws.route53.api.client import Client, Refused
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import is_fixture
+from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
 from trueup.aws.route53.jobs import each
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.review.claims import Claim, target_zone, zone_key
-from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.types import ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic
-from trueup.providers.changes import Action, Change, Survey
+from trueup.providers.changes import Action, Change, PlanView
 from trueup.values.model import Object
 
 _LEAST_QUOTA = 10_000  # of record sets in a zone
 _Faults: TypeAlias = Iterator[tuple[Address, Diagnostic]]
 
 
-def quota(client: Client, plan: ZonePlan) -> _Faults:
+def quota(client: Client, plan: PlannedZone) -> _Faults:
     zone = plan.live
     writes = [claim.change.address for claim in plan.acting if claim.mine and claim.after]
     if not (zone and writes and plan.growth > 0 and zone.count + plan.growth > _LEAST_QUOTA):
@@ -41,14 +41,14 @@ def quota(client: Client, plan: ZonePlan) -> _Faults:
         yield max(writes, key=lambda a: a.order), Diagnostic("Too many records for the zone", detail)
 
 
-def health_checks(client: Client, writes: Sequence[Change], survey: Survey) -> _Faults:
+def health_checks(client: Client, writes: Sequence[Change], plan_view: PlanView) -> _Faults:
     """Those that a record starts to use must exist. As with the quota, a denied call proves nothing."""
     users: dict[str, list[Address]] = defaultdict(list)
     for change in writes:
         old, new = (value and value["health_check_id"] for value in (change.before, change.after))
         if isinstance(new, str) and new and new != old:
             users[new].append(change.address)
-    for change in survey.changes if users else ():
+    for change in plan_view.changes if users else ():
         if change.address.type == "aws_route53_health_check" and change.before:
             users.pop(change.before["id"], None)
 
@@ -89,7 +89,7 @@ def emptiness(change: Change, live: LiveZones, claims: Mapping[str, Sequence[Cla
     going -= {(zone.name, type, "") for type in ("NS", "SOA")}
     if zone.count <= 2 + len(going):
         return
-    if left := [s for s in zone.everything() if s.key not in going and not is_fixture(s, zone.name)]:
+    if left := [s for s in zone.everything() if s.key not in going and not is_apex_ns_or_soa(s, zone.name)]:
         listed = ", ".join(map(str, left[:5])) + (f" and {len(left) - 5} more" if len(left) > 5 else "")
         detail = (
             f"{zone.name[:-1]} would still hold {listed}.\n"

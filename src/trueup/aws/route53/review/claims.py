@@ -9,7 +9,7 @@ from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordSet, fitted
 from trueup.aws.route53.resources.record_values import PENDING, is_placed, to_set
 from trueup.aws.route53.types import RECORD, ZONE
-from trueup.providers.changes import Action, Change, Survey
+from trueup.providers.changes import Action, Change, PlanView
 from trueup.values.model import Object, Unknown, Value
 from trueup.values.ops import is_known
 
@@ -26,10 +26,10 @@ def zone_key(zone_id: Value, loosely: bool = False) -> str:
     return addresses.pop() if len(addresses) == 1 else ""
 
 
-def zones_of(survey: Survey) -> dict[str, Change]:
+def zones_of(plan_view: PlanView) -> dict[str, Change]:
     """The zones that the configuration manages or looks up, by `zone_key`."""
     found: dict[str, Change] = {}
-    zones = [change for change in (*survey.changes, *survey.bystanders) if change.address.type == ZONE]
+    zones = [change for change in (*plan_view.changes, *plan_view.bystanders) if change.address.type == ZONE]
     for change in sorted(zones, key=lambda change: change.address.mode):  # so that a managed one wins
         for value in filter(None, (change.before, change.after)):
             id = value["zone_id"]
@@ -98,14 +98,14 @@ class Claim:
         )
 
 
-def claims_by_zone(survey: Survey) -> dict[str, list[Claim]]:
+def claims_by_zone(plan_view: PlanView) -> dict[str, list[Claim]]:
     found: dict[str, list[Claim]] = defaultdict(list)
-    me = survey.me.identity
-    for changes, running in ((survey.changes, True), (survey.bystanders, False)):
+    me = plan_view.me.identity
+    for changes, running in ((plan_view.changes, True), (plan_view.bystanders, False)):
         for change in changes:
             if change.address.type != RECORD:
                 continue
-            mine = running and (change.provider is survey.me or change.provider.identity == me)
+            mine = running and (change.provider is plan_view.me or change.provider.identity == me)
             acts = running and (change.writes or change.deletes)
             before, after = change.before, None if change.action is Action.DELETE else change.after
             old = zone_key(before["zone_id"]) if before else None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from trueup.aws.route53.dns import batching, names
-from trueup.aws.route53.dns.recordset import Key, RecordSet
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
 from trueup.aws.route53.resources.record_values import PENDING, make_id
 from trueup.diagnostics import Diagnostic, warning
 from trueup.values.text import one_line
@@ -19,7 +19,7 @@ _ONE_EACH = {
 }
 
 
-class Draft:
+class ZoneDraft:
     """A zone as it would be after some changes."""
 
     def __init__(self, id: str, name: str, base: Callable[[str], Sequence[RecordSet]]) -> None:
@@ -30,10 +30,10 @@ class Draft:
         found = self._changed.get(name)
         return self.base(name) if found is None else found
 
-    def get(self, key: Key) -> RecordSet | None:
+    def get(self, key: RecordKey) -> RecordSet | None:
         return next((found for found in self.at(key[0]) if found.key == key), None)
 
-    def change(self, deletes: Iterable[Key], creates: Iterable[RecordSet]) -> None:
+    def change(self, deletes: Iterable[RecordKey], creates: Iterable[RecordSet]) -> None:
         for key in deletes:
             self._changed[key[0]] = [found for found in self.at(key[0]) if found.key != key]
         for new in creates:
@@ -64,7 +64,7 @@ class Problem(NamedTuple):
     lacks: str = ""  # or the name at which it needs one
 
 
-def problems(found: RecordSet, zone: Draft, describe: Callable[[RecordSet], str]) -> Iterator[Problem]:
+def problems(found: RecordSet, zone: ZoneDraft, describe: Callable[[RecordSet], str]) -> Iterator[Problem]:
     """For a set that is written. `describe` says who manages another, as in: which X manages."""
     group = []
     for other in zone.at(found.name):
@@ -119,7 +119,7 @@ def _group(
         yield Problem(Diagnostic("Too many routed records", detail, path=path))
 
 
-def _alias(found: RecordSet, zone: Draft) -> Iterator[Problem]:
+def _alias(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
     target, path = zone.target(found), ("alias", 0, "name")
     if not target:
         return
@@ -145,7 +145,7 @@ def _alias(found: RecordSet, zone: Draft) -> Iterator[Problem]:
             yield Problem(Diagnostic("The alias makes a loop", detail, path=path))
 
 
-def _glue(found: RecordSet, zone: Draft) -> Iterator[Problem]:
+def _glue(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
     bare = [s for s in zone.inner_servers(found) if not any(o.type in ("A", "AAAA") for o in zone.at(s))]
     live = next((other for other in zone.base(found.name) if other.type == "NS"), None)
     if live:

@@ -11,7 +11,7 @@ from trueup.aws.route53.review.claims import target_zone, zone_key, zone_name, z
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
-from trueup.providers.changes import Action, Change, Effect, Survey
+from trueup.providers.changes import Action, Change, Effect, PlanView
 from trueup.values.model import List, Object, Unknown, Value
 from trueup.values.ops import is_known, origins
 from trueup.values.types import STRING, ListType
@@ -21,10 +21,10 @@ _MOVES = ("name_servers",)
 _FROM_AWS = re.compile(r"ns-[0-9]+\.awsdns-[0-9]+\.").match
 
 
-def effects(survey: Survey, meaning: Meaning) -> Iterator[tuple[Address, Effect]]:
+def effects(plan_view: PlanView, meaning: Meaning) -> Iterator[tuple[Address, Effect]]:
     if meaning == "assigned":
         return
-    for change, zones in _ns_records(survey):
+    for change, zones in _ns_records(plan_view):
         address, standing = change.address, None
         if change.after and change.action not in (Action.DELETE, Action.FORGET) and not _uncreated(change):
             zone_id = target_zone(change)
@@ -38,16 +38,16 @@ def effects(survey: Survey, meaning: Meaning) -> Iterator[tuple[Address, Effect]
             yield address, Effect(ZONE, id, {}, _MOVES, _restores(address))
 
 
-def _ns_records(survey: Survey) -> Iterator[tuple[Change, dict[str, Change]]]:
-    me = survey.me.identity
+def _ns_records(plan_view: PlanView) -> Iterator[tuple[Change, dict[str, Change]]]:
+    me = plan_view.me.identity
     found = [
         change
-        for change in survey.changes
+        for change in plan_view.changes
         if change.address.type == RECORD
         and any(value and value["type"] == "NS" for value in (change.after, change.before))
         and change.provider.identity == me
     ]
-    zones = zones_of(survey) if found else {}
+    zones = zones_of(plan_view) if found else {}
     return ((change, zones) for change in found)
 
 

@@ -12,19 +12,19 @@ from trueup.aws.route53.jobs import every
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.review import account_checks
 from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
-from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.review.zone_review import ZoneReview
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.config.addresses import Address
-from trueup.providers.changes import Action, Change, Review, Survey
+from trueup.providers.changes import Action, Change, PlanView, Review
 from trueup.values.model import Unknown
 
 
-def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -> Review:
-    zones, claims, me = zones_of(survey), claims_by_zone(survey), survey.me.identity
-    mine = [c for c in survey.changes if (c.writes or c.deletes) and c.provider.identity == me]
+def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmpty) -> Review:
+    zones, claims, me = zones_of(plan_view), claims_by_zone(plan_view), plan_view.me.identity
+    mine = [c for c in plan_view.changes if (c.writes or c.deletes) and c.provider.identity == me]
     writes = [change for change in mine if change.address.type == RECORD and change.writes]
-    adrift = [change for change in writes if _is_adrift(change, zones)]
+    zone_unknown = [change for change in writes if _is_adrift(change, zones)]
 
     def review_zone(key: str) -> Review:
         known = zones.get(key)
@@ -33,15 +33,15 @@ def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -
         name = zone.name if zone else zone_name(key, known) if known else None
         if name is None:
             return Review()
-        plan = ZonePlan(key, name, zone, claims[key], unseen=bool(adrift))
+        plan = PlannedZone(key, name, zone, claims[key], unseen=bool(zone_unknown))
         found = ZoneReview(plan, known is not None and known.address.mode == "managed").run(on_empty)
         found.diagnostics += account_checks.quota(client, plan)
         if zone and not (known and known.deletes):
-            found.together_if_possible += _might_meet(adrift, plan)
+            found.together_if_possible += _might_meet(zone_unknown, plan)
         return found
 
     whole = _merged(every(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])]))
-    deleters = _deleters(survey)
+    deleters = _deleters(plan_view)
     whole.after += _sets_after_zones(mine, [zone for found in deleters.values() for zone in found])
     for id, (first, *others) in deleters.items():
         if first.provider.identity == me:
@@ -52,23 +52,23 @@ def review(survey: Survey, client: Client, live: LiveZones, on_empty: OnEmpty) -
             whole.after += [(first.address, record.address) for record in going]
             whole.after += [(other.address, first.address) for other in others]
     whole.diagnostics += account_checks.alias_zones(writes, zones)
-    whole.diagnostics += account_checks.health_checks(client, writes, survey)
+    whole.diagnostics += account_checks.health_checks(client, writes, plan_view)
     whole.diagnostics += account_checks.conflicts(mine, zones)
-    for change in adrift:
+    for change in zone_unknown:
         sources = (zones.get(origin.address) for origin in target_zone(change).origins)
         if any(source and source.writes for source in sources):
             whole.notes.setdefault(change.address, {})["managed"] = True
     # At apply, a held record may be planned again, to learn what was unknown.
-    held = {c.address: c.held for c in survey.changes if c.held and not c.deletes}
+    held = {c.address: c.held for c in plan_view.changes if c.held and not c.deletes}
     for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
         whole.notes[address] = {"held": why}
     return whole
 
 
-def _deleters(survey: Survey) -> dict[str, list[Change]]:
+def _deleters(plan_view: PlanView) -> dict[str, list[Change]]:
     """For each zone that is to go, the changes that delete it. One that may empty it comes first."""
     found: dict[str, list[Change]] = defaultdict(list)
-    for change in survey.changes:
+    for change in plan_view.changes:
         if change.address.type == ZONE and change.deletes and change.before:
             changes = found[names.bare_id(change.before["id"])]
             changes.insert(0 if change.before["force_destroy"] else len(changes), change)
@@ -106,14 +106,14 @@ def _is_adrift(change: Change, zones: Mapping[str, Change]) -> bool:
     return isinstance(zone_id, Unknown) and not (zone and zone.writes)
 
 
-def _might_meet(adrift: Sequence[Change], plan: ZonePlan) -> Iterable[Sequence[Address]]:
+def _might_meet(zone_unknown: Sequence[Change], plan: PlannedZone) -> Iterable[Sequence[Address]]:
     """Groups each such write with the deletes that it would replace, were this its zone."""
     leaving: dict[str, list[Claim]] = defaultdict(list)
-    for claim in plan.acting if adrift else ():
+    for claim in plan.acting if zone_unknown else ():
         if claim.mine and claim.had and not claim.after and plan.own(claim):
             leaving[claim.had.name].append(claim)
     nameless = []
-    for change in adrift if leaving else ():
+    for change in zone_unknown if leaving else ():
         assert change.after is not None
         if not isinstance(name := change.after["name"], str):
             nameless.append(change.address)

@@ -8,22 +8,22 @@ from collections.abc import Iterator, Sequence
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.dns.batching import Edit
-from trueup.aws.route53.dns.recordset import Key, RecordSet, is_fixture
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, is_apex_ns_or_soa
 from trueup.aws.route53.resources.record_values import is_placed, to_set
 from trueup.aws.route53.review import conflicts
 from trueup.aws.route53.review.claims import Claim
-from trueup.aws.route53.review.conflicts import Draft, Problem
+from trueup.aws.route53.review.conflicts import Problem, ZoneDraft
 from trueup.providers.changes import Action
 
 
-class ZonePlan:
+class PlannedZone:
     def __init__(
         self, key: str, name: str, live: LiveZone | None, claims: Sequence[Claim], unseen: bool
     ) -> None:
         """`key` is the zone's `zone_key`. With `unseen`, it may hold records that cannot be told yet."""
         self._unseen = unseen
         self.key, self.name, self.live, self.claims = key, name, live, claims
-        self.before = Draft(key, name, self._base)
+        self.before = ZoneDraft(key, name, self._base)
         for claim in claims:
             claim.place(key, name)
         if live:
@@ -41,14 +41,14 @@ class ZonePlan:
         self.unplaced = [claim for claim in self.acting if claim.after and not claim.wants]
         self.is_partial = self._unseen or bool(self.unplaced)
         self.leaving = {claim.had.key for claim in self.acting if claim.had}
-        self.wanted: dict[Key, list[Claim]] = {}
+        self.wanted: dict[RecordKey, list[Claim]] = {}
         for claim in self.claims:
             if claim.wants and claim.change.action is not Action.FORGET:
                 self.wanted.setdefault(claim.wants.key, []).append(claim)
         edits = [Edit(claim, self._replaced(claim), claim.wants) for claim in self.acting]
-        gone = {old.key for edit in edits for old in edit.old if not is_fixture(old, self.name)}
+        gone = {old.key for edit in edits for old in edit.old if not is_apex_ns_or_soa(old, self.name)}
         coming = {edit.new.key: edit.new for edit in edits if edit.new}
-        self.after = Draft(self.key, self.name, self._base)
+        self.after = ZoneDraft(self.key, self.name, self._base)
         self.after.change(gone, coming.values())
         self.growth = sum(not self.before.get(key) for key in coming) - len(gone - coming.keys())
         self.units = batching.units(edits)
@@ -76,12 +76,12 @@ class ZonePlan:
             return f", which {owners[0].change.address} manages"
         return ", which this configuration does not manage"
 
-    def spread_holds(self, keep_lit: bool) -> Iterator[Claim]:
+    def spread_holds(self, keep_answering: bool) -> Iterator[Claim]:
         """Holds what cannot go without a held record, and gives each such claim.
 
-        With `keep_lit`, that includes the delete of a record that a held one was to succeed.
+        With `keep_answering`, that includes the delete of a record that a held one was to succeed.
         """
-        while holds := dict(self._holds(keep_lit)):
+        while holds := dict(self._holds(keep_answering)):
             for unit in self.units:
                 why = next((holds[edit.owner] for edit in unit if edit.owner in holds), "")
                 for claim in (edit.owner for edit in unit if why):
@@ -91,7 +91,7 @@ class ZonePlan:
                     yield claim
             self._work_out()
 
-    def _holds(self, keep_lit: bool) -> Iterator[tuple[Claim, str]]:
+    def _holds(self, keep_answering: bool) -> Iterator[tuple[Claim, str]]:
         held: dict[str, list[tuple[Claim, RecordSet]]] = defaultdict(list)
         for claim in self.claims:
             if claim.held and (found := claim.wants or claim.had):
@@ -105,7 +105,7 @@ class ZonePlan:
             for cause, found in held.get(claim.wants.name, ()) if claim.wants else ():
                 if self._would_replace(claim, cause, found):
                     yield claim, cause.held
-            if keep_lit and claim.had and not claim.after and not claim.held:
+            if keep_answering and claim.had and not claim.after and not claim.held:
                 for cause, found in held.get(claim.had.name, ()):
                     if not cause.had and self._succeeds(found, claim.had):
                         yield claim, cause.held

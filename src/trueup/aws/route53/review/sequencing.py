@@ -11,13 +11,13 @@ from trueup.aws.route53.dns.recordset import RecordSet
 from trueup.aws.route53.resources.record_values import PENDING
 from trueup.aws.route53.review import conflicts
 from trueup.aws.route53.review.claims import Claim
-from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.providers.changes import Action, Review
 
 _Place: TypeAlias = tuple[str, str]  # a name and a type
 
 
-def group(plan: ZonePlan, review: Review) -> None:
+def group(plan: PlannedZone, review: Review) -> None:
     unsent = review.forget | review.hold.keys()
     for unit in plan.units:
         claims: list[Claim] = [edit.owner for edit in unit]
@@ -46,7 +46,7 @@ def group(plan: ZonePlan, review: Review) -> None:
     _group_aliases(plan, review)
 
 
-def _group_aliases(plan: ZonePlan, review: Review) -> None:
+def _group_aliases(plan: PlannedZone, review: Review) -> None:
     """An alias answers nothing once its old target is gone, so that goes in the batch that redirects it."""
     vacating: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting:
@@ -61,7 +61,7 @@ def _group_aliases(plan: ZonePlan, review: Review) -> None:
             review.together_if_possible.append([c.change.address for c in (*vacating[target], *aliases)])
 
 
-def order(plan: ZonePlan, review: Review) -> None:
+def order(plan: PlannedZone, review: Review) -> None:
     """What a set points at in the zone is created before it, and deleted after it has let go."""
     coming: dict[_Place, list[Claim]] = defaultdict(list)
     going: dict[_Place, list[Claim]] = defaultdict(list)
@@ -92,14 +92,14 @@ def _at(places: Iterable[_Place], claims: dict[_Place, list[Claim]]) -> list[Cla
     return [claim for place in places for claim in claims.get(place, ())]
 
 
-def _pointed_at(found: RecordSet, plan: ZonePlan) -> list[_Place]:
+def _pointed_at(found: RecordSet, plan: PlannedZone) -> list[_Place]:
     if found.type == "NS":
         return [(names.canonical(server), type) for server in found.values for type in ("A", "AAAA")]
     target = plan.after.target(found)
     return [(target, found.type)] if target else []
 
 
-def _lacks_something(found: RecordSet, plan: ZonePlan) -> bool:
+def _lacks_something(found: RecordSet, plan: PlannedZone) -> bool:
     """Its target, or glue."""
     if target := plan.after.target(found):
         return all(other.type != found.type for other in plan.after.at(target))
@@ -107,7 +107,7 @@ def _lacks_something(found: RecordSet, plan: ZonePlan) -> bool:
     return any(all(other.type not in ("A", "AAAA") for other in plan.after.at(name)) for name in servers)
 
 
-def _chain(found: RecordSet, plan: ZonePlan) -> list[_Place]:
+def _chain(found: RecordSet, plan: PlannedZone) -> list[_Place]:
     """Where an alias is to lead, through any others."""
     chain, sets = [], [found]
     while sets:

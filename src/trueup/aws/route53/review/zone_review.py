@@ -7,25 +7,25 @@ from functools import cached_property
 from typing import Any
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_fixture, same
+from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_apex_ns_or_soa, same
 from trueup.aws.route53.resources import absent_values, record_rules
 from trueup.aws.route53.review import conflicts, sequencing
 from trueup.aws.route53.review.claims import Claim
-from trueup.aws.route53.review.planned_zone import ZonePlan
+from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.diagnostics import Diagnostic, warning
 from trueup.providers.changes import Action, Review
 from trueup.values.ops import is_known
 
 
 class ZoneReview:
-    def __init__(self, plan: ZonePlan, managed: bool) -> None:
+    def __init__(self, plan: PlannedZone, managed: bool) -> None:
         """`managed` is whether the configuration manages the zone itself."""
         self._plan, self._managed = plan, managed
         self._review = Review()
 
     def run(self, on_empty: absent_values.OnEmpty) -> Review:
         plan, review = self._plan, self._review
-        for claim in plan.spread_holds(keep_lit=on_empty == "hold"):
+        for claim in plan.spread_holds(keep_answering=on_empty == "hold"):
             if claim.mine:
                 change = claim.change
                 review.hold[change.address] = claim.held, change.before or change.after
@@ -87,7 +87,7 @@ class ZoneReview:
     def _judge_write(self, claim: Claim) -> None:
         plan, wants = self._plan, claim.wants
         assert claim.after is not None
-        if self._managed and (not wants or is_fixture(wants, plan.name)):
+        if self._managed and (not wants or is_apex_ns_or_soa(wants, plan.name)):
             self._note(claim, managed=True)
         if not wants:
             if claim.overwrites:
@@ -112,7 +112,7 @@ class ZoneReview:
         if there.traffic_policy:
             detail = f"{there} belongs to traffic policy instance {there.traffic_policy}. Delete that first."
             self._report(claim, Diagnostic("The record already exists", detail, path=("name",)))
-        elif not (ours or claim.overwrites or (self._managed and is_fixture(there, plan.name))):
+        elif not (ours or claim.overwrites or (self._managed and is_apex_ns_or_soa(there, plan.name))):
             self._report(claim, conflicts.not_ours(there, plan.key))
         elif plan.live:
             self._note(claim, over=there)

@@ -5,7 +5,7 @@ import pytest
 
 from trueup.aws.auth.account import Account
 from trueup.aws.route53.api import client, zone_cache
-from trueup.aws.route53.api.rate_limit import Bucket, Pacer, pacer
+from trueup.aws.route53.api.rate_limit import RateLimiter, TokenBucket, pacer
 from trueup.aws.route53.dns import names
 
 
@@ -22,7 +22,7 @@ def test_reading_some_names_agrees_with_reading_all(aws, monkeypatch, seed):
     sets = ({"Name": name, "SetIdentifier": f"s{n}", **data} for name in pool for n in range(expected[name]))
     aws.change(zone, *(("CREATE", found) for found in sets))
 
-    calls = client.Client(Account({}), Pacer(10**6, 10**6), Event())
+    calls = client.Client(Account({}), RateLimiter(10**6, 10**6), Event())
     plain = [name for name in pool if "\\" not in name]
     for wanted in (chance.sample(pool, 4), chance.sample(pool, 20), plain, pool):
         view = zone_cache.LiveZones(calls).need(zone)
@@ -34,7 +34,7 @@ def test_reading_some_names_agrees_with_reading_all(aws, monkeypatch, seed):
 
 
 def test_a_bucket_makes_callers_wait_in_turn_once_its_burst_is_spent():
-    bucket = Bucket(1500, 0.01, scale=2)
+    bucket = TokenBucket(1500, 0.01, scale=2)
     assert bucket.take(2000) == 0
     assert bucket.take(1010) == pytest.approx(500, rel=0.1)
     assert bucket.take(10) == pytest.approx(1000, rel=0.1)
