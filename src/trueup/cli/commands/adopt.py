@@ -9,7 +9,6 @@ import click
 
 from trueup.cli import options, terminal
 from trueup.cli.flags import command
-from trueup.cli.session import Session
 from trueup.config.addresses import ProviderAddress, ProviderSource
 from trueup.config.model import Module
 from trueup.diagnostics import Error, did_you_mean
@@ -19,6 +18,7 @@ from trueup.upkeep.adopt.blocks import GeneratedBlocks
 from trueup.upkeep.adopt.managed import ManagedObjects
 from trueup.upkeep.adopt.zone_choice import choose
 from trueup.upkeep.native import reach
+from trueup.workdir.run import Session
 
 
 @command()

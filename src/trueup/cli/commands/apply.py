@@ -21,13 +21,13 @@ from trueup.cli.commands.plan import (
     target_option,
 )
 from trueup.cli.flags import GIVEN, command, switch
-from trueup.cli.session import Session
 from trueup.diagnostics import Error, warning
 from trueup.engine.plans.model import Options, Plan
 from trueup.render.style import bold, green, plain
 from trueup.render.text.plan import plan_text, summary_lines
 from trueup.render.text.state import outputs_text
 from trueup.state.model import State
+from trueup.workdir.run import Session
 
 if TYPE_CHECKING:
     from trueup.engine.applying.applier import Outcome
@@ -104,8 +104,8 @@ def _apply(session: Session, planning: Options, auto_approve: bool) -> int:
 
 
 def _apply_saved(session: Session, path: str) -> int:
-    from trueup.cli.saved import check
     from trueup.engine.plans import plan_file
+    from trueup.workdir.saved_plans import check
 
     saved = session.saved = plan_file.parse(plan_file.read(path), path)
     check(session, saved, {name for name, _ in click.get_current_context().meta[GIVEN]})

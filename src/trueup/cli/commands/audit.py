@@ -8,9 +8,9 @@ import click
 
 from trueup.cli import options, terminal
 from trueup.cli.flags import command, switch
-from trueup.cli.session import Session
 from trueup.render.audit import report_json, report_text
 from trueup.upkeep.audit import auditor
+from trueup.workdir.run import Session
 
 
 @command()

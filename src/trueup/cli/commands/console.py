@@ -13,7 +13,6 @@ from typing import Any
 
 from trueup.cli import options
 from trueup.cli.flags import command
-from trueup.cli.session import Session
 from trueup.cli.terminal import report, say
 from trueup.config.inputs import root_values
 from trueup.diagnostics import Error, Source
@@ -26,6 +25,7 @@ from trueup.values.model import Unknown, Value
 from trueup.values.ops import type_of, type_text
 from trueup.values.text import value_text
 from trueup.values.types import ObjectType, Primitive, TupleType, Type
+from trueup.workdir.run import Session
 
 _HELP = 'Type an expression to see its value, or type(EXPRESSION) to see its type. "exit" or Ctrl-D leaves.'
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?:#|//).*')

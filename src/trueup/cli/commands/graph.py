@@ -7,8 +7,8 @@ from typing import Any
 
 from trueup.cli import options
 from trueup.cli.flags import command
-from trueup.cli.session import Session
 from trueup.cli.terminal import say
+from trueup.workdir.run import Session
 
 _ONE_KIND = "There is one kind of graph: that of the resources in the configuration."
 

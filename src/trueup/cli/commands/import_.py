@@ -8,10 +8,10 @@ import click
 
 from trueup.cli import options
 from trueup.cli.flags import command
-from trueup.cli.session import Session
 from trueup.config.parse_address import parse_address
 from trueup.diagnostics import Error
 from trueup.render.style import green
+from trueup.workdir.run import Session
 
 _LACKING = {
     "-config": "Use -chdir.",

@@ -9,9 +9,7 @@ from contextlib import contextmanager
 import click
 
 from trueup.cli import flags, options
-from trueup.cli.backends import init_backend, open_backend
 from trueup.cli.commands.providers import needing_a_binary
-from trueup.cli.data_dir import data_dir
 from trueup.cli.terminal import report, say
 from trueup.config.loader import load
 from trueup.config.modules.manifest import read_manifest
@@ -20,6 +18,8 @@ from trueup.install.modules.installer import install_modules
 from trueup.install.providers.requirements import install_providers, requirements
 from trueup.render.style import green
 from trueup.state.model import State
+from trueup.workdir.backends import init_backend, open_backend
+from trueup.workdir.data_dir import data_dir
 
 _NO_TESTS = "trueup has no test command."
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import click
 
 from trueup.cli import options
-from trueup.cli.backends import open_backend
 from trueup.cli.flags import command, switch
 from trueup.cli.terminal import report, say, say_exactly, say_json
 from trueup.config.loader import load_module
@@ -19,6 +18,7 @@ from trueup.values.model import Value
 from trueup.values.ops import is_null, type_of, type_text
 from trueup.values.text import value_text
 from trueup.values.types import STRING
+from trueup.workdir.backends import open_backend
 
 _NONE_YET = "The state has no outputs. Add an output block, and apply it."
 

@@ -9,12 +9,12 @@ import click
 
 from trueup.cli import options
 from trueup.cli.flags import command, switch
-from trueup.cli.session import Session
 from trueup.config.parse_address import parse_address, parse_target
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
 from trueup.engine.plans.model import Options, Plan
 from trueup.render.text.plan import plan_text
+from trueup.workdir.run import Session
 
 LACKING = {
     "-json": 'Save a plan with "plan -out=FILE", and read it with "show -json FILE".',
@@ -65,7 +65,7 @@ def plan(out: str | None, detailed_exitcode: bool, **flags: Any) -> int:
         if not show_plan(session, found):
             return 1
         if out:
-            from trueup.cli.saved import save
+            from trueup.workdir.saved_plans import save
 
             save(session, engine, found, out)
             session.say(f"\nSaved the plan to: {out}")

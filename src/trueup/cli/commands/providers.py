@@ -7,9 +7,6 @@ from collections.abc import Iterator
 import click
 
 from trueup.cli import flags
-from trueup.cli.backends import open_backend
-from trueup.cli.catalog import Providers
-from trueup.cli.data_dir import data_dir
 from trueup.cli.terminal import say
 from trueup.config.addresses import BUILT_IN, ProviderSource
 from trueup.config.loader import load
@@ -18,6 +15,9 @@ from trueup.config.modules.manifest import read_manifest
 from trueup.config.versions import normal_form
 from trueup.diagnostics import Error
 from trueup.state.model import State
+from trueup.workdir.backends import open_backend
+from trueup.workdir.catalog import Providers
+from trueup.workdir.data_dir import data_dir
 
 
 @flags.command(lacking={"-test-directory": "trueup has no test command."})

@@ -5,8 +5,6 @@ from __future__ import annotations
 import click
 
 from trueup.cli.flags import command, switch
-from trueup.cli.saved import schema_key
-from trueup.cli.session import Session
 from trueup.cli.terminal import say, say_json
 from trueup.engine.plans import plan_file
 from trueup.engine.plans.plan_file import SavedPlan
@@ -16,6 +14,8 @@ from trueup.render.text.plan import plan_text
 from trueup.render.text.state import state_text
 from trueup.state.format import parse
 from trueup.state.model import State
+from trueup.workdir.run import Session
+from trueup.workdir.saved_plans import schema_key
 
 
 @command()

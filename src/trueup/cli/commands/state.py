@@ -9,7 +9,6 @@ from pathlib import Path
 import click
 
 from trueup.cli import flags, options
-from trueup.cli.editing import REMOTE_ONLY, existing, locked, open_store
 from trueup.cli.terminal import confirm, say, say_exactly
 from trueup.config.parse_address import parse_address, parse_provider_source, parse_target
 from trueup.diagnostics import Error
@@ -18,6 +17,7 @@ from trueup.state.edits import apply_move, instances, plan_move
 from trueup.state.format import Damaged, parse, serialize
 from trueup.state.model import State
 from trueup.values.text import go_quote
+from trueup.workdir.editing import REMOTE_ONLY, existing, locked, open_store
 
 _dry_run = flags.switch("-dry-run", help="Only say what would be done.")
 _LIST_THEM = 'Run "trueup state list" to see what it has.'
@@ -52,8 +52,8 @@ def list_(state_path: str | None, id: str | None, addresses: tuple[str, ...]) ->
 @click.argument("address")
 def show(state_path: str | None, address: str) -> None:
     """Show one instance's attributes."""
-    from trueup.cli.session import Session
     from trueup.render.text.state import object_text
+    from trueup.workdir.run import Session
 
     wanted = parse_address(address)
     session = Session(state_path=state_path)

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from trueup.cli import flags, options
-from trueup.cli.editing import REMOTE_ONLY, locked, open_store
 from trueup.cli.terminal import report, say
 from trueup.config.parse_address import parse_address
 from trueup.diagnostics import Error, warning
+from trueup.workdir.editing import REMOTE_ONLY, locked, open_store
 
 _LACKING = REMOTE_ONLY | {"-state-out": "Copy the state file first, and name the copy with -state."}
 _options = options.together(

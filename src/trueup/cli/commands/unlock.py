@@ -5,9 +5,9 @@ from __future__ import annotations
 import click
 
 from trueup.cli import flags
-from trueup.cli.editing import open_store
 from trueup.cli.terminal import confirm, say
 from trueup.state.backends.local import LocalBackend
+from trueup.workdir.editing import open_store
 
 
 @flags.command("force-unlock")

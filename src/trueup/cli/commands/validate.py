@@ -6,11 +6,11 @@ from typing import Any
 
 from trueup.cli import options
 from trueup.cli.flags import command, switch
-from trueup.cli.session import Session
 from trueup.cli.terminal import report, say, say_json
 from trueup.diagnostics import Error, in_order
 from trueup.render.diagnostics import diagnostic_json
 from trueup.render.style import bold, green
+from trueup.workdir.run import Session
 
 _NO_TESTS = "Test files are never read."
 

@@ -15,9 +15,7 @@ from typing import Any
 import click
 
 from trueup.cli import options, terminal
-from trueup.cli.catalog import is_native
 from trueup.cli.flags import Duration, command, switch
-from trueup.cli.session import Session
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
 from trueup.engine.runtime.secrets import Secrets
@@ -25,6 +23,8 @@ from trueup.render.watch import event_json, event_text
 from trueup.state.backends.locks import Locked
 from trueup.upkeep.watch.events import Event, errors, without
 from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, Pass, WatchOptions
+from trueup.workdir.catalog import is_native
+from trueup.workdir.run import Session
 
 
 @command()

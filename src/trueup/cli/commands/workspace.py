@@ -9,15 +9,15 @@ from pathlib import Path
 import click
 
 from trueup.cli import flags, options
-from trueup.cli.backends import open_workspaces, select_workspace
-from trueup.cli.data_dir import check_workspace_name, current_workspace
-from trueup.cli.editing import root_module
 from trueup.cli.terminal import report, say
 from trueup.diagnostics import Error, did_you_mean, warning
 from trueup.state.backends.base import Workspaces
 from trueup.state.edits import instances
 from trueup.state.format import parse
 from trueup.state.model import DEFAULT_WORKSPACE, State
+from trueup.workdir.backends import open_workspaces, select_workspace
+from trueup.workdir.data_dir import check_workspace_name, current_workspace
+from trueup.workdir.editing import root_module
 
 
 @flags.group()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from trueup.cli.session import Session
 from trueup.engine.stored.approved_configs import promised
 from trueup.state.format import parse
+from trueup.workdir.run import Session
 
 FIXTURE = Path(__file__).parent / "fixtures" / "promises-v1.json"
 

@@ -6,9 +6,6 @@ import os
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
 
-from trueup.cli.backends import confine
-from trueup.cli.catalog import is_native
-from trueup.cli.session import Session
 from trueup.config.addresses import Address, Mode, ProviderAddress
 from trueup.config.blocks.variables import prepare
 from trueup.config.inputs import root_values
@@ -20,6 +17,9 @@ from trueup.engine.plans.model import Plan
 from trueup.engine.plans.plan_file import SavedPlan
 from trueup.install.providers.lockfile import read_lock
 from trueup.values.ops import equal
+from trueup.workdir.backends import confine
+from trueup.workdir.catalog import is_native
+from trueup.workdir.run import Session
 
 
 def schema_key(address: Address, provider: ProviderAddress) -> tuple[str, Mode, str]:

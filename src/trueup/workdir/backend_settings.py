@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trueup import TERRAFORM_LEVEL
-from trueup.cli.data_dir import data_dir
 from trueup.config.model import BackendBlock
 from trueup.diagnostics import Error, Range, Source, did_you_mean
 from trueup.hcl.body import content
@@ -24,6 +23,7 @@ from trueup.values.model import Value
 from trueup.values.ops import is_null, type_text
 from trueup.values.text import go_quote
 from trueup.values.types import STRING, ObjectType, Primitive, Type
+from trueup.workdir.data_dir import data_dir
 
 _LOCAL = ObjectType({"path": STRING, "workspace_dir": STRING})
 _WAYS_OUT = dict.fromkeys(

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trueup.cli import terminal
-from trueup.cli.backend_settings import IMPLICIT, BackendSettings, from_block, from_value, recall, remember
-from trueup.cli.data_dir import check_workspace_name, current_workspace, data_dir
 from trueup.config.model import Module
 from trueup.diagnostics import Error, warning
 from trueup.state.backends.base import Store, Workspaces
@@ -18,6 +16,15 @@ from trueup.state.model import State
 from trueup.values.marks import plain
 from trueup.values.model import Value
 from trueup.values.ops import is_null
+from trueup.workdir.backend_settings import (
+    IMPLICIT,
+    BackendSettings,
+    from_block,
+    from_value,
+    recall,
+    remember,
+)
+from trueup.workdir.data_dir import check_workspace_name, current_workspace, data_dir
 
 
 def _in_sandbox() -> bool:
@@ -59,7 +66,7 @@ def _settings(root: Module) -> BackendSettings:
         reason = "The backend block was removed"
     elif remembered is None:
         # A complete block needs no init, unless that would leave a local state behind.
-        from trueup.cli.migrate import left_behind
+        from trueup.workdir.migration import left_behind
 
         if not left_behind(_workspaces(IMPLICIT), _workspaces(block)):
             return block
@@ -120,7 +127,7 @@ def init_backend(
     lock: bool = True,
     lock_timeout: float = 0,
 ) -> None:
-    from trueup.cli.migrate import Migration
+    from trueup.workdir.migration import Migration
 
     if reconfigure and (migrate or force_copy):
         raise Error("Invalid command line", "-reconfigure copies no state, so it rules out -migrate-state.")

@@ -12,8 +12,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from trueup.cli import terminal
-from trueup.cli.catalog import Providers
-from trueup.cli.data_dir import current_workspace, data_dir
 from trueup.config.addresses import ModulePath
 from trueup.config.loader import load
 from trueup.config.model import Config, Variable
@@ -22,6 +20,8 @@ from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
 from trueup.engine.runtime.events import Observer
 from trueup.values.model import Value
+from trueup.workdir.catalog import Providers
+from trueup.workdir.data_dir import current_workspace, data_dir
 
 if TYPE_CHECKING:
     from trueup.engine.plans.plan_file import SavedPlan
@@ -80,7 +80,7 @@ class Session:
 
     @cached_property
     def backend(self) -> Store:
-        from trueup.cli.backends import open_backend
+        from trueup.workdir.backends import open_backend
 
         return open_backend(self.config.root, self.state_path, backup_path=self.backup_path)
 

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from trueup.aws.route53.types import NATIVE_TYPES
-from trueup.cli.data_dir import data_dir
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
 from trueup.config.model import Config
 from trueup.diagnostics import Error
 from trueup.providers.protocol import Provider
 from trueup.state.model import State
 from trueup.values.model import Value
+from trueup.workdir.data_dir import data_dir
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -118,6 +118,6 @@ class Providers:
 
 
 def _read_remote_state(type: str, config: Value, workspace: str) -> State:
-    from trueup.cli.backends import read_remote_state
+    from trueup.workdir.backends import read_remote_state
 
     return read_remote_state(type, config, workspace)

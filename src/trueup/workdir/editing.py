@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import count
 
-from trueup.cli.backends import open_backend, open_file
 from trueup.config.loader import load_module
 from trueup.config.model import Module
 from trueup.diagnostics import Error
 from trueup.state.backends.base import Store
 from trueup.state.backends.local import LocalBackend
 from trueup.state.model import State
+from trueup.workdir.backends import open_backend, open_file
 
 REMOTE_ONLY = {"-ignore-remote-version": "It is for HCP Terraform."}
 

@@ -1,0 +1,1 @@
+"""A working directory: its backend, its providers, and a run in it. It needs no terminal."""
