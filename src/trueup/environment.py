@@ -1,0 +1,94 @@
+"""What a run takes from its process: every TRUEUP_* and TF_* setting, and the working directory.
+
+`Environment.read` is called once, on the way in, and the result is passed down.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+
+class Environment(NamedTuple):
+    """Text that is unset is empty. Numbers stay text, so that a bad one stops only a command that uses it."""
+
+    variables: Mapping[str, str]  # all of them: for child processes, and those of AWS and the system
+    directory: str  # the working directory, absolute; the process itself may be elsewhere
+    started_in: str  # `path.cwd`, which -chdir does not change
+
+    cli_args: Mapping[str, str]  # by the variable's whole name
+    cli_config_file: str
+    data_dir: str
+    input: bool
+    log: str
+    log_path: str
+    log_provider: str
+    plugin_cache_dir: str
+    tokens: Mapping[str, str]  # by host
+    values: Mapping[str, str]  # of input variables, by name
+    workspace: str
+
+    color: bool
+    debug: bool
+    native: bool
+    provider_start_timeout: str
+    route53_change_rate: str
+    route53_request_rate: str
+    sandbox: str  # its URL
+    sandbox_dir: str
+    sandbox_dns_port: str
+
+    @classmethod
+    def read(cls, directory: str = ".", variables: Mapping[str, str] | None = None) -> Environment:
+        """`variables` stand in for those of the process."""
+        given = dict(os.environ if variables is None else variables)
+
+        def text(name: str) -> str:
+            return given.get(name, "")
+
+        def family(prefix: str) -> dict[str, str]:
+            return {name.removeprefix(prefix): given[name] for name in given if name.startswith(prefix)}
+
+        return cls(
+            variables=MappingProxyType(given),
+            directory=os.path.realpath(directory),
+            started_in=os.getcwd(),
+            cli_args=MappingProxyType({n: given[n] for n in given if n.startswith("TF_CLI_ARGS")}),
+            cli_config_file=text("TF_CLI_CONFIG_FILE") or text("TERRAFORM_CONFIG"),
+            data_dir=text("TF_DATA_DIR") or ".terraform",
+            input=text("TF_INPUT").lower() not in ("0", "f", "false"),
+            log=text("TF_LOG"),
+            log_path=text("TF_LOG_PATH"),
+            log_provider=text("TF_LOG_PROVIDER"),
+            plugin_cache_dir=text("TF_PLUGIN_CACHE_DIR"),
+            tokens=MappingProxyType({_host(name): token for name, token in family("TF_TOKEN_").items()}),
+            values=MappingProxyType(family("TF_VAR_")),
+            workspace=text("TF_WORKSPACE"),
+            color=not text("NO_COLOR") and text("TERM") != "dumb",
+            debug=text("TRUEUP_DEBUG") == "1",
+            native=text("TRUEUP_NATIVE") != "0",
+            provider_start_timeout=text("TRUEUP_PROVIDER_START_TIMEOUT"),
+            route53_change_rate=text("TRUEUP_ROUTE53_CHANGE_RATE"),
+            route53_request_rate=text("TRUEUP_ROUTE53_REQUEST_RATE"),
+            sandbox=text("TRUEUP_SANDBOX"),
+            sandbox_dir=text("TRUEUP_SANDBOX_DIR"),
+            sandbox_dns_port=text("TRUEUP_SANDBOX_DNS_PORT"),
+        )
+
+    def path(self, *names: str | os.PathLike[str]) -> str:
+        """Where to open a path that the user wrote. What is shown or stored stays as they wrote it."""
+        return os.path.join(self.directory, *names)
+
+    def first(self, *names: str) -> str:
+        """The first of these variables that is not empty."""
+        return next((self.variables[name] for name in names if self.variables.get(name)), "")
+
+    def __repr__(self) -> str:
+        return f"Environment({self.directory!r})"  # the variables hold keys and tokens
+
+
+def _host(spelled: str) -> str:
+    """A variable's name can hold neither dots nor hyphens."""
+    return spelled.replace("__", "-").replace("_", ".").lower()
