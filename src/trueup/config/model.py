@@ -58,6 +58,10 @@ class Provisioner(NamedTuple):
     on_failure: Literal["fail", "continue"] = "fail"
 
 
+class MapKey(str):
+    """The last step of a path in `ignore_changes`, where it is written in brackets."""
+
+
 class Lifecycle(NamedTuple):
     create_before_destroy: bool = False
     prevent_destroy: bool = False

@@ -13,7 +13,7 @@ from trueup.config.arguments import (
     unexpected,
 )
 from trueup.config.decode import body_references
-from trueup.config.model import Lifecycle, Provisioner, Resource
+from trueup.config.model import Lifecycle, MapKey, Provisioner, Resource
 from trueup.config.modules.provider_wiring import Wiring
 from trueup.diagnostics import Error
 from trueup.hcl.static import as_keyword, as_native, as_traversal
@@ -121,7 +121,10 @@ def _lifecycle(report: Problems, block: Block, managed: bool) -> Lifecycle:
 def _ignored_path(report: Problems, item: Expression) -> Path:
     if isinstance(item, Literal) and item.value == "*":
         raise Error("Invalid ignore_changes wildcard", "Write ignore_changes = all.", item.range)
-    return tuple(step for step in bare_steps(report, item) if step is not None)
+    path = tuple(step for step in bare_steps(report, item) if step is not None)
+    if isinstance(path[-1], str) and item.range.text.rstrip('"').endswith('"]'):
+        return *path[:-1], MapKey(path[-1])
+    return path
 
 
 def _check_trigger(expression: Expression) -> None:

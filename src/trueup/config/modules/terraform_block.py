@@ -60,7 +60,7 @@ def read_constraints(expression: Expression) -> str:
 
 def _check_version(report: Problems, expression: Expression) -> None:
     constraints = read_constraints(expression)
-    if not constraints.strip() or re.search("[0-9]-", constraints):
+    if not constraints.strip() or re.search("(^|,)[^,+]*[0-9]-", constraints):
         detail = 'It can neither be empty nor name a prerelease. Write one such as ">= 1.5".'
         report.forbid("Invalid required_version constraint", detail, expression.range)
     if not allows(for_modules(constraints), TERRAFORM_LEVEL):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from trueup.config.model import Lifecycle
+from trueup.config.model import Lifecycle, MapKey
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error, did_you_mean
 from trueup.providers.proposal import nested_members, objects_in, with_objects
 from trueup.values.model import Map, Object, Path, Set, Unknown, Value
+from trueup.values.ops import type_of
 from trueup.values.paths import has, with_items
+from trueup.values.types import MapType
 
 
 def check_ignored(lifecycle: Lifecycle, schema: Schema) -> None:
@@ -44,9 +46,12 @@ def _copied(prior: Value, value: Value, path: Path) -> Value:
     if not path:
         return prior
     step, rest = path[0], path[1:]
+    like = prior if value is None else value
+    if isinstance(step, MapKey) and not isinstance(type_of(like), MapType):
+        return prior  # Terraform picks a key only out of a map, and ignores all of any other value
     if isinstance(value, Unknown | Set):
         return value
-    if not rest and isinstance(step, str) and isinstance(like := prior if value is None else value, Map):
+    if not rest and isinstance(step, str) and isinstance(like, Map):
         # A key's absence is kept as well as its value.
         items = {key: item for key, item in (value or {}).items() if key != step}
         if has(prior, step):

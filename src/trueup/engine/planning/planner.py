@@ -58,9 +58,7 @@ def make_plan(
     def is_ready(node: Node) -> bool:
         return all(block.address in walk.done and walk.done[block.address].succeeded for block in node.needs)
 
-    checks = evaluate_named(
-        walk.value_store, lambda node: is_ready(node) and (options.mode != "destroy" or _is_input(node))
-    )
+    checks = evaluate_named(walk.value_store, lambda node: is_ready(node) and _is_evaluated(node, plan))
     plan.outputs = list(plan_outputs(walk, is_ready))
     _drop_data(walk, plan)
     declared = (change.address for change in plan.changes if change.config is not None)
@@ -75,8 +73,12 @@ def make_plan(
     return plan
 
 
-def _is_input(node: Node) -> bool:
-    return node.kind == "var" and not node.module.path
+def _is_evaluated(node: Node, plan: Plan) -> bool:
+    if plan.options.mode != "destroy" or (node.kind == "var" and not node.module.path):
+        return True
+    # Terraform plans an apply before a destroy, so a value that fails on purpose guards against both.
+    is_planned_first = plan.options.is_whole and bool(plan.stored.objects)
+    return is_planned_first and node.kind in ("var", "local", "call") and not node.needs
 
 
 def _resources(walk: BlockWalk) -> list[ResourceAddress]:

@@ -12,9 +12,9 @@ from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
 from trueup.providers.changes import Action, Change
-from trueup.values.model import Path
+from trueup.values.model import Path, Unknown, Value
 from trueup.values.ops import equal
-from trueup.values.paths import at
+from trueup.values.paths import has
 from trueup.values.types import DYNAMIC, ListType, MapType, ObjectType, TupleType, Type
 
 _FIRING = frozenset({Action.UPDATE, Action.REPLACE})
@@ -53,12 +53,33 @@ def _fires(
 def _differs(change: Change, path: Path, range: Range) -> bool:
     type: Type = change.schema.type
     for step in path:
-        if isinstance(type, ObjectType) and step in type.attributes:
-            type = type.attributes[str(step)]
-        elif isinstance(type, ListType | MapType):
-            type = type.element
-        elif type is not DYNAMIC and not isinstance(type, TupleType):
+        inner = _inner_type(type, step)
+        if inner is None:
             hint = did_you_mean(str(step), type.attributes) if isinstance(type, ObjectType) else ""
             detail = f'replace_triggered_by names "{step}", which {change.address} lacks.{hint}'
             raise Error("Unsupported attribute", detail, range)
-    return not equal(at(change.before, path), at(change.after, path))
+        type = inner
+    before, after = _at(change.before, path), _at(change.after, path)
+    if isinstance(before, Unknown):
+        return not (isinstance(after, Unknown) and after.type is DYNAMIC)
+    return not equal(before, after)
+
+
+def _at(value: Value, path: Path) -> Value:
+    """As in Terraform, a path that leads nowhere gives an unknown of no type, which differs from null."""
+    for step in path:
+        if isinstance(value, Unknown):
+            value = Unknown(_inner_type(value.type, step) or DYNAMIC)
+        else:
+            value = value[step] if has(value, step) else Unknown()
+    return value
+
+
+def _inner_type(type: Type, step: str | int) -> Type | None:
+    if isinstance(type, ObjectType):
+        return type.attributes.get(str(step))
+    if isinstance(type, ListType | MapType):
+        return type.element
+    if isinstance(type, TupleType):
+        return type.elements[int(step)] if has(type.elements, step) else DYNAMIC
+    return DYNAMIC if type is DYNAMIC else None
