@@ -120,6 +120,28 @@ def test_an_unrelated_edit_costs_no_second_zone(stage, aws):
     assert aws.zones() == ["example.com"]
 
 
+@pytest.mark.parametrize("target", ["terraform_data.other", "aws_route53_zone.main"])
+def test_a_targeted_destroy_gives_up_only_what_it_would_delete(stage, aws, target):
+    crash(stage, OTHER, OTHER + zone(), CREATE_ZONE)
+    stage.unaware("taint", "terraform_data.other")
+    text = stage.project.destroy(f"-target={target}").text
+    assert ("left behind" in text) == ("zone" in target)
+    assert addresses(stage) == sorted({"terraform_data.other", "aws_route53_zone.main"} - {target})
+    assert aws.zones() == ["example.com"]
+
+
+def test_the_errors_lead_out_of_an_import_block_for_a_zone_in_the_journal(stage, project, aws):
+    crash(stage, "", zone("main", "example.com", FORCED), CREATE_ZONE)
+    id = aws.zone_id("example.com")
+    stage.configure(zone("renamed") + f'import {{\nto = aws_route53_zone.renamed\nid = "{id}"\n}}\n')
+    assert "trueup state rm 'aws_route53_zone.main'" in refused(project, "apply", "-auto-approve")
+    assert "trueup refresh" in refused(project, "state", "rm", "aws_route53_zone.main")
+    ok(project, "refresh")
+    ok(project, "state", "rm", "aws_route53_zone.main")
+    project.apply()
+    assert list(aws.account.zones) == [id] and addresses(stage) == ["aws_route53_zone.renamed"]
+
+
 def test_a_save_by_the_dead_run_is_not_taken_for_an_edit(stage, aws):
     stage.configure(zone() + WWW)
     stage.run(fault=Fault(BATCH, "drop", after=True, outage=True))

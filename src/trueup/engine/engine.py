@@ -79,13 +79,12 @@ class Engine:
         entries = backend.journal.entries()
         if not entries:
             return state, []
-        before, given = state.copy(), options or Options()
-        trial = Options("destroy" if given.mode == "destroy" else "normal", False, replace=given.replace)
+        before, trials = state.copy(), _trials(options or Options())
         writes = list(
             happened(by_provider_instance(self._pool, entries), self._state_walk(before).configured)
         )
         replay = Replay(state, moved_on=has_moved_on(state, backend.journal, entries[-1]))
-        found = replay.recover(writes, lambda candidate: self.plan(candidate, trial))
+        found = replay.recover(writes, lambda candidate: [self.plan(candidate, each) for each in trials])
         if self.context.scheduler.interrupted:
             raise Error("Interrupted", "Nothing was changed.")
         self.expire()
@@ -199,3 +198,11 @@ class Engine:
         from trueup.engine.stored.state_walk import StateWalk
 
         return StateWalk(self.context, state)
+
+
+def _trials(coming: Options) -> list[Options]:
+    """The plans that show what would become of a recovered object. A targeted destroy speaks only of some."""
+    normal, destroy = Options("normal", False, replace=coming.replace), coming._replace(refresh=False)
+    if coming.mode != "destroy":
+        return [normal]
+    return [normal, destroy] if coming.targets else [destroy]

@@ -1,6 +1,8 @@
 """A zone or a delegation set that two addresses hold is deleted only when both let go."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -109,3 +111,22 @@ def test_both_holders_of_a_delegation_set_can_be_destroyed_together(project, aws
         [],
         [],
     )
+
+
+def test_a_plan_that_the_first_release_saved_is_guarded_too(project, aws):
+    """It imports the zone as `twin`, and deletes it as `main`."""
+    shutil.copytree(Path(__file__).parent / "fixtures" / "two-holders", project.dir, dirs_exist_ok=True)
+    before = project.state()
+    result = project.run("apply", "saved")
+    assert result.code == 1 and TITLE in result.text, result.output
+    assert aws.log.writes == [] and project.state() == before
+
+
+@pytest.mark.real
+def test_a_zone_of_the_real_provider_is_guarded_too(project, aws):
+    apply(project, aws, zone=block("main"))
+    project.env["TRUEUP_NATIVE"] = "0"
+    project.init()
+    arrival = importing("aws_route53_zone.twin", aws.zone_id("example.com"))
+    assert TITLE in refused(project, aws, arrival, zone=block("twin"))
+    assert aws.zones() == ["example.com"]

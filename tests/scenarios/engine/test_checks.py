@@ -6,6 +6,7 @@ import pytest
 
 from tests.scenarios.engine.stories import condition, data, module, run
 from tests.support.project import ok
+from tests.unit.state.samples import Remote
 
 D = "data.terraform_remote_state.d"
 CHECK = f"""
@@ -100,3 +101,15 @@ def test_results_in_another_order_are_no_reason_for_a_new_serial(project):
     project.write("terraform.tfstate", json.dumps(state))
     project.apply()
     assert project.state() == state
+
+
+def test_an_apply_reads_it_once(project, aws):
+    Remote(aws).put(other_state(up=True).encode(), "other")
+    place = 'bucket = "states", key = "other", use_path_style = true'
+    project.write(
+        "main.tf", CHECK.replace('"local"', '"s3"').replace('path = "other.tfstate"', place) + data("a")
+    )
+    project.plan("-out=saved")
+    aws.log.clear()
+    ok(project, "apply", "saved")
+    assert [request.operation for request in aws.log.requests].count("GetObject") == 1

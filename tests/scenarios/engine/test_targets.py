@@ -148,3 +148,13 @@ def test_an_import_does_not_mind_a_pending_move(project):
     project.write("main.tf", data("a", "count = 1") + data("c") + data("b", f"count = length([{C}])"))
     ok(project, "import", f"{B}[0]", "some-id")
     assert listed(project) == ["a", "b[0]"]
+
+
+def test_a_record_whose_delete_is_left_out_is_work_left_over(project, aws):
+    project.write("m/main.tf", ZONE)
+    project.write("main.tf", SIZE + module("m", "count = var.n", 'name = "z${count.index}"'))
+    project.apply(n=2)
+    result = project.run("apply", "-auto-approve", "-var=n=1", "-target=module.m[0].aws_route53_record.www")
+    assert result.code == 2 and "Apply incomplete" in result.text, result.output
+    assert "No target names module.m[1].aws_route53_record.www" in result.text
+    assert aws.resolve("www.z1.example.test") == ["192.0.2.1"]

@@ -139,8 +139,9 @@ def _carry_out(session: Session, engine: Engine, plan: Plan, auto_approve: bool)
             return 1
         further = engine.settle(plan, outcome)
         if further is None:
-            _conclude(session, plan, outcomes, "complete!")
-            return 0
+            is_done = not any(each.leaves_records for each in outcomes)
+            _conclude(session, plan, outcomes, "complete!" if is_done else "incomplete.")
+            return 0 if is_done else 2
         if further.errored:
             _conclude(session, plan, outcomes, "incomplete.")
             session.report(further.diagnostics)

@@ -14,7 +14,7 @@ from trueup.engine.applying.replay import Replay, happened
 from trueup.engine.applying.rereads import Rereads
 from trueup.engine.applying.state_updates import by_provider_instance
 from trueup.engine.applying.steps import Step
-from trueup.engine.applying.targeted import skip_untargeted_deletes
+from trueup.engine.applying.targeted import leaves_records, skip_untargeted_deletes, skipped_warning
 from trueup.engine.applying.writes import WriteWalk
 from trueup.engine.evaluation.check_results import record_checks
 from trueup.engine.evaluation.named_values import evaluate_named
@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     state: State
     diagnostics: list[Diagnostic]
     unsettled: set[ResourceAddress]  # what a further round has to plan
+    leaves_records: bool = False  # whether DNS still has a record that the plan was to delete
     added: int = 0
     changed: int = 0
     destroyed: int = 0
@@ -52,9 +53,10 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
         raise Error.of(refusals)
     announcing = Announcing(backend)
     order, walk = Order(context.graph, plan), WriteWalk(context, plan, announcing)
-    walk.diagnostics += skip_untargeted_deletes(context.graph, plan, order)
+    skipped = skip_untargeted_deletes(context.graph, plan, order)
+    walk.diagnostics += skipped_warning(skipped)
     _show_planned_values(walk)
-    _read_checks_last(walk, order.steps)
+    order.read_checks_last()
     rereads = Rereads(walk, order)
     if order.steps:
         walk.save()  # the journal is stamped with a lineage, and a state that cannot be saved stops us here
@@ -93,7 +95,7 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
         )
     unsettled = rereads.unsettled | {c.address.resource for c in undone} | {d.resource for d in plan.deferred}
     walk.counts["imported"] = sum(change.import_id is not None for change in plan.changes)
-    return Outcome(walk.state, walk.reported(), unsettled, **walk.counts)
+    return Outcome(walk.state, walk.reported(), unsettled, leaves_records(context, skipped), **walk.counts)
 
 
 def _show_planned_values(walk: WriteWalk) -> None:
@@ -104,18 +106,6 @@ def _show_planned_values(walk: WriteWalk) -> None:
             walk.value_store.put(block, change.address, change.after, change.sensitive_after)
     for resource in walk.plan.unexpanded:
         walk.value_store.reset(blocks[resource], deferred=True)
-
-
-def _read_checks_last(walk: WriteWalk, steps: list[Step]) -> None:
-    """A check's data source waits for every step that does not wait for one."""
-    checked = {address for address, block in walk.graph.blocks.items() if block.resource.check}
-    reads = [step for step in steps if any(change.address.resource in checked for change in step.writes)]
-    later = set(reads)
-    for step in steps if reads else ():
-        if not later.isdisjoint(step.waits):
-            later.add(step)
-    for read in reads:
-        read.wait(step for step in steps if step not in later)
 
 
 def _run(walk: WriteWalk, order: Order, rereads: Rereads) -> dict[Step, Pending[None]]:

@@ -52,6 +52,20 @@ class Order:
         )
         return block in self._in_block and all(gate and look in gate.waits for gate in gates)
 
+    def read_checks_last(self) -> None:
+        """A check's data source waits for every step that does not wait for one.
+
+        Call it once `steps` is final, or a delete that `-target` leaves out would be waited for.
+        """
+        checked = {address for address, block in self._graph.blocks.items() if block.resource.check}
+        reads = [step for step in self.steps if any(c.address.resource in checked for c in step.writes)]
+        later = set(reads)
+        for step in self.steps if reads else ():
+            if not later.isdisjoint(step.waits):
+                later.add(step)
+        for read in reads:
+            read.wait(step for step in self.steps if step not in later)
+
     def _of(self, address: Address) -> list[Step]:
         return [step for steps in (self._writes, self._deletes) if (step := steps.get(address))]
 

@@ -53,7 +53,7 @@ class Replay:
         self._doubtful: set[Address] = set()  # where it is for the configuration to decide
         self._refused: list[Write] = []
 
-    def recover(self, writes: list[Write], plan: Callable[[State], Plan]) -> list[Diagnostic]:
+    def recover(self, writes: list[Write], plans: Callable[[State], list[Plan]]) -> list[Diagnostic]:
         """Gives a warning for each object that the run made, and that the state does not get."""
         undone = {write.update.address for write in writes if self._is_undone(write)}
         for write in writes:
@@ -63,7 +63,7 @@ class Replay:
                 self.enter(write)
         self._withdraw_twins(records_too=self._moved_on or bool(undone))
         if self._doubtful:
-            self._withdraw_unwanted(plan(self._state.copy()))
+            self._withdraw_unwanted(plans(self._state.copy()))
         return list(self._left_behind(writes))
 
     def enter(self, write: Write) -> None:
@@ -123,14 +123,15 @@ class Replay:
             if any(other._replace(deposed="") not in self._entered for other in holders[key]):
                 self._withdraw(address)
 
-    def _withdraw_unwanted(self, plan: Plan) -> None:
+    def _withdraw_unwanted(self, plans: list[Plan]) -> None:
         """Entering an object must not be what gets it, or the one that it displaces, destroyed."""
         objects = self._state.objects
-        actions = {c.moved_from or c.address: c.action for c in plan.changes if not c.address.deposed}
+        changes = (change for plan in plans for change in plan.changes)  # a later plan overrules
+        actions = {c.moved_from or c.address: c.action for c in changes if not c.address.deposed}
         for address in sorted(self._doubtful, key=lambda address: address.order):
             action, deposed = actions.get(address), self._entered[address].update.deposed
-            if action is None and plan.errored:
-                raise Error.of(plan.diagnostics)
+            if action is None and plans[0].errored:
+                raise Error.of(plans[0].diagnostics)
             if self._moved_on and action in (None, Action.DELETE, Action.REPLACE):
                 self._withdraw(address)
             elif action is Action.REPLACE and deposed in objects:

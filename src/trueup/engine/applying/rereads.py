@@ -21,6 +21,7 @@ from trueup.engine.planning.data import store_data
 from trueup.engine.plans.model import Link
 from trueup.engine.runtime.error_context import as_warnings, placed
 from trueup.engine.runtime.scheduler import Blocked, Pending
+from trueup.providers.changes import Action
 from trueup.providers.consistency import alike
 from trueup.providers.protocol import Refresh
 from trueup.values.model import Object, Path
@@ -114,7 +115,9 @@ class Rereads:
             name for a in written if (old := walk.plan.prior.objects.get(a)) for name in old.dependencies
         }
         referred |= {address for address, block in blocks.items() if block.name in names} if names else set()
-        referred |= {address for address, block in blocks.items() if block.resource.check and walk.written}
+        if walk.written:  # a further round plans a check's data source as no read of its own
+            unread = {c.address.resource for c in walk.plan.changes if c.action is Action.NO_OP}
+            referred |= {address for address in unread & blocks.keys() if blocks[address].resource.check}
         planned = (
             {change.address for change in walk.plan.changes if change.after} if referred or written else set()
         )

@@ -17,9 +17,6 @@ from trueup.state.instances import object_from_json, object_to_json
 from trueup.state.model import State, Stored
 from trueup.values.json import dumps
 
-# Follows a save by the run itself. Its stamp tells that serial from one that someone else stored.
-SAVED = {"kind": "saved"}
-
 
 class StateUpdate(NamedTuple):
     """How one write is to be entered."""
@@ -77,7 +74,7 @@ def by_provider_instance(
 ) -> dict[ProviderInstance, list[Any]]:
     found: dict[ProviderInstance, list[Any]] = {}
     for entry in entries:
-        if entry == SAVED or entry.get("kind") == "saving":
+        if entry.get("kind") == "saving":
             continue
         if not {"provider", "route", "write"} <= entry.keys():
             raise Error(

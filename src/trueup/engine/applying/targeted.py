@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from trueup.diagnostics import Diagnostic, warning
 from trueup.engine.applying.order import Order
+from trueup.engine.evaluation.effect_links import provider_instance_of
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
 from trueup.engine.graph.targeting import Targeting
 from trueup.engine.plans.model import Plan
+from trueup.engine.runtime.context import RunContext
 from trueup.providers.changes import Change
 
 
-def skip_untargeted_deletes(graph: Graph, plan: Plan, order: Order) -> list[Diagnostic]:
-    """Takes out of the order each delete that no target names and no other step waits for."""
+def skip_untargeted_deletes(graph: Graph, plan: Plan, order: Order) -> list[Change]:
+    """Takes out of the order each delete that no target names and no other step waits for. Gives those."""
     if plan.options.mode != "normal" or not plan.options.targets:
         return []
     selection, reordered = Targeting(graph, plan.prior, plan.options), set(plan.delete_last)
@@ -24,8 +26,20 @@ def skip_untargeted_deletes(graph: Graph, plan: Plan, order: Order) -> list[Diag
 
     due = [step for step in order.steps if step.writes or step.link or any(map(is_due, step.deletes))]
     kept = reachable([*due, *order.done.values()], lambda step: step.waits)
-    left = sorted(str(c.address) for step in order.steps if step not in kept for c in step.deletes)
+    skipped = [change for step in order.steps if step not in kept for change in step.deletes]
     order.steps = [step for step in order.steps if step in kept]
+    return skipped
+
+
+def leaves_records(context: RunContext, skipped: list[Change]) -> bool:
+    return any(
+        change.address.type in provider_instance_of(context.pool, change).provider.settling_types
+        for change in skipped
+    )
+
+
+def skipped_warning(skipped: list[Change]) -> list[Diagnostic]:
+    left = sorted(str(change.address) for change in skipped)
     if not left:
         return []
     more = f" and {len(left) - 1:,} more" if len(left) > 1 else ""

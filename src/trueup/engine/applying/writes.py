@@ -6,13 +6,12 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, has_errors
-from trueup.engine.applying.state_updates import SAVED, StateUpdate, journal_entry
+from trueup.engine.applying.state_updates import StateUpdate, journal_entry
 from trueup.engine.applying.steps import Step
 from trueup.engine.evaluation.effect_links import Views, provider_instance_of
 from trueup.engine.evaluation.ignore_changes import ignored_marks
@@ -64,7 +63,6 @@ class WriteWalk(Walk):
         self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied]]] = {}
         self._aside = os.urandom(4).hex()  # the deposed key of whatever this run replaces
         self._next_save = 0.0
-        self._has_entries = False
 
     def save(self) -> None:
         self.is_unsaved, began = False, time.monotonic()
@@ -72,17 +70,10 @@ class WriteWalk(Walk):
         # A large state must not spend the run being saved.
         self._next_save = began + 5 * (time.monotonic() - began)
 
-    def note_save(self) -> None:
-        """For a save that the journal outlives."""
-        if self._has_entries:
-            with suppress(Error):  # without this entry, recovery is only more careful
-                self.backend.journal.append(SAVED)
-
     def idle(self) -> None:
         if self.is_unsaved and time.monotonic() >= self._next_save:
             try:
                 self.save()
-                self.note_save()
             except Error:
                 self.scheduler.interrupted = True  # the last save tries again, and says what to do
         super().idle()
@@ -216,7 +207,6 @@ class WriteWalk(Walk):
 
     def _journal(self, provider_instance: ProviderInstance, entry: Any) -> None:
         self.backend.journal.append(journal_entry(provider_instance, entry))
-        self._has_entries = True
 
     def _label(self, job: Job) -> Address:
         is_deposed = job.operation == "delete" and job.update.aside and job.change.create_before_destroy

@@ -183,7 +183,7 @@ class Store(ABC):
             raise Error(
                 "An interrupted run is unfinished",
                 f'{self.name} does not show all that the last run did. Run "trueup apply" first, which '
-                "brings it up to date from the journal.",
+                'brings it up to date from the journal. So does "trueup refresh".',
             )
 
     def put(self, state: State) -> None:
