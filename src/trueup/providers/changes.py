@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.config.schema import Schema
@@ -21,6 +21,22 @@ class Action(Enum):
     DELETE = "delete"
     FORGET = "forget"  # leaves the state; the remote object stays
     READ = "read"  # a data source that is read during apply
+
+
+class Note(Protocol):
+    """What a provider's review decided about one change. The engine only carries it from plan to apply."""
+
+    def to_json(self) -> Any:
+        """Its form in a saved plan."""
+
+
+class SavedNote(NamedTuple):
+    """A note out of a saved plan, which only its provider can decode."""
+
+    data: Any
+
+    def to_json(self) -> Any:
+        return self.data
 
 
 @dataclass(slots=True, eq=False)
@@ -44,7 +60,7 @@ class Change:
     held: str = ""  # why the object is left as it is, or with DELETE why it is withdrawn
     follows: tuple[str, ...] = ()  # the reasons of the effects that its configuration reads
     keep_old: bool = False  # a replacement that leaves the old remote object to whoever still wants it
-    note: Any = None  # the provider's own, as JSON: set in review, handed back at apply
+    note: Note | None = None  # set in review, handed back at apply
 
     @property
     def writes(self) -> bool:
@@ -90,7 +106,7 @@ class PlanView(NamedTuple):
 @dataclass
 class Review:
     diagnostics: list[tuple[Address, Diagnostic]] = field(default_factory=list)
-    notes: dict[Address, Any] = field(default_factory=dict)
+    notes: dict[Address, Note] = field(default_factory=dict)
     # Each group reaches `apply` in one call or not at all, at its writes' place in the order.
     # A replacement in a group has both halves there. Groups that overlap are merged.
     together: list[Sequence[Address]] = field(default_factory=list)

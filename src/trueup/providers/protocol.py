@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 from trueup.config.addresses import Address, Mode, ProviderSource
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.changes import Effect, PlanView, Review
+from trueup.providers.changes import Effect, Note, PlanView, Review
 from trueup.state.model import Stored
 from trueup.values.model import Object, Path, Value
 
@@ -104,7 +104,7 @@ class Apply(NamedTuple):
     prior: ProviderObject | None
     planned: Planned
     config: Object | None
-    note: Any
+    note: Note | None
     # Gives JSON to journal with the write, and to hand back from `recover`.
     ticket: Callable[[], Any]
     meta: Meta = None

@@ -7,7 +7,7 @@ from trueup.config.modules.manifest import InstalledModule
 from trueup.config.schema import Field, Nested, Schema
 from trueup.engine.plans.model import Deferred, Link, Options, OutputChange, Plan
 from trueup.engine.plans.plan_file import SavedPlan
-from trueup.providers.changes import Action, Change
+from trueup.providers.changes import Action, Change, SavedNote
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.convert import convert
 from trueup.values.model import AbsentText, Null, Origin, Unknown
@@ -61,7 +61,14 @@ def saved_plan():
         state,
         state.copy(),
         changes=[
-            change(Action.REPLACE, before, after, config=after, replace_paths=(("text",),), note={"n": [1]}),
+            change(
+                Action.REPLACE,
+                before,
+                after,
+                config=after,
+                replace_paths=(("text",),),
+                note=SavedNote({"n": [1]}),
+            ),
             change(Action.DELETE, before, address=other),
         ],
         outputs=[OutputChange("o", Action.UPDATE, Null(STRING), MOVING, False, False)],

@@ -25,7 +25,7 @@ from trueup.config.schema import Field, Nested, Schema
 from trueup.diagnostics import Error
 from trueup.engine.plans.model import Deferred, Link, Options, OutputChange, Plan
 from trueup.engine.plans.serialization import pack, unpack
-from trueup.providers.changes import Action, Change
+from trueup.providers.changes import Action, Change, SavedNote
 from trueup.state.backends.base import same_content
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.model import Value
@@ -78,8 +78,8 @@ _TAGS: dict[type, str] = {
 
 
 def save(saved: SavedPlan, path: str) -> None:
-    # A note may be built of its provider's own classes, as long as it is JSON.
-    noted = [replace(c, note=json.loads(json.dumps(c.note))) if c.note else c for c in saved.plan.changes]
+    # The file has each note as plain JSON, so that it depends on no class of a provider.
+    noted = [replace(c, note=c.note.to_json()) if c.note else c for c in saved.plan.changes]
     table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _TAGS)
     body = zlib.compress(json.dumps(table, separators=(",", ":"), check_circular=False).encode(), 1)
     try:
@@ -122,6 +122,9 @@ def parse(data: bytes, name: str) -> SavedPlan:
         raise newer from None
     if not isinstance(saved, SavedPlan):
         raise newer
+    for change in saved.plan.changes:
+        if change.note is not None:
+            change.note = SavedNote(change.note)
     return saved
 
 

@@ -58,7 +58,7 @@ class LiveZone:
 
     def get(self, key: RecordKey) -> RecordSet | None:
         for found in self.at(key[0]):
-            if found[:3] == key:
+            if found.key == key:
                 return found
         return None
 

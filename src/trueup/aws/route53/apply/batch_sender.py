@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +16,7 @@ from trueup.aws.route53.apply.preflight import Memory, Parcel, Preflight
 from trueup.aws.route53.apply.record_write import RecordWrite, timeout
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.jobs import Jobs
+from trueup.aws.route53.journal_entries import BatchEntry, BatchUnit, Journal, RecordObject, ResultEntry
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.review.conflicts import ZoneDraft
 from trueup.diagnostics import Diagnostic, Error
@@ -44,7 +45,7 @@ class BatchSender:
     zone: LiveZone
     memory: Memory
     on_empty: absent_values.OnEmpty
-    journal: Callable[[Any], None]
+    journal: Journal
     jobs: Jobs[Results]
     _answered: set[int] = field(default_factory=set)
 
@@ -82,7 +83,7 @@ class BatchSender:
             checks.check(unit)
         return checks
 
-    def _look_again(self, batch: list[Parcel], maybe_sent: bool) -> list[Parcel]:
+    def _check_again(self, batch: list[Parcel], maybe_sent: bool) -> list[Parcel]:
         self.zone.reload(self._needs(_writes(batch)))
         checks = self._check([parcel.writes for parcel in batch], maybe_sent)
         self._answer(checks.answers)
@@ -103,7 +104,7 @@ class BatchSender:
             except Unanswered:
                 if not next(attempts, False):
                     raise
-                batch, maybe_sent = self._look_again(batch, True), True
+                batch, maybe_sent = self._check_again(batch, True), True
             except Refused as refusal:
                 if not maybe_sent:
                     self._conclude(token, sent=False)
@@ -121,11 +122,11 @@ class BatchSender:
 
     def _conclude(self, token: str, sent: bool) -> None:
         with suppress(Error):  # without this entry, recovery asks the zone
-            self.journal({"kind": "result", "token": token, "sent": sent})
+            self.journal(ResultEntry(token, sent))
 
     def _isolate(self, batch: list[Parcel], refusal: Refused, maybe_sent: bool, halving: bool) -> None:
         """Route 53 does not say which change it refused. The zone may tell; if not, halving will."""
-        again = batch if halving and len(batch) > 1 else self._look_again(batch, maybe_sent)
+        again = batch if halving and len(batch) > 1 else self._check_again(batch, maybe_sent)
         if again != batch:
             self._send_all(again, maybe_sent)
         elif len(batch) > 1:
@@ -151,13 +152,15 @@ def _writes(batch: Iterable[Parcel]) -> list[RecordWrite]:
     return [write for parcel in batch for write in parcel.writes]
 
 
-def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> dict[str, Any]:
+def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> BatchEntry:
     units = [
-        {
-            "leaves": [[edit.owner, edit.new] for edit in edits],
-            "objects": [[w.request.ticket(), plain_json(w.value), w.identity(client)] for w in writes],
-        }
+        BatchUnit(
+            leaves={edit.owner: edit.new for edit in edits},
+            objects=[
+                RecordObject(w.request.ticket(), plain_json(w.value), w.identity(client)) for w in writes
+            ],
+        )
         for writes, edits in batch
         if edits
     ]
-    return {"kind": "batch", "token": token, "zone": zone_id, "units": units}
+    return BatchEntry(token, zone_id, units)

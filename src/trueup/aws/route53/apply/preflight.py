@@ -56,7 +56,7 @@ class Preflight:
         self.parcels: list[Parcel] = []
         self.answers: dict[int, Applied | Error] = {}
         self._draft = ZoneDraft(zone.id, zone.name, zone.at)
-        self._memory, self._keep_lit, self._maybe_sent = memory, keep_answering, maybe_sent
+        self._memory, self._keep_answering, self._maybe_sent = memory, keep_answering, maybe_sent
         self._passed: dict[RecordKey, RecordWrite] = {}
 
     def check(self, unit: Sequence[RecordWrite]) -> None:
@@ -77,7 +77,7 @@ class Preflight:
                     return
                 if problem.diagnostic.is_error:
                     faults[write.index] = problem.diagnostic
-                elif write.note.get("unjudged"):
+                elif write.note.warn_at_apply:
                     write.warnings = [problem.diagnostic]
         if not faults and (fault := conflicts.too_large(edits)):
             faults[unit[0].index] = fault
@@ -89,8 +89,8 @@ class Preflight:
         self.parcels.append(Parcel(unit, edits))
 
     def _hold(self, unit: Sequence[RecordWrite], why: str) -> None:
-        deletes = [] if self._keep_lit else [write for write in unit if not write.request.planned.value]
-        self._memory.held.update((key[:2], why) for key in claimed(unit))
+        deletes = [] if self._keep_answering else [write for write in unit if not write.request.planned.value]
+        self._memory.held.update(((name, type), why) for name, type, _ in claimed(unit))
         self.answers |= {write.index: write.held(why) for write in unit if write not in deletes}
         if deletes:
             self.check(deletes)

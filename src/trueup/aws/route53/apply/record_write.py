@@ -9,6 +9,7 @@ from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_apex_ns_or_soa, same, sendable
 from trueup.aws.route53.resources import absent_values
+from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import fill_unset, identity, to_set
 from trueup.aws.route53.review import conflicts
 from trueup.diagnostics import Diagnostic
@@ -20,19 +21,9 @@ _APEX_TTL = 172800
 
 
 class RecordWrite:
-    """The note from review may hold:
-
-    own       the live set that the resource gives up or rewrites, as the plan saw it, if it is to go
-    over      the live set that it takes over, as the plan saw it
-    managed   that the configuration manages the zone, so its NS and SOA may be overwritten
-    rivals    other resources' sets, with their addresses, which it may turn out to claim too
-    held      why the plan left it as it is, in which case it is never written
-    unjudged  that its values were unknown, so the plan could give no warning
-    """
-
     def __init__(self, index: int, request: Apply, zone: LiveZone, on_empty: absent_values.OnEmpty) -> None:
         self.index, self.request = index, request
-        self.note: dict[str, Any] = request.note or {}
+        self.note = note = RecordNote.of(request.note)
         self.warnings: Sequence[Diagnostic] = ()
         self.absent = ""  # why it has nothing to publish
         self.overwrites = False
@@ -44,16 +35,15 @@ class RecordWrite:
             fill_unset(self.value, None)
         own = None
         if request.prior:
-            had = to_set(request.prior.value, zone.name)
-            own = RecordSet.from_json(self.note["own"]) if "own" in self.note else had
+            own = note.gives_up if note.old_set_reviewed else to_set(request.prior.value, zone.name)
         over = None
         if request.planned.value:
             assert request.config is not None
             config, self.absent, _ = absent_values.sift(request.config, on_empty)
-            over = RecordSet.from_json(self.note.get("over"))
+            over = note.takes_over
             wanted = to_set(config, zone.name)
             self.new = sendable(fitted(wanted, own or over))
-            at_apex = self.note.get("managed", False) and is_apex_ns_or_soa(wanted, zone.name)
+            at_apex = note.zone_is_managed and is_apex_ns_or_soa(wanted, zone.name)
             self.overwrites = bool(config["allow_overwrite"] or at_apex)
         elif own and is_apex_ns_or_soa(own, zone.name):
             self.new = _restored(own, zone)
@@ -71,9 +61,9 @@ class RecordWrite:
         assert new is not None
         if earlier and not (same(new, earlier.new) and (self.overwrites or earlier.overwrites)):
             return conflicts.claimed_twice(new, earlier.request.address, address)
-        for rival, data in self.note.get("rivals", ()):
-            if tuple(data[:3]) == new.key and not same(new, RecordSet.from_json(data)):
-                return conflicts.claimed_twice(new, rival, address)
+        for rival in self.note.rivals:
+            if rival.wants.key == new.key and not same(new, rival.wants):
+                return conflicts.claimed_twice(new, rival.address, address)
         return None
 
     def identity(self, client: Client) -> dict[str, Any] | None:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from trueup.aws.route53 import journal_entries
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.apply.zone_writer import ZoneWriter
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
+from trueup.aws.route53.journal_entries import BatchEntry, DelegationSetEntry, Entry, ResultEntry, ZoneEntry
 from trueup.aws.route53.resources import delegation_sets
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
@@ -20,17 +22,10 @@ from trueup.diagnostics import Error
 from trueup.providers.protocol import ProviderObject, Recovered
 from trueup.values.json import from_json
 
-_FIELDS = {
-    "batch": {"token", "zone", "units"},
-    "result": {"token", "sent"},
-    "zone": {"reference", "ticket", "value"},
-    "delegation set": {"reference", "ticket", "name"},
-}
 
-
-def stamped(client: Client, entry: dict[str, Any]) -> dict[str, Any]:
-    """In any other account the write would seem never to have happened."""
-    return entry | {"account": _account(client)}
+def stamped(client: Client, entry: Entry) -> dict[str, Any]:
+    """The entry as JSON, with the account. In any other, the write would seem never to have happened."""
+    return journal_entries.to_json(entry) | {"account": _account(client)}
 
 
 def _account(client: Client) -> str:
@@ -47,24 +42,28 @@ def remote_key(type: str, attributes: Mapping[str, Any]) -> Hashable:
     return names.bare_id(text("zone_id")), name, text("type"), text("set_identifier")
 
 
-def recover(client: Client, live: LiveZones, tagging: Tagging, entries: Sequence[Any]) -> Iterator[Recovered]:
-    for entry in entries:
-        _check(entry, _account(client))
-    results = {entry["token"]: entry["sent"] for entry in entries if entry["kind"] == "result"}
+def recover(client: Client, live: LiveZones, tagging: Tagging, stored: Sequence[Any]) -> Iterator[Recovered]:
+    entries = [journal_entries.from_json(data) for data in stored]
+    accounts = [data["account"] for data in stored if data.get("account")]
+    _check_accounts(accounts, _account(client))
+    results = {entry.token: entry.sent for entry in entries if isinstance(entry, ResultEntry)}
     is_found = False
     for entry in entries:
-        if entry["kind"] == "batch":
-            yield from _batch(live, entry, results.get(entry["token"]))
-        elif entry["kind"] != "result":
-            zones = ZoneWriter(client, live, tagging)
-            find = zones.recover if entry["kind"] == "zone" else partial(delegation_sets.recover, client)
-            for ticket, made in find(entry):
-                is_found = True
-                yield Recovered(ticket, made, is_new=True)
+        created: Iterable[tuple[Any, ProviderObject]] = ()
+        match entry:
+            case BatchEntry():
+                yield from _batch(live, entry, results.get(entry.token))
+            case ZoneEntry():
+                created = ZoneWriter(client, live, tagging).recover(entry)
+            case DelegationSetEntry():
+                created = delegation_sets.recover(client, entry)
+        for journal_key, made in created:
+            is_found = True
+            yield Recovered(journal_key, made, is_new=True)
 
     # Where AWS does not say whose the credentials are, finding something of the run's shows it.
-    wanted = next(filter(None, (entry.get("account") for entry in entries)), "")
-    written = (live.find(entry["zone"]) for entry in entries if entry["kind"] == "batch")
+    wanted = accounts[0] if accounts else ""
+    written = (live.find(entry.zone_id) for entry in entries if isinstance(entry, BatchEntry))
     if wanted and not (_account(client) or is_found or any(written)):
         raise Error(
             "The journal's account cannot be confirmed",
@@ -73,37 +72,28 @@ def recover(client: Client, live: LiveZones, tagging: Tagging, entries: Sequence
         )
 
 
-def _check(entry: Any, account: str) -> None:
-    kind = str(entry.get("kind")) if isinstance(entry, dict) else ""
-    if kind not in _FIELDS:
-        raise Error(
-            "Unknown journal entry",
-            f'The journal has an entry of the kind "{kind}", perhaps from a newer trueup. '
-            "Finish with the version that wrote it.",
-        )
-    if missing := sorted(_FIELDS[kind] - entry.keys()):
-        detail = f'An entry lacks "{missing[0]}". Check DNS by hand, then delete the journal.'
-        raise Error("The journal is damaged", detail)
-    if account and (entry.get("account") or account) != account:
-        raise Error(
-            "The journal belongs to another account",
-            f"An interrupted run wrote to AWS account {entry['account']}, and these credentials belong to "
-            f"{account}. Run again with credentials for {entry['account']}. Nothing was changed.",
-        )
+def _check_accounts(journalled: Iterable[str], current: str) -> None:
+    for account in journalled:
+        if current and account != current:
+            raise Error(
+                "The journal belongs to another account",
+                f"An interrupted run wrote to AWS account {account}, and these credentials belong to "
+                f"{current}. Run again with credentials for {account}. Nothing was changed.",
+            )
 
 
-def _batch(live: LiveZones, entry: Any, sent: bool | None) -> Iterator[Recovered]:
+def _batch(live: LiveZones, entry: BatchEntry, sent: bool | None) -> Iterator[Recovered]:
     """`sent` is the journalled result, if the run lived to write one."""
-    zone = live.find(entry["zone"]) if sent is None else None
+    zone = live.find(entry.zone_id) if sent is None else None
     if zone:
-        zone.load(key[0] for unit in entry["units"] for key, _ in unit["leaves"])
-    for unit in entry["units"]:
-        leaves = {tuple(key): RecordSet.from_json(new) for key, new in unit["leaves"]}
-        if sent or (zone and all(same(zone.get(key), new) for key, new in leaves.items())):
-            is_undone = partial(_is_undone, live, entry["zone"], leaves)
-            for ticket, value, identity in sorted(unit["objects"], key=lambda each: each[1] is not None):
+        zone.load(name for unit in entry.units for name, _, _ in unit.leaves)
+    for unit in entry.units:
+        if sent or (zone and all(same(zone.get(key), new) for key, new in unit.leaves.items())):
+            is_undone = partial(_is_undone, live, entry.zone_id, unit.leaves)
+            deletes_first = sorted(unit.objects, key=lambda each: each.attributes is not None)
+            for journal_key, value, identity in deletes_first:
                 made = value and ProviderObject(from_json(value, RECORD_SCHEMA.type), identity=identity)
-                yield Recovered(ticket, made, is_undone=is_undone, remains=partial(_exists, live, value))
+                yield Recovered(journal_key, made, is_undone=is_undone, remains=partial(_exists, live, value))
 
 
 def _exists(live: LiveZones, attributes: Mapping[str, Any]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trueup.aws.route53.api.client import Client, Refused
@@ -12,6 +12,7 @@ from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
 from trueup.aws.route53.apply.record_write import timeout
 from trueup.aws.route53.dns import batching, names
 from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
+from trueup.aws.route53.journal_entries import Journal, ZoneEntry
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
@@ -28,7 +29,7 @@ class ZoneWriter:
     def __init__(self, client: Client, live: LiveZones, tagging: Tagging) -> None:
         self._client, self._live, self._tagging = client, live, tagging
 
-    def apply(self, request: Apply, journal: Callable[[Any], None]) -> Applied:
+    def apply(self, request: Apply, journal: Journal) -> Applied:
         """A create that fails half-way gives no object, which would be tainted: `recover` finds the zone."""
         value, limit = request.planned.value, timeout(request)
         if request.prior and value is None:
@@ -42,7 +43,7 @@ class ZoneWriter:
         reference = f"trueup-{uuid.uuid4()}"
         account_id = self._client.account_id  # asked for first, while AWS still answers
         wanted = plain_json(unknowns_to_null(value))
-        journal({"kind": "zone", "reference": reference, "ticket": request.ticket(), "value": wanted})
+        journal(ZoneEntry(reference, request.ticket(), wanted))
         zone, change = self._create(value, reference)
         zone.tags = {}
         made = self._describe(zone, value)
@@ -55,10 +56,10 @@ class ZoneWriter:
         computed["delegation_set_id"] = made["delegation_set_id"]  # stored as "" where it was planned null
         return Applied(zones.live(value.replace(computed), account_id), legacy=True)
 
-    def recover(self, entry: Any) -> Iterator[tuple[Any, ProviderObject]]:
-        if zone := self._by_reference(entry["reference"]):
-            value = self._describe(zone, from_json(entry["value"], ZONE_SCHEMA.type))
-            yield entry["ticket"], zones.live(value, self._client.account_id)
+    def recover(self, entry: ZoneEntry) -> Iterator[tuple[Any, ProviderObject]]:
+        if zone := self._by_reference(entry.reference):
+            value = self._describe(zone, from_json(entry.attributes, ZONE_SCHEMA.type))
+            yield entry.journal_key, zones.live(value, self._client.account_id)
 
     def _describe(self, zone: LiveZone, stored: Object) -> Object:
         return zones.describe(zone, stored, self._tagging, self._client.account.partition)

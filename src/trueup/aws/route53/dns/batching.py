@@ -30,10 +30,11 @@ class Edit(NamedTuple):
     @property
     def reshapes(self) -> bool:
         """Whether it changes or frees something that other sets at the name must agree with."""
-        new = self.new
-        return any(
-            not new or (*old.key, old.ttl, *old[6:8]) != (*new.key, new.ttl, *new[6:8]) for old in self.old
-        )
+        return any(not self.new or _shape(old) != _shape(self.new) for old in self.old)
+
+
+def _shape(found: RecordSet) -> tuple[object, ...]:
+    return found.key, found.ttl, found.policy, found.routing
 
 
 Unit: TypeAlias = list[Edit]
@@ -96,7 +97,7 @@ def steps(edits: Iterable[Edit]) -> list[RecordChange]:
 
 def _targets_first(sets: list[RecordSet]) -> list[RecordSet]:
     depths = alias_depths(sets)
-    return sorted(sets, key=lambda found: depths.get(found[:2], 0))
+    return sorted(sets, key=lambda found: depths.get(found.name_and_type, 0))
 
 
 def alias_depths(sets: Iterable[RecordSet]) -> dict[tuple[str, str], int]:
@@ -104,7 +105,7 @@ def alias_depths(sets: Iterable[RecordSet]) -> dict[tuple[str, str], int]:
     targets: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
     for found in sets:
         if found.alias:
-            targets[found[:2]].add((found.alias.name, found.type))
+            targets[found.name_and_type].add((found.alias.name, found.type))
     depths: dict[tuple[str, str], int] = {}
     while targets:
         # In a loop nothing is ready, and the order does not matter: it is refused.
@@ -122,9 +123,13 @@ def ordered(found: Sequence[Unit]) -> list[Unit]:
 
     def place(unit: Unit) -> tuple[bool, int, str]:
         name = min((each.name for edit in unit for each in edit.sets), default="")
-        if writes := [coming.get(edit.new[:2], 0) for edit in unit if edit.new]:
+        if writes := [coming.get(edit.new.name_and_type, 0) for edit in unit if edit.new]:
             return False, max(writes), name
-        return True, -max((going.get(old[:2], 0) for edit in unit for old in edit.old), default=0), name
+        return (
+            True,
+            -max((going.get(old.name_and_type, 0) for edit in unit for old in edit.old), default=0),
+            name,
+        )
 
     return sorted(found, key=place)
 

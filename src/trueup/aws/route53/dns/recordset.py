@@ -42,33 +42,31 @@ class RecordSet(NamedTuple):
 
     @property
     def key(self) -> RecordKey:
-        return self[:3]
+        return self.name, self.type, self.set_id
+
+    @property
+    def name_and_type(self) -> tuple[str, str]:
+        """What the sets of one routing policy share, and what an alias points at."""
+        return self.name, self.type
 
     def __str__(self) -> str:
         return f"{names.shown(self.name)} {self.type}" + (f" {go_quote(self.set_id)}" if self.set_id else "")
-
-    @classmethod
-    def from_json(cls, data: Any) -> RecordSet | None:
-        """The reverse of writing it as JSON, where it is a list."""
-        if data is None:
-            return None
-        found = cls(*data)
-        return found._replace(
-            values=tuple(found.values),
-            alias=Alias(*found.alias) if found.alias else None,
-            routing=tuple(found.routing),
-        )
 
 
 def same(a: RecordSet | None, b: RecordSet | None) -> bool:
     """Whether they differ in spelling at most."""
     if a is None or b is None or a == b:
         return a == b
-    if a[:4] != b[:4] or a[5:9] != b[5:9]:
+    if _settings(a) != _settings(b):
         return False
     if set(a.values) == set(b.values):
         return True
     return {rdata.comparable(a.type, v) for v in a.values} == {rdata.comparable(b.type, v) for v in b.values}
+
+
+def _settings(found: RecordSet) -> tuple[object, ...]:
+    """All that a configuration says of a set, but its values."""
+    return found.key, found.ttl, found.alias, found.policy, found.routing, found.health_check
 
 
 def fitted(wanted: RecordSet, present: RecordSet | None) -> RecordSet:

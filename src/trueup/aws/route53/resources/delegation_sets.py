@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from trueup.aws.route53.api.client import Client, Refused
 from trueup.aws.route53.dns import names
+from trueup.aws.route53.journal_entries import DelegationSetEntry, Journal
 from trueup.aws.route53.resources import validation
 from trueup.aws.route53.resources.schemas import DELEGATION_SET_SCHEMA
 from trueup.diagnostics import Error
@@ -51,7 +52,7 @@ def live(attributes: dict[str, Any], reference_name: str | None) -> ProviderObje
     )
 
 
-def apply(client: Client, request: Apply, journal: Callable[[Any], None]) -> Applied:
+def apply(client: Client, request: Apply, journal: Journal) -> Applied:
     if request.prior and request.planned.value:
         return Applied(request.prior)
     if request.prior:
@@ -65,7 +66,7 @@ def apply(client: Client, request: Apply, journal: Callable[[Any], None]) -> App
     assert request.planned.value is not None
     name, unique = request.planned.value["reference_name"], f"trueup-{uuid.uuid4().hex}"
     reference = f"{name[: validation.LONGEST_REFERENCE - len(unique) - 1]}-{unique}" if name else unique
-    entry = {"kind": "delegation set", "reference": reference, "ticket": request.ticket(), "name": name}
+    entry = DelegationSetEntry(reference, request.ticket(), name)
     journal(entry)
     try:
         reply = client.call(
@@ -78,12 +79,12 @@ def apply(client: Client, request: Apply, journal: Callable[[Any], None]) -> App
     return Applied(live(_attributes(client, reply["DelegationSet"]), name))
 
 
-def recover(client: Client, entry: Any) -> Iterator[tuple[Any, ProviderObject]]:
+def recover(client: Client, entry: DelegationSetEntry) -> Iterator[tuple[Any, ProviderObject]]:
     for found in client.listing(
         "list_reusable_delegation_sets", "list the delegation sets", "DelegationSets"
     ):
-        if found.get("CallerReference") == entry["reference"]:
-            yield entry["ticket"], live(_attributes(client, found), entry["name"])
+        if found.get("CallerReference") == entry.reference:
+            yield entry.journal_key, live(_attributes(client, found), entry.reference_name)
 
 
 def _attributes(client: Client, found: Any) -> dict[str, Any]:

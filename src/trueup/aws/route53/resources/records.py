@@ -11,6 +11,7 @@ from trueup.aws.route53.dns import names, txt
 from trueup.aws.route53.dns.recordset import RecordSet, fitted, fitted_target, same
 from trueup.aws.route53.jobs import every
 from trueup.aws.route53.resources import absent_values, record_rules
+from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import (
     fill_unset,
     from_set,
@@ -94,7 +95,7 @@ def plan(
     prior = request.prior and request.prior.value
     old_identity = request.prior and request.prior.identity
     zone = zone_name(request.config["zone_id"])
-    if why := (request.note or {}).get("held"):
+    if why := RecordNote.of(request.note).held:
         return Planned(prior or _stored(request.config, None, zone), identity=old_identity, held=why)
     # Most records are as they were. What is live needs no checking, and may break a rule of ours.
     if prior and _stored(request.config, prior, zone) == prior:

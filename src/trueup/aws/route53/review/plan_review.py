@@ -10,6 +10,7 @@ from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.jobs import every
 from trueup.aws.route53.resources.absent_values import OnEmpty
+from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.review import account_checks
 from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
 from trueup.aws.route53.review.planned_zone import PlannedZone
@@ -24,7 +25,8 @@ def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmp
     zones, claims, me = zones_of(plan_view), claims_by_zone(plan_view), plan_view.me.identity
     mine = [c for c in plan_view.changes if (c.writes or c.deletes) and c.provider.identity == me]
     writes = [change for change in mine if change.address.type == RECORD and change.writes]
-    zone_unknown = [change for change in writes if _is_adrift(change, zones)]
+    zone_unknown = [change for change in writes if _has_unknown_zone(change, zones)]
+    notes: dict[Address, RecordNote] = {}
 
     def review_zone(key: str) -> Review:
         known = zones.get(key)
@@ -34,7 +36,7 @@ def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmp
         if name is None:
             return Review()
         plan = PlannedZone(key, name, zone, claims[key], unseen=bool(zone_unknown))
-        found = ZoneReview(plan, known is not None and known.address.mode == "managed").run(on_empty)
+        found = ZoneReview(plan, known is not None and known.address.mode == "managed", notes).run(on_empty)
         found.diagnostics += account_checks.quota(client, plan)
         if zone and not (known and known.deletes):
             found.together_if_possible += _might_meet(zone_unknown, plan)
@@ -57,11 +59,12 @@ def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmp
     for change in zone_unknown:
         sources = (zones.get(origin.address) for origin in target_zone(change).origins)
         if any(source and source.writes for source in sources):
-            whole.notes.setdefault(change.address, {})["managed"] = True
+            notes.setdefault(change.address, RecordNote()).zone_is_managed = True
     # At apply, a held record may be planned again, to learn what was unknown.
     held = {c.address: c.held for c in plan_view.changes if c.held and not c.deletes}
     for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
-        whole.notes[address] = {"held": why}
+        notes[address] = RecordNote(held=why)
+    whole.notes.update(notes)
     return whole
 
 
@@ -94,12 +97,10 @@ def _merged(parts: Iterable[Review]) -> Review:
         whole.after += part.after
         whole.forget |= part.forget
         whole.hold |= part.hold
-        for address, note in part.notes.items():
-            whole.notes.setdefault(address, {}).update(note)
     return whole
 
 
-def _is_adrift(change: Change, zones: Mapping[str, Change]) -> bool:
+def _has_unknown_zone(change: Change, zones: Mapping[str, Change]) -> bool:
     """Whether its zone is unknown and may turn out to be one that exists, as with a late data source."""
     zone_id = target_zone(change)
     zone = zones.get(zone_key(zone_id))

@@ -51,7 +51,7 @@ def _group_aliases(plan: PlannedZone, review: Review) -> None:
     vacating: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting:
         if (had := claim.had) and claim.mine and all(s.type != had.type for s in plan.after.at(had.name)):
-            vacating[had[:2]].append(claim)
+            vacating[had.name_and_type].append(claim)
     redirected: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting if vacating else ():
         if (had := claim.had) and claim.mine and (claim.after or plan.after.at(had.name)):
@@ -68,18 +68,18 @@ def order(plan: PlannedZone, review: Review) -> None:
     turning: dict[_Place, list[Claim]] = defaultdict(list)  # aliases that may point back until they change
     for claim in plan.acting:
         if claim.wants and not plan.before.get(claim.wants.key):
-            coming[claim.wants[:2]].append(claim)
+            coming[claim.wants.name_and_type].append(claim)
         if claim.had and not claim.after:
-            going[claim.had[:2]].append(claim)
+            going[claim.had.name_and_type].append(claim)
         if claim.had and plan.before.target(claim.had):
-            turning[claim.had[:2]].append(claim)
+            turning[claim.had.name_and_type].append(claim)
     for claim in plan.acting:
         wants, had = claim.wants or claim.sketch, claim.had
         if wants and (wants.alias or wants.type == "NS"):
             needed = _pointed_at(wants, plan)
             if wants.type == "NS" and wants.name != plan.name and not claim.sure:
                 needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
-            if unsure := wants.alias and wants.alias[:2] == (PENDING, plan.key):
+            if unsure := wants.alias and (wants.alias.name, wants.alias.zone_id) == (PENDING, plan.key):
                 needed += [place for place in coming if place[1] == wants.type]  # maybe its target
             _wait(review, [claim], _at(needed, coming) + _at(_chain(wants, plan), turning))
             if plan.unplaced and (unsure or _lacks_something(wants, plan)):

@@ -1,26 +1,30 @@
-"""Judges the planned records of one zone together. The notes that it leaves are read by `write.Write`."""
+"""Judges the planned records of one zone together, and leaves its decisions for apply in `RecordNote`s."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_apex_ns_or_soa, same
 from trueup.aws.route53.resources import absent_values, record_rules
+from trueup.aws.route53.resources.record_note import RecordNote, Rival
 from trueup.aws.route53.review import conflicts, sequencing
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
+from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
 from trueup.providers.changes import Action, Review
 from trueup.values.ops import is_known
 
 
 class ZoneReview:
-    def __init__(self, plan: PlannedZone, managed: bool) -> None:
-        """`managed` is whether the configuration manages the zone itself."""
-        self._plan, self._managed = plan, managed
+    def __init__(self, plan: PlannedZone, managed: bool, notes: dict[Address, RecordNote]) -> None:
+        """`managed` is whether the configuration manages the zone itself.
+
+        `notes` is shared by all zones, as a record that moves between two has one note.
+        """
+        self._plan, self._managed, self._notes = plan, managed, notes
         self._review = Review()
 
     def run(self, on_empty: absent_values.OnEmpty) -> Review:
@@ -38,7 +42,7 @@ class ZoneReview:
                 self._judge_leaving(claim)
             if claim.mine and claim.after:
                 self._judge_write(claim)
-        self._check_aliases_at_rest()
+        self._check_unchanged_aliases()
         sequencing.group(plan, review)
         sequencing.order(plan, review)
         return review
@@ -46,8 +50,8 @@ class ZoneReview:
     def _report(self, claim: Claim, diagnostic: Diagnostic) -> None:
         self._review.diagnostics.append((claim.change.address, diagnostic))
 
-    def _note(self, claim: Claim, **more: Any) -> None:
-        self._review.notes.setdefault(claim.change.address, {}).update(more)
+    def _note(self, claim: Claim) -> RecordNote:
+        return self._notes.setdefault(claim.change.address, RecordNote())
 
     def _check_sharing(self, sharers: list[Claim]) -> None:
         first, *others = sorted(sharers, key=lambda c: (c.overwrites, c.had is None, c.change.address.order))
@@ -60,11 +64,12 @@ class ZoneReview:
                 self._report(blamed, conflicts.claimed_twice(first.wants, *addresses))
         for claim in sharers:
             if claim.mine and claim.acts and not claim.sure:
-                self._note(claim, rivals=_rivals(sharers))
+                self._note(claim).rivals = _rivals(sharers)
 
     def _judge_leaving(self, claim: Claim) -> None:
         change, keeper = claim.change, self._plan.keeper(claim)
-        self._note(claim, own=self._plan.own(claim))
+        note = self._note(claim)
+        note.old_set_reviewed, note.gives_up = True, self._plan.own(claim)
         if not (keeper and claim.had):
             return
         heirs = self._plan.wanted[claim.had.key]
@@ -88,10 +93,10 @@ class ZoneReview:
         plan, wants = self._plan, claim.wants
         assert claim.after is not None
         if self._managed and (not wants or is_apex_ns_or_soa(wants, plan.name)):
-            self._note(claim, managed=True)
+            self._note(claim).zone_is_managed = True
         if not wants:
             if claim.overwrites:
-                self._note(claim, rivals=self._everyone)
+                self._note(claim).rivals = self._everyone
             return
         if not is_known(claim.after["fqdn"]):  # then its own plan could not tell the zone's name
             for diagnostic in record_rules.placement(claim.after, wants.name, plan.name):
@@ -101,7 +106,7 @@ class ZoneReview:
             if not (problem.lacks and plan.is_partial):
                 self._report(claim, problem.diagnostic)
         if wants.type == "NS" and (plan.is_partial or not claim.sure):
-            self._note(claim, unjudged=True)
+            self._note(claim).warn_at_apply = True
         there = plan.before.get(wants.key)
         if there and not (claim.had and claim.had.key == wants.key):
             self._judge_takeover(claim, there)
@@ -115,16 +120,16 @@ class ZoneReview:
         elif not (ours or claim.overwrites or (self._managed and is_apex_ns_or_soa(there, plan.name))):
             self._report(claim, conflicts.not_ours(there, plan.key))
         elif plan.live:
-            self._note(claim, over=there)
+            self._note(claim).takes_over = there
 
     @cached_property
-    def _everyone(self) -> list[Any]:
+    def _everyone(self) -> list[Rival]:
         return _rivals(self._plan.claims)
 
-    def _check_aliases_at_rest(self) -> None:
+    def _check_unchanged_aliases(self) -> None:
         """Route 53 lets an alias's target be deleted, and then answers nothing for the alias."""
         plan = self._plan
-        vacated = {key[:2] for key in plan.leaving}
+        vacated = {(name, type) for name, type, _ in plan.leaving}
         for claim in plan.claims if vacated and not plan.is_partial else ():
             found = claim.wants
             target = plan.after.target(found) if found and claim.mine and not claim.acts else None
@@ -148,5 +153,5 @@ def _may_agree(one: Claim, other: Claim) -> bool:
     return same(fitted(a, b), b) or same(fitted(b, a), a)
 
 
-def _rivals(claims: Iterable[Claim]) -> list[Any]:
-    return [(str(c.change.address), c.wants) for c in claims if c.wants and c.sure and not c.held]
+def _rivals(claims: Iterable[Claim]) -> list[Rival]:
+    return [Rival(str(c.change.address), c.wants) for c in claims if c.wants and c.sure and not c.held]

@@ -1,0 +1,132 @@
+"""What the native provider writes in the journal. The kinds and the keys are part of its format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from trueup.aws.route53.dns import stored_form
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
+from trueup.diagnostics import Error
+
+
+class RecordObject(NamedTuple):
+    """What the state gets for one resource, if its batch was applied."""
+
+    journal_key: Any
+    attributes: Any  # as JSON; None for a delete
+    identity: Mapping[str, Any] | None
+
+
+class BatchUnit(NamedTuple):
+    """Changes that stand or fall together."""
+
+    leaves: Mapping[RecordKey, RecordSet | None]  # what is in the zone afterwards
+    objects: Sequence[RecordObject]
+
+
+class BatchEntry(NamedTuple):
+    """A batch of record changes is about to be sent."""
+
+    token: str
+    zone_id: str
+    units: Sequence[BatchUnit]
+
+
+class ResultEntry(NamedTuple):
+    """Route 53 accepted or refused the batch with this token."""
+
+    token: str
+    sent: bool
+
+
+class ZoneEntry(NamedTuple):
+    """A zone is about to be created, and can be found by its caller reference."""
+
+    reference: str
+    journal_key: Any
+    attributes: Any  # as planned, in JSON
+
+
+class DelegationSetEntry(NamedTuple):
+    """A delegation set is about to be created, and can be found by its caller reference."""
+
+    reference: str
+    journal_key: Any
+    reference_name: str | None
+
+
+Entry: TypeAlias = BatchEntry | ResultEntry | ZoneEntry | DelegationSetEntry
+Journal: TypeAlias = Callable[[Entry], None]
+
+
+def to_json(entry: Entry) -> dict[str, Any]:
+    match entry:
+        case BatchEntry():
+            units = [_unit_to_json(unit) for unit in entry.units]
+            return {"kind": "batch", "token": entry.token, "zone": entry.zone_id, "units": units}
+        case ResultEntry():
+            return {"kind": "result", "token": entry.token, "sent": entry.sent}
+        case ZoneEntry():
+            return {
+                "kind": "zone",
+                "reference": entry.reference,
+                "ticket": entry.journal_key,
+                "value": entry.attributes,
+            }
+        case DelegationSetEntry():
+            return {
+                "kind": "delegation set",
+                "reference": entry.reference,
+                "ticket": entry.journal_key,
+                "name": entry.reference_name,
+            }
+
+
+def from_json(data: Any) -> Entry:
+    kind = str(data.get("kind")) if isinstance(data, dict) else ""
+    try:
+        match kind:
+            case "batch":
+                units = [_unit_from_json(unit) for unit in data["units"]]
+                return BatchEntry(token=data["token"], zone_id=data["zone"], units=units)
+            case "result":
+                return ResultEntry(token=data["token"], sent=data["sent"])
+            case "zone":
+                return ZoneEntry(data["reference"], journal_key=data["ticket"], attributes=data["value"])
+            case "delegation set":
+                return DelegationSetEntry(
+                    data["reference"], journal_key=data["ticket"], reference_name=data["name"]
+                )
+    except KeyError as error:
+        raise _damaged(f'An entry lacks "{error.args[0]}".') from None
+    except (TypeError, ValueError):
+        raise _damaged(f'An entry of the kind "{kind}" cannot be read.') from None
+    raise Error(
+        "Unknown journal entry",
+        f'The journal has an entry of the kind "{kind}", perhaps from a newer trueup. '
+        "Finish with the version that wrote it.",
+    )
+
+
+def _damaged(cause: str) -> Error:
+    return Error("The journal is damaged", f"{cause} Check DNS by hand, then delete the journal.")
+
+
+def _unit_to_json(unit: BatchUnit) -> dict[str, Any]:
+    return {
+        "leaves": [[list(key), new and stored_form.to_json(new)] for key, new in unit.leaves.items()],
+        "objects": [[each.journal_key, each.attributes, each.identity] for each in unit.objects],
+    }
+
+
+def _unit_from_json(data: Any) -> BatchUnit:
+    leaves = {
+        (name, type, set_id): stored_form.from_json(new) if new else None
+        for (name, type, set_id), new in data["leaves"]
+    }
+    objects = [
+        RecordObject(journal_key=key, attributes=attributes, identity=identity)
+        for key, attributes, identity in data["objects"]
+    ]
+    return BatchUnit(leaves, objects)
