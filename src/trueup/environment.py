@@ -30,6 +30,7 @@ class Environment(NamedTuple):
     values: Mapping[str, str]  # of input variables, by name
     workspace: str
 
+    cache_dir: str  # trueup's own
     color: bool
     debug: bool
     native: bool
@@ -66,6 +67,7 @@ class Environment(NamedTuple):
             tokens=MappingProxyType({_host(name): token for name, token in family("TF_TOKEN_").items()}),
             values=MappingProxyType(family("TF_VAR_")),
             workspace=text("TF_WORKSPACE"),
+            cache_dir=os.path.join(text("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "trueup"),
             color=not text("NO_COLOR") and text("TERM") != "dumb",
             debug=text("TRUEUP_DEBUG") == "1",
             native=text("TRUEUP_NATIVE") != "0",

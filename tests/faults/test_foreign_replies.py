@@ -6,6 +6,7 @@ from tests.support.project import refused
 from tests.unit.state.samples import Remote
 from trueup.aws.auth.account import Account, calling
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.sandbox.wire import Reply, xml_reply
 
 HTML = [("Content-Type", "text/html")]
@@ -153,7 +154,7 @@ OBJECT = {"Bucket": "states", "Key": "a"}
     ],
 )
 def test_no_service_takes_a_foreign_reply_for_its_own(aws, service, action, parameters):
-    client = Account({"s3_use_path_style": True}).client(service, retries=False)
+    client = Account({"s3_use_path_style": True}, Environment.read()).client(service, retries=False)
     hollow = xml_reply(f"{client.meta.method_to_api_mapping[action]}Response", {})
     for kind, reply in {**REPLIES, "hollow": hollow}.items():
         aws.fault("*", reply)

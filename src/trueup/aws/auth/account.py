@@ -9,8 +9,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from trueup.aws.auth.errors import explain
-from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA, given_region, sandbox_url, sandboxed
+from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA, given_region, sandboxed
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.values.marks import unmark
 from trueup.values.model import Object
 from trueup.values.ops import is_known
@@ -42,16 +43,16 @@ def calling(action: str) -> Iterator[None]:
 class Account:
     """Nothing is imported, read or sent until it is needed. Safe to use from any thread."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Mapping[str, Any], environment: Environment) -> None:
         """`settings` has the provider's argument names, and plain values."""
         self._settings = settings
-        self._sandbox = sandbox_url()
+        self.environment = environment
         self._lock = threading.RLock()
         self.forget()
 
     @classmethod
-    def from_provider(cls, config: Object) -> Account:
-        settings, _ = unmark(sandboxed(config))
+    def from_provider(cls, config: Object, environment: Environment) -> Account:
+        settings, _ = unmark(sandboxed(config, environment))
         for name, value in settings.items():
             if name not in ("default_tags", "ignore_tags") and not is_known(value):
                 raise Error(
@@ -66,7 +67,7 @@ class Account:
                 "Set allowed_account_ids or forbidden_account_ids, not both.",
                 path=("forbidden_account_ids",),
             )
-        return cls(settings)
+        return cls(settings, environment)
 
     def forget(self) -> None:
         """Makes later clients look for credentials afresh, as after those in a file were renewed."""
@@ -77,7 +78,7 @@ class Account:
 
     @property
     def region(self) -> str:
-        region = given_region(self._settings) or self._profile().get("region")
+        region = given_region(self._settings, self.environment) or self._profile().get("region")
         if not region:
             raise Error(
                 "No AWS region is set", "Set `region` in the block, or AWS_REGION in the environment."
@@ -144,7 +145,7 @@ class Account:
 
         with self._lock, calling("read the shared AWS files"):
             if self._opened is None:
-                self._opened = open_session(self._settings, self._sandbox)
+                self._opened = open_session(self._settings, self.environment)
             return self._opened
 
     def _profile(self) -> Mapping[str, Any]:

@@ -21,6 +21,7 @@ from trueup.aws.auth.errors import explain, no_credentials
 from trueup.aws.auth.provider_settings import given_region
 from trueup.aws.auth.session import AwsSession
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.values.durations import nanoseconds
 
 Settings: TypeAlias = Mapping[str, Any]
@@ -28,21 +29,16 @@ Settings: TypeAlias = Mapping[str, Any]
 Sts: TypeAlias = Callable[[Any], Any]
 
 
-def environment(*names: str) -> str:
-    """The first of these variables that is set."""
-    return next((os.environ[name] for name in names if os.environ.get(name)), "")
-
-
-def open_session(settings: Settings, sandbox: str) -> Any:
+def open_session(settings: Settings, environment: Environment) -> Any:
     """A session on the right profile and files. In the sandbox it reads no profile and no file."""
-    session = AwsSession(settings, sandbox)
-    if region := settings.get("sts_region") or given_region(settings):
+    session = AwsSession(settings, environment)
+    if region := settings.get("sts_region") or given_region(settings, environment):
         session.set_config_variable("region", region)  # where botocore assumes a profile's role
-    if sandbox:
+    if environment.sandbox:
         session.set_config_variable("config_file", os.devnull)
         session.set_config_variable("credentials_file", os.devnull)
         return session
-    profile = settings.get("profile") or environment("AWS_PROFILE", "AWS_DEFAULT_PROFILE")
+    profile = settings.get("profile") or environment.first("AWS_PROFILE", "AWS_DEFAULT_PROFILE")
     for name, path in _shared_files(settings, profile or "default", session).items():
         session.set_config_variable(name, path)
     if profile:
@@ -61,7 +57,9 @@ def _shared_files(settings: Settings, profile: str, session: Any) -> dict[str, s
     files: dict[str, dict[str, Mapping[str, Any]]] = {}
     for kind, argument in arguments.items():
         names = settings.get(argument) or [session.get_config_variable(kind)]
-        paths = [os.path.expanduser(os.path.expandvars(name)) for name in names if name]
+        paths = [
+            session.environment.path(os.path.expanduser(os.path.expandvars(name))) for name in names if name
+        ]
         files[kind] = {
             path: load_config(path)["profiles"] if kind == "config_file" else raw_config_parse(path)
             for path in paths
@@ -96,7 +94,7 @@ def _sources(profile: str, files: list[Settings]) -> list[str]:
 def resolve(settings: Settings, session: Any, sts: Sts) -> Any:
     """The credentials after every role is assumed. Those of roles renew themselves."""
     web = settings.get("assume_role_with_web_identity")
-    credentials = _web_identity(web[0], sts) if web else _base(settings, session, sts)
+    credentials = _web_identity(web[0], session.environment, sts) if web else _base(settings, session, sts)
     if credentials is None:
         raise no_credentials()
     _check(credentials)
@@ -133,14 +131,14 @@ def _base(settings: Settings, session: Any, sts: Sts) -> Any:
             "access_key and secret_key must be set together, and token needs both.",
             path=("access_key",),  # the line is shown, so it must not be one that holds a secret
         )
-    profile = session.get_scoped_config()
+    profile, environment = session.get_scoped_config(), session.environment
     if not settings.get("profile"):
-        key = environment("AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY")
-        secret = environment("AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY")
+        key = environment.first("AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY")
+        secret = environment.first("AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY")
         if key and secret:
-            return Credentials(key, secret, environment("AWS_SESSION_TOKEN") or None)
-        if environment("AWS_WEB_IDENTITY_TOKEN_FILE"):
-            return _web_identity({}, sts)
+            return Credentials(key, secret, environment.first("AWS_SESSION_TOKEN") or None)
+        if environment.first("AWS_WEB_IDENTITY_TOKEN_FILE"):
+            return _web_identity({}, environment, sts)
     key, secret = profile.get("aws_access_key_id"), profile.get("aws_secret_access_key")
     if key and secret and "role_arn" not in profile:
         return Credentials(key, secret, profile.get("aws_session_token"))
@@ -182,10 +180,10 @@ def _assume(role: Settings, source: Any, sts: Sts) -> Any:
     return _renewing(role["role_arn"], lambda: sts(source).assume_role(**request))
 
 
-def _web_identity(role: Settings, sts: Sts) -> Any:
-    arn = role.get("role_arn") or environment("AWS_ROLE_ARN")
-    token = role.get("web_identity_token") or environment("TF_AWS_WEB_IDENTITY_TOKEN")
-    file = role.get("web_identity_token_file") or environment("AWS_WEB_IDENTITY_TOKEN_FILE")
+def _web_identity(role: Settings, environment: Environment, sts: Sts) -> Any:
+    arn = role.get("role_arn") or environment.first("AWS_ROLE_ARN")
+    token = role.get("web_identity_token") or environment.first("TF_AWS_WEB_IDENTITY_TOKEN")
+    file = role.get("web_identity_token_file") or environment.first("AWS_WEB_IDENTITY_TOKEN_FILE")
     if not arn or not (token or file):
         raise Error(
             "Invalid AWS settings",
@@ -193,11 +191,12 @@ def _web_identity(role: Settings, sts: Sts) -> Any:
             "web_identity_token_file (or AWS_WEB_IDENTITY_TOKEN_FILE).",
             path=("assume_role_with_web_identity",),
         )
-    request = _request(role, arn, role.get("session_name") or environment("AWS_ROLE_SESSION_NAME"))
+    request = _request(role, arn, role.get("session_name") or environment.first("AWS_ROLE_SESSION_NAME"))
 
     def call() -> Any:
         # The file is read each time, because its issuer replaces the token.
-        current = token or Path(os.path.expandvars(file)).expanduser().read_text().strip()
+        path = Path(environment.path(os.path.expanduser(os.path.expandvars(file))))
+        current = token or path.read_text().strip()
         return sts(None).assume_role_with_web_identity(**request, WebIdentityToken=current)
 
     return _renewing(arn, call)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from trueup.config.schema import Field, Nested, Schema
+from trueup.environment import Environment
 from trueup.values.model import List, Object, Set
 from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType, SetType, Type
 
@@ -92,18 +92,14 @@ PROVIDER_SCHEMA = Schema(
 _HARMLESS = frozenset({"default_tags", "ignore_tags", "max_retries", "region", "retry_mode", "user_agent"})
 
 
-def given_region(settings: Mapping[str, Any]) -> str | None:
+def given_region(settings: Mapping[str, Any], environment: Environment) -> str:
     """botocore ignores AWS_REGION, which the provider reads."""
-    return settings.get("region") or os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+    return settings.get("region") or environment.first("AWS_REGION", "AWS_DEFAULT_REGION")
 
 
-def sandbox_url() -> str:
-    return os.environ.get("TRUEUP_SANDBOX", "")
-
-
-def sandboxed(config: Object) -> Object:
+def sandboxed(config: Object, environment: Environment) -> Object:
     """In the sandbox, the configuration with dummy keys and no way to any other account or endpoint."""
-    if not sandbox_url():
+    if not environment.sandbox:
         return config
     changes: dict[str, object] = dict.fromkeys(config.keys() - _HARMLESS)
     for name in changes.keys() & PROVIDER_SCHEMA.blocks.keys():
@@ -113,7 +109,7 @@ def sandboxed(config: Object) -> Object:
     inside = {
         "access_key": "sandbox",
         "secret_key": "sandbox",
-        "region": config.get("region") or os.environ.get("AWS_REGION") or "us-east-1",
+        "region": config.get("region") or environment.first("AWS_REGION") or "us-east-1",
         "s3_use_path_style": True,
     }
     return config.replace(changes | {name: value for name, value in inside.items() if name in config})

@@ -13,6 +13,7 @@ from botocore.config import Config
 
 from trueup.aws.auth.replies import check_replies
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 
 _ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s3": "s3api"}
 
@@ -20,11 +21,11 @@ _ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s
 class AwsSession(botocore.session.Session):  # type: ignore[misc]
     """The settings also reach the clients that botocore makes by itself, for a profile's role or login."""
 
-    def __init__(self, settings: Mapping[str, Any], sandbox: str) -> None:
+    def __init__(self, settings: Mapping[str, Any], environment: Environment) -> None:
         # botocore would rank AWS_DEFAULT_PROFILE above AWS_PROFILE.
         super().__init__(session_vars={"profile": (None, None, None, None)})
         self._settings = settings
-        self._sandbox = sandbox
+        self.environment = environment
         check_replies(self)
 
     def create_client(self, service_name: str, config: Any = None, **options: Any) -> Any:
@@ -42,7 +43,7 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
             return plain(service_name, config=merged, **options)
 
         try:
-            client = create({} if self._sandbox else None)
+            client = create({} if self.environment.sandbox else None)
             if any(settings.get(name) is not None for name in ("http_proxy", "https_proxy", "no_proxy")):
                 client = create(self._proxies(client.meta.endpoint_url))
         except ValueError as exception:
@@ -53,14 +54,14 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
 
     def _endpoint(self, service: str) -> str | None:
         """None leaves it to botocore, which reads AWS_ENDPOINT_URL and the profile as the provider does."""
-        if self._sandbox:
-            return self._sandbox
+        if self.environment.sandbox:
+            return self.environment.sandbox
         for endpoints in self._settings.get("endpoints") or ():
             if url := endpoints.get(service) or endpoints.get(_ALIASES.get(service)):
                 return str(url if "://" in url else f"https://{url}")
         name = service.upper()
-        if service in ("dynamodb", "s3", "sts") and not os.environ.get(f"AWS_ENDPOINT_URL_{name}"):
-            return os.environ.get(f"TF_AWS_{name}_ENDPOINT") or os.environ.get(f"AWS_{name}_ENDPOINT") or None
+        if service in ("dynamodb", "s3", "sts") and not self.environment.first(f"AWS_ENDPOINT_URL_{name}"):
+            return self.environment.first(f"TF_AWS_{name}_ENDPOINT", f"AWS_{name}_ENDPOINT") or None
         return None
 
     def _verify(self) -> str | bool | None:
@@ -70,9 +71,9 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
         if not (bundle := self._settings.get("custom_ca_bundle")):
             return None
         path = os.path.expanduser(os.path.expandvars(str(bundle)))
-        if not os.path.isfile(path):
+        if not os.path.isfile(self.environment.path(path)):
             raise Error("Invalid AWS settings", f"There is no file {path}.", path=("custom_ca_bundle",))
-        return path
+        return self.environment.path(path)
 
     def _proxies(self, url: str) -> dict[str, str]:
         settings = self._settings

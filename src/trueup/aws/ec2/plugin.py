@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 
-from trueup.aws.auth.provider_settings import sandbox_url, sandboxed
+from trueup.aws.auth.provider_settings import sandboxed
 from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
 from trueup.aws.route53.types import DELEGATION_SET, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.environment import Environment
 from trueup.providers.changes import Effect, PlanView, Review
 from trueup.providers.plugin.provider import PluginProvider
 from trueup.providers.protocol import Planned, Propose, Replies
@@ -26,28 +27,16 @@ class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 
-    def __init__(self, name: str, binary: str, workers: Executor) -> None:
-        super().__init__(name, binary, workers)
+    def __init__(
+        self, name: str, binary: str, workers: Executor, environment: Environment | None = None
+    ) -> None:
+        environment = environment or Environment.read()
+        super().__init__(name, binary, workers, _confined(environment))
+        self._environment = environment
         self._started: set[Value] = set()  # the ids of the instances that a planned update will start
 
-    def environment(self) -> Mapping[str, str]:
-        if not sandbox_url():
-            return os.environ
-        # A profile, a proxy or one service's own endpoint would each lead out of the sandbox.
-        kept = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("AWS_", "TF_AWS_")) and not name.lower().endswith("_proxy")
-        }
-        return kept | {
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_ENDPOINT_URL": sandbox_url(),
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        }
-
     def configure(self, config: Object) -> Sequence[Diagnostic]:
-        return super().configure(sandboxed(config))
+        return super().configure(sandboxed(config, self._environment))
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         refused = {index: error for index, request in enumerate(requests) if (error := _refusal(request))}
@@ -131,6 +120,24 @@ def keep_stopped_instance(request: Propose) -> Propose:
             config=config.replace({WANTS_ADDRESS: False}), written=request.written or config
         )
     return request
+
+
+def _confined(environment: Environment) -> Environment:
+    """A profile, a proxy or one service's own endpoint would each lead out of the sandbox."""
+    if not environment.sandbox:
+        return environment
+    kept = {
+        name: value
+        for name, value in environment.variables.items()
+        if not name.startswith(("AWS_", "TF_AWS_")) and not name.lower().endswith("_proxy")
+    }
+    inside = {
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": environment.sandbox,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+    return environment._replace(variables=kept | inside)
 
 
 def _refusal(request: Propose) -> Error | None:

@@ -25,6 +25,7 @@ from trueup.aws.route53.review import plan_review
 from trueup.aws.route53.review.claims import zone_key
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.diagnostics import Bug, Error
+from trueup.environment import Environment
 from trueup.providers.changes import PlanView, Review
 from trueup.providers.protocol import (
     Applied,
@@ -40,10 +41,17 @@ from trueup.values.model import Object, Unknown, Value
 
 
 class Route53Service:
-    def __init__(self, config: Object, on_empty: OnEmpty, stopped: threading.Event) -> None:
-        account = Account.from_provider(config)
-        self.client = Client(account, pacer(account.role_account), stopped)
-        self.tagging = Tagging(config)
+    def __init__(
+        self,
+        config: Object,
+        on_empty: OnEmpty,
+        stopped: threading.Event,
+        environment: Environment | None = None,
+    ) -> None:
+        environment = environment or Environment.read()
+        account = Account.from_provider(config, environment)
+        self.client = Client(account, pacer(account.role_account, environment), stopped)
+        self.tagging = Tagging(config, environment)
         self._on_empty = on_empty
         account.check()
         self._region = account.region

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from trueup.aws.s3_backend.bucket import Bucket
 from trueup.aws.s3_backend.settings import validate
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.state.backends.base import Store
 from trueup.state.backends.locks import Locked, changed_meanwhile, read_info, taken_over
 from trueup.state.model import DEFAULT_WORKSPACE
@@ -215,9 +216,9 @@ class S3Backend(Store):
 
 
 class S3Workspaces:
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Mapping[str, Any], environment: Environment | None = None) -> None:
         validate(settings)
-        self._bucket = Bucket(settings)
+        self._bucket = Bucket(settings, environment or Environment.read())
         self._key: str = settings["key"]
         prefix = settings.get("workspace_key_prefix", "env:")
         self._prefix = f"{prefix}/" if prefix else ""

@@ -10,6 +10,7 @@ from trueup.aws.auth.account import Account, calling
 from trueup.aws.auth.errors import EXPIRED, error_code
 from trueup.aws.s3_backend.settings import account_settings, request_options
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.state.limits import check_size
 
 T = TypeVar("T")
@@ -25,11 +26,12 @@ class Content(NamedTuple):
 
 
 class Bucket:
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Mapping[str, Any], environment: Environment) -> None:
+        self.environment = environment
         self.name: str = settings["bucket"]
         self.table: str = settings.get("dynamodb_table", "")
-        self._account = Account(account_settings(settings))
-        self._reading, self._writing = request_options(settings)
+        self._account = Account(account_settings(settings, environment), environment)
+        self._reading, self._writing = request_options(settings, environment)
         self._checked = False
 
     def url(self, key: str) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import base64
-import os
 from collections.abc import Mapping
 from typing import Any
 
-from trueup.aws.auth.provider_settings import ASSUME_ROLE, WEB_IDENTITY, optional, sandbox_url
+from trueup.aws.auth.provider_settings import ASSUME_ROLE, WEB_IDENTITY, optional
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.values.types import BOOL, NUMBER, STRING, SetType
 
 BACKEND_SCHEMA = Schema(
@@ -71,9 +71,9 @@ def validate(settings: Mapping[str, Any]) -> None:
         raise _invalid('"assume_role" needs a role_arn.')
 
 
-def account_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+def account_settings(settings: Mapping[str, Any], environment: Environment) -> dict[str, Any]:
     """The same account, under the provider's argument names."""
-    if sandbox_url():
+    if environment.sandbox:
         region = settings.get("region") or "us-east-1"
         return {"access_key": "sandbox", "secret_key": "sandbox", "region": region, "s3_use_path_style": True}
     account = dict(settings)
@@ -88,7 +88,9 @@ def account_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return account
 
 
-def request_options(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def request_options(
+    settings: Mapping[str, Any], environment: Environment
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """What each GetObject, and each PutObject, must carry."""
     read: dict[str, Any] = {}
     write: dict[str, Any] = {"ContentType": "application/json"}
@@ -96,7 +98,7 @@ def request_options(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[s
         write["ACL"] = settings["acl"]
     if not settings.get("encrypt"):  # as in Terraform, the keys do nothing without it
         return read, write
-    customer_key = settings.get("sse_customer_key") or os.environ.get("AWS_SSE_CUSTOMER_KEY")
+    customer_key = settings.get("sse_customer_key") or environment.first("AWS_SSE_CUSTOMER_KEY")
     if settings.get("kms_key_id") and customer_key:
         raise _invalid('Set "kms_key_id" or AWS_SSE_CUSTOMER_KEY, not both.')
     if settings.get("kms_key_id"):

@@ -12,9 +12,8 @@ VERSION = 1
 
 
 class Cache:
-    def __init__(self, binary: str) -> None:
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._folder = os.path.join(home, "trueup", f"providers-{VERSION}", _fingerprint(binary))
+    def __init__(self, binary: str, cache_dir: str) -> None:
+        self._folder = os.path.join(cache_dir, f"providers-{VERSION}", _fingerprint(binary))
 
     def read(self, name: str) -> bytes | None:
         try:

@@ -8,15 +8,20 @@ import time
 from contextlib import suppress
 from typing import Any
 
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it would write to the user's terminal
-os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # our forks only ever exec
-
 import grpc
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from trueup.diagnostics import Error
 from trueup.providers.plugin.process import Process
+
+# gRPC's C core takes these from the C environment alone, when the first channel opens. `putenv` leaves
+# `os.environ` as it is, and child processes get the run's own variables, so nothing else sees them.
+for _name, _default in (
+    ("GRPC_VERBOSITY", "NONE"),  # it would write to the user's terminal
+    ("GRPC_ENABLE_FORK_SUPPORT", "0"),  # our forks only ever exec
+):
+    os.putenv(_name, os.getenv(_name, _default))
 
 # Calls go by their names in protocol 6.
 PROTOCOL_5_NAMES = {

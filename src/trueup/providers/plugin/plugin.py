@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.providers.plugin.cache import Cache
 from trueup.providers.plugin.schema_index import SchemaIndex, compile_manual
 from trueup.providers.plugin.wire import checked
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
 
 
 class Plugin:
-    def __init__(self, name: str, binary: str, environ: Mapping[str, str]) -> None:
+    def __init__(self, name: str, binary: str, environment: Environment) -> None:
         self.name = name
-        self.cache = Cache(binary)
+        self.cache = Cache(binary, environment.cache_dir)
         self.stopped = threading.Event()
         self._binary = binary
-        self._environ = environ
+        self._environment = environment
         self._lock = threading.Lock()
         self._process: Process | None = None
         self._connection: Connection | None = None
@@ -72,7 +73,7 @@ class Plugin:
 
         if self.stopped.is_set():
             raise not_started()
-        self._process = Process(self.name, self._binary, self._environ)
+        self._process = Process(self.name, self._binary, self._environment)
         # Imported only now, so that grpc loads while the provider starts.
         from trueup.providers.plugin.connection import Connection, Unimplemented
 

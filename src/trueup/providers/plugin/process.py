@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import IO, NamedTuple
 
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.providers.plugin.secrets import environment_secrets
 
 # A public constant, by which a provider knows that it was started as a plugin.
@@ -43,21 +44,22 @@ class Handshake(NamedTuple):
 
 
 class Process:
-    def __init__(self, name: str, binary: str, environ: Mapping[str, str]) -> None:
+    def __init__(self, name: str, binary: str, environment: Environment) -> None:
         self.name = name
-        self._timeout = _start_timeout()
+        self._timeout = _start_timeout(environment.provider_start_timeout or "60")
         self.deadline = time.monotonic() + self._timeout  # for the whole start
-        self._secrets = set(environment_secrets())
+        self._secrets = set(environment_secrets(environment.variables))
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
         # There is no TLS, so the folder's mode guards the socket. A socket's path holds about 100 bytes.
         parent = tempfile.gettempdir()
         self._folder = tempfile.mkdtemp(prefix="trueup-", dir=parent if len(parent) < 60 else "/tmp")
         self._child = subprocess.Popen(
-            ["/bin/sh", "-c", GUARD, os.path.abspath(binary), self._folder],
+            ["/bin/sh", "-c", GUARD, environment.path(binary), self._folder],
+            cwd=environment.directory,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_environment(environ, name, self._folder),
+            env=_environment(environment.variables, name, self._folder),
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         )
         self._reader = threading.Thread(target=self._keep_tail, args=[self._child.stderr], daemon=True)
@@ -146,8 +148,7 @@ class Process:
                     self._tail.append(line)
 
 
-def _start_timeout() -> int:
-    text = os.environ.get(START_TIMEOUT) or "60"
+def _start_timeout(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
         raise Error("Invalid environment variable", f"{START_TIMEOUT} must be a whole number of seconds.")
     return int(text)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -13,6 +12,7 @@ from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Bug, Diagnostic, Error, did_you_mean
+from trueup.environment import Environment
 from trueup.providers.plugin import objects
 from trueup.providers.plugin.plugin import Plugin, not_started
 from trueup.providers.plugin.schema_index import Parameter
@@ -43,12 +43,11 @@ Reply = TypeVar("Reply")
 class PluginProvider(Provider):
     queues = True
 
-    def __init__(self, name: str, binary: str, workers: Executor) -> None:
-        self._plugin = Plugin(name, binary, self.environment())
+    def __init__(
+        self, name: str, binary: str, workers: Executor, environment: Environment | None = None
+    ) -> None:
+        self._plugin = Plugin(name, binary, environment or Environment.read())
         self._workers = workers
-
-    def environment(self) -> Mapping[str, str]:
-        return os.environ
 
     def config_schema(self) -> Schema:
         return self._plugin.schema_index.config

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from trueup.config.schema import Schema
 from trueup.providers.proposal import nested_members, objects_in, with_objects
@@ -15,8 +14,8 @@ SECRET_NAME = re.compile(r"secret|token|password|credential|(^|_)key($|_id$)", r
 SHORTEST = 6  # hiding a shorter string would garble a report
 
 
-def environment_secrets() -> Iterator[str]:
-    for name, value in os.environ.items():
+def environment_secrets(variables: Mapping[str, str]) -> Iterator[str]:
+    for name, value in variables.items():
         if SECRET_NAME.search(name) and len(value) >= SHORTEST:
             yield value
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from ipaddress import ip_address
 from typing import Any
@@ -90,7 +89,7 @@ def is_in_dns(name: str, account: Account, region: str) -> bool | Error:
     import dns.exception
     import dns.resolver
 
-    port = os.environ.get("TRUEUP_SANDBOX_DNS_PORT")
+    port = account.environment.sandbox_dns_port
     if not port and ".amazonaws." not in account.client("elbv2", region).meta.endpoint_url:
         return False  # an emulator's names are in no DNS
     try:

@@ -7,6 +7,7 @@ import pytest
 
 from trueup.aws.auth.account import Account, calling
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.sandbox import Sandbox
 
 ROLE, SECOND_ROLE = "arn:aws:iam::111111111111:role/dns", "arn:aws:iam::222222222222:role/second"
@@ -75,7 +76,7 @@ def elsewhere(_elsewhere):
 
 
 def use(**settings):
-    account = Account(settings)
+    account = Account(settings, Environment.read())
     account.check()
     with calling("list the hosted zones"):
         account.client("route53", retries=False).list_hosted_zones()
@@ -175,7 +176,7 @@ def test_a_web_identity_is_sent_unsigned_and_can_assume_a_further_role(aws):
 )
 def test_region(environment, settings, variables, region, partition):
     environment(variables)
-    account = Account(settings)
+    account = Account(settings, Environment.read())
     assert (account.region, account.partition) == (region, partition)
 
 

@@ -8,6 +8,7 @@ import pytest
 from tests.unit.state.samples import FULL, Remote
 from trueup.aws.s3_backend.backend import S3Workspaces
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.state.model import State, StoredOutput
 
 FILE, TABLE = {"use_lockfile": True}, {"dynamodb_table": "locks"}
@@ -21,7 +22,9 @@ def remote(aws, tmp_path, monkeypatch):
 
 
 def workspaces(**settings):
-    return S3Workspaces({"bucket": "states", "key": "dns.tfstate", "max_retries": 0, **settings})
+    return S3Workspaces(
+        {"bucket": "states", "key": "dns.tfstate", "max_retries": 0, **settings}, Environment.read()
+    )
 
 
 def backend(**settings):
@@ -112,10 +115,12 @@ def test_a_missing_bucket_is_not_an_empty_state(remote):
         backend(bucket="absent").read()
 
 
-def test_keys_that_expired_are_looked_up_again(remote, aws, monkeypatch):
-    store = backend()
+def test_keys_that_expired_are_looked_up_again(remote, aws, tmp_path):
+    keys = tmp_path / "keys"
+    keys.write_text("[dns]\naws_access_key_id = first\naws_secret_access_key = secret\n")
+    store = backend(profile="dns", shared_credentials_files=[str(keys)])
     store.read()
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "renewed")
+    keys.write_text(keys.read_text().replace("first", "renewed"))
     aws.fault("*", "ExpiredToken", times=None, match=lambda request: request.access_key != "renewed")
     store.write(holding(1))
     assert remote.state()["serial"] == 1

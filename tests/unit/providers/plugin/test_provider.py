@@ -9,6 +9,7 @@ from tests.support.processes import wait_until
 from tests.support.tiny_provider.plugin_dir import Tiny, is_running
 from trueup.config.addresses import Address, ProviderAddress, ProviderSource
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.providers.plugin.connection import Connection
 from trueup.providers.plugin.process import Process
 from trueup.providers.plugin.provider import PluginProvider
@@ -27,7 +28,7 @@ class Host:
     """One configured provider, called one request at a time."""
 
     def __init__(self, tiny, workers, **settings):
-        self.provider = PluginProvider("tiny", str(tiny.binary), workers)
+        self.provider = PluginProvider("tiny", str(tiny.binary), workers, Environment.read())
         self.settings = settings
 
     def __enter__(self):
@@ -138,15 +139,15 @@ def test_a_move_from_another_type(shared):
 def test_import_by_id_and_by_identity(shared):
     host, _ = shared
     made = host.write(name="imported", size=3).object
-    assert host.one("adopt", ImportObject(THING, "imported")).value == made.value
-    assert host.one("adopt", ImportObject(THING, None, {"name": "imported"})).value == made.value
+    assert host.one("import_", ImportObject(THING, "imported")).value == made.value
+    assert host.one("import_", ImportObject(THING, None, {"name": "imported"})).value == made.value
     for request, text in [
         (ImportObject(THING, "absent"), "Cannot import a missing object"),
         (ImportObject(THING, None, {}), "Invalid import identity"),
         (ImportObject(THING, None, {"name": "imported", "nmae": "x"}), "It has no nmae"),
     ]:
         with pytest.raises(Error, match=text):
-            host.one("adopt", request)
+            host.one("import_", request)
 
 
 def test_data_source_and_provider_meta(shared):
@@ -240,7 +241,12 @@ def test_a_crash_is_reported_without_logs_or_secrets(tiny, workers):
 def test_a_warm_cache_answers_without_a_process_and_holds_no_credentials(tiny, workers, tmp_path):
     with Host(tiny, workers, token="first-secret", region="earth"):
         pass
-    assert PluginProvider("tiny", str(tiny.binary), workers).schema("managed", "tiny_thing").version == 1
+    assert (
+        PluginProvider("tiny", str(tiny.binary), workers, Environment.read())
+        .schema("managed", "tiny_thing")
+        .version
+        == 1
+    )
     assert len(tiny.pids) == 1
 
     with Host(tiny, workers, token="second-secret", region="earth"):
@@ -306,7 +312,7 @@ def test_a_provider_that_does_not_start(tiny, monkeypatch, script, text):
     monkeypatch.setenv("TRUEUP_PROVIDER_START_TIMEOUT", "2" if script == "sleep 60" else "60")
     tiny.script(f"echo $$ $TMPDIR > '{tiny.folder}/self'; {script}")
     with pytest.raises(Error, match=text):
-        Connection(Process("tiny", str(tiny.binary), os.environ), threading.Event())
+        Connection(Process("tiny", str(tiny.binary), Environment.read()), threading.Event())
     pid, folder = (tiny.folder / "self").read_text().split()
     assert not is_running(pid)
     assert not os.path.exists(folder)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import os
 import threading
 import time
 from functools import cache
 
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 
 # Each is a burst and a refill a second.
 _REQUESTS = 50, 10
@@ -68,14 +68,14 @@ class RateLimiter:
         return max(self.requests.take(1), own.take(1) if own else 0)
 
 
-def pacer(account: str) -> RateLimiter:
+def pacer(account: str, environment: Environment) -> RateLimiter:
     """The same one for every provider configuration that names the account alike.
 
     Asking AWS whose the credentials are would cost a request, and sharing too widely only slows.
     """
     rates = (
-        _rate("TRUEUP_ROUTE53_REQUEST_RATE", _REQUESTS[1]),
-        _rate("TRUEUP_ROUTE53_CHANGE_RATE", _CHANGES[1]),
+        _rate("TRUEUP_ROUTE53_REQUEST_RATE", environment.route53_request_rate, _REQUESTS[1]),
+        _rate("TRUEUP_ROUTE53_CHANGE_RATE", environment.route53_change_rate, _CHANGES[1]),
     )
     with _LOCK:
         return _shared(account, *rates)
@@ -89,9 +89,9 @@ def _shared(account: str, request_rate: float, change_rate: float) -> RateLimite
     return RateLimiter(request_rate, change_rate)
 
 
-def _rate(variable: str, default: float) -> float:
+def _rate(variable: str, text: str, default: float) -> float:
     try:
-        rate = float(os.environ.get(variable) or default)
+        rate = float(text or default)
     except ValueError:
         rate = 0
     if not 0 < rate < math.inf:

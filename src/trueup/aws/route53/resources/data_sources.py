@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from trueup.aws.auth.provider_settings import sandbox_url
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
 from trueup.aws.route53.dns import names
@@ -24,7 +23,12 @@ def query(request: ReadData, client: Client, live: LiveZones, tagging: Tagging) 
     if faults := validation.check(request.address, config):
         raise Error.of(faults)
     if type == ZONE:
-        data = _zone(_choose(config, live), config, tagging, client.account.partition)
+        data = _zone(
+            _choose(config, live, bool(client.account.environment.sandbox)),
+            config,
+            tagging,
+            client.account.partition,
+        )
     elif type == ZONES:
         data = {"id": client.account.region, "ids": [names.bare_id(zone["Id"]) for zone in live.listing()]}
     elif type == RECORDS:
@@ -37,7 +41,7 @@ def query(request: ReadData, client: Client, live: LiveZones, tagging: Tagging) 
     return value
 
 
-def _choose(config: Object, live: LiveZones) -> LiveZone:
+def _choose(config: Object, live: LiveZones, in_sandbox: bool) -> LiveZone:
     if config["zone_id"]:
         return live.need(config["zone_id"])
     name = names.canonical(config["name"]) if config["name"] else None
@@ -64,7 +68,7 @@ def _choose(config: Object, live: LiveZones) -> LiveZone:
     )
     if named:
         hint = f"Check private_zone, vpc_id and tags against: {others}."
-    elif sandbox_url():
+    elif in_sandbox:
         hint = "The sandbox starts empty. Create the zone in it first, from another folder or the AWS CLI."
     else:
         hint = "Check the name and the credentials."

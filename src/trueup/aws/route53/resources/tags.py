@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 
+from trueup.environment import Environment
 from trueup.values.model import Map, Object, Unknown, Value
 from trueup.values.ops import is_known
 from trueup.values.types import STRING, MapType
@@ -13,15 +13,15 @@ _DEFAULT_PREFIX = "TF_AWS_DEFAULT_TAGS_"
 
 
 class Tagging:
-    def __init__(self, config: Object) -> None:
+    def __init__(self, config: Object, environment: Environment) -> None:
         self._known = is_known(config["default_tags"]) and is_known(config["ignore_tags"])
         self._defaults = {
             name.removeprefix(_DEFAULT_PREFIX): value
-            for name, value in os.environ.items()
+            for name, value in environment.variables.items()
             if name.startswith(_DEFAULT_PREFIX)
         }
-        self._keys = set(_listed("TF_AWS_IGNORE_TAGS_KEYS"))
-        self._prefixes = ["aws:", *_listed("TF_AWS_IGNORE_TAGS_KEY_PREFIXES")]
+        self._keys = set(_listed(environment.first("TF_AWS_IGNORE_TAGS_KEYS")))
+        self._prefixes = ["aws:", *_listed(environment.first("TF_AWS_IGNORE_TAGS_KEY_PREFIXES"))]
         for block in (config["default_tags"] or ()) if self._known else ():
             self._defaults |= _present(block["tags"])
         for block in (config["ignore_tags"] or ()) if self._known else ():
@@ -54,5 +54,5 @@ def _present(tags: Value) -> dict[str, str]:
     return {key: value for key, value in (tags or {}).items() if value is not None}
 
 
-def _listed(variable: str) -> list[str]:
-    return [item.strip() for item in os.environ.get(variable, "").split(",") if item.strip()]
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]

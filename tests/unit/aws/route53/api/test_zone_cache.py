@@ -7,6 +7,7 @@ from trueup.aws.auth.account import Account
 from trueup.aws.route53.api import client, zone_cache
 from trueup.aws.route53.api.rate_limit import RateLimiter, TokenBucket, pacer
 from trueup.aws.route53.dns import names
+from trueup.environment import Environment
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -22,7 +23,7 @@ def test_reading_some_names_agrees_with_reading_all(aws, monkeypatch, seed):
     sets = ({"Name": name, "SetIdentifier": f"s{n}", **data} for name in pool for n in range(expected[name]))
     aws.change(zone, *(("CREATE", found) for found in sets))
 
-    calls = client.Client(Account({}), RateLimiter(10**6, 10**6), Event())
+    calls = client.Client(Account({}, Environment.read()), RateLimiter(10**6, 10**6), Event())
     plain = [name for name in pool if "\\" not in name]
     for wanted in (chance.sample(pool, 4), chance.sample(pool, 20), plain, pool):
         view = zone_cache.LiveZones(calls).need(zone)
@@ -41,5 +42,5 @@ def test_a_bucket_makes_callers_wait_in_turn_once_its_burst_is_spent():
 
 
 def test_configurations_of_one_account_share_their_buckets():
-    assert pacer("111") is pacer("111")
-    assert pacer("111") is not pacer("222")
+    assert pacer("111", Environment.read()) is pacer("111", Environment.read())
+    assert pacer("111", Environment.read()) is not pacer("222", Environment.read())
