@@ -93,7 +93,7 @@ class Jobs(Generic[T]):
     """A group of jobs, which may start others. What they emit goes to one reader, until all have ended."""
 
     def __init__(self, pool: Pool, failed: Callable[[BaseException], T] | None = None) -> None:
-        """`failed` turns a job's exception into a result. Otherwise the first is given once all have ended."""
+        """`failed` turns a job's exception into a result. Otherwise the first is kept for the end."""
         self._pool, self._failed = pool, failed
         self._lock = threading.Lock()
         self._running = 1  # the group stays open until it has a reader

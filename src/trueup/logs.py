@@ -1,7 +1,7 @@
 """The log that TF_LOG turns on. While it is off, not even `logging` is imported.
 
-A line is a fixed message and named fields. A field is an address, a count, a code or an id of a request. It is
-never an attribute's value or an error's text, since either may be sensitive.
+A line is a fixed message and named fields. A field is an address, a count, a code or an id of a request.
+It is never an attribute's value or an error's text, since either may be sensitive.
 """
 
 from __future__ import annotations

@@ -12,7 +12,7 @@ index: that answers no request, and has the engine start nothing new.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from trueup.config.addresses import Address, Mode, ProviderSource
@@ -23,7 +23,7 @@ from trueup.state.model import Stored
 from trueup.values.model import Object, Path, Value
 
 T = TypeVar("T")
-Replies: TypeAlias = Iterator[Mapping[int, T | Error]]
+Replies: TypeAlias = Iterable[Mapping[int, T | Error]]
 Meta: TypeAlias = Callable[[Schema], Object] | None  # decodes the module's provider_meta block
 
 

@@ -6,12 +6,15 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
+from trueup import logs
 from trueup.diagnostics import Error
 from trueup.state.format import encode
 from trueup.state.model import State
 from trueup.values.json import loads
 
 VERSION = 1
+
+_log = logs.Log("trueup.state")
 
 
 class Log(Protocol):
@@ -47,6 +50,9 @@ class StampedJournal:
             self._log.add(
                 encode({"version": VERSION, "lineage": state.lineage, "serial": state.serial, "entry": entry})
             )
+        inner = entry.get("write")  # a provider's own
+        kind = (inner if isinstance(inner, Mapping) else entry).get("kind")
+        _log.debug("Journal entry", kind=kind, serial=state.serial)
 
     def entries(self) -> list[Mapping[str, Any]]:
         with self._lock:

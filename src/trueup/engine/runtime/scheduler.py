@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from threading import Thread
 from typing import Any, Generic, TypeVar
 
+from trueup.concurrency import Jobs, Pool
 from trueup.diagnostics import Bug, Error
 from trueup.providers.protocol import Replies
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_THREADS = 16  # a call that can take long gives back its `Jobs`, and so holds none
 
 
 class Blocked(Exception):
@@ -48,7 +50,7 @@ class Pending(Generic[T]):
 
 
 _Task = tuple[Coroutine[Any, Any, Any], Pending[Any]]
-_ListCall = Callable[[Sequence[Any]], Replies[Any]]
+_ListCall = Callable[[Sequence[Any]], Iterable[Mapping[int, Any]]]
 
 
 class Scheduler:
@@ -58,7 +60,8 @@ class Scheduler:
         self._ready: deque[_Task] = deque()
         self._requests: dict[_ListCall, tuple[list[Any], list[Pending[Any]]]] = {}
         self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
-        self._workers = 0
+        self._pool = Pool(_THREADS)
+        self._calls = 0  # in flight
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Pending[T]:
         pending: Pending[T] = Pending()
@@ -73,9 +76,18 @@ class Scheduler:
         results.append(pending)
         return pending
 
-    def offload(self, work: Callable[[], T]) -> Pending[T]:
+    def offload(self, work: Callable[[], T], pool: Pool | None = None) -> Pending[T]:
+        """Work that is still waiting for a thread at an interrupt is not started."""
+        jobs: Jobs[Mapping[int, T]] = Jobs(pool or self._pool)
+
+        def job() -> None:
+            if self.interrupted:
+                raise Blocked
+            jobs.emit({0: work()})
+
         def call(_: Sequence[None]) -> Replies[T]:
-            yield {0: work()}
+            jobs.start(job)
+            return jobs
 
         return self.request(call, None)
 
@@ -110,7 +122,7 @@ class Scheduler:
             self._send()
             if self._ready:
                 continue
-            if not self._workers:
+            if not self._calls:
                 break
             with self.contained():
                 idle()
@@ -137,19 +149,31 @@ class Scheduler:
         for call, (requests, results) in lists.items():
             if not self.interrupted:
                 with self.contained():  # the system may have no thread to give
-                    Thread(target=self._work, args=(call, requests, results), daemon=True).start()
-                    self._workers += 1
+                    self._pool.submit(partial(self._work, call, requests, results))
+                    self._calls += 1
                     continue
             self._fail(results, Blocked())
 
     def _work(self, call: _ListCall, requests: list[Any], results: list[Pending[Any]]) -> None:
-        failure: BaseException | None = None
+        def deliver(replies: Mapping[int, Any]) -> None:
+            self.post(partial(self._deliver, [(results[i], reply) for i, reply in replies.items()]))
+
+        def end(failure: BaseException | None) -> None:
+            self.post(partial(self._finish, results, failure))
+
         try:
-            for replies in call(requests):
-                self.post(partial(self._deliver, [(results[i], reply) for i, reply in replies.items()]))
-        except BaseException as error:
-            failure = error
-        self.post(partial(self._finish, results, failure))
+            if self.interrupted:  # while it waited for a thread
+                raise Blocked
+            stream = call(requests)
+            if isinstance(stream, Jobs):
+                stream.listen(deliver, end)
+                return
+            for replies in stream:
+                deliver(replies)
+        except BaseException as failure:
+            end(failure)
+        else:
+            end(None)
 
     def _deliver(self, replies: list[tuple[Pending[Any], Any]]) -> None:
         for pending, reply in replies:
@@ -159,8 +183,10 @@ class Scheduler:
                 self.resolve(pending, reply)
 
     def _finish(self, results: list[Pending[Any]], failure: BaseException | None) -> None:
-        self._workers -= 1
-        if isinstance(failure, Error):
+        self._calls -= 1
+        if isinstance(failure, Blocked):
+            self._fail(results, failure)
+        elif isinstance(failure, Error):
             self._fail(results, CallFailed.of(failure.diagnostics))
         elif failure := failure or self.failure:
             self.abort(failure)

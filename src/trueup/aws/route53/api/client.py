@@ -18,6 +18,7 @@ from trueup.aws.route53.api.rate_limit import RateLimiter
 from trueup.aws.route53.dns.batching import RecordChange
 from trueup.aws.route53.dns.recordset import RecordKey
 from trueup.diagnostics import Error
+from trueup.logs import Log
 
 PAGE = 300
 _THROTTLED = frozenset({"Throttling", "ThrottlingException", "RequestLimitExceeded"})
@@ -25,6 +26,8 @@ _BUSY = frozenset({"PriorRequestNotComplete", "ConcurrentModification"})
 _PATIENCE = 25  # retries after refusals that pass: the provider's own default
 _FAILURES = 6  # retries after a server error, no reply, or one that is not Route 53's
 _IN_FLIGHT = 8
+
+_log = Log("trueup.route53")
 
 
 class Refused(Error):
@@ -64,7 +67,7 @@ class Client:
         """Waits and gives True, for each further try that an unanswered request deserves."""
         asked = self.account.max_retries
         for attempt in range(_FAILURES if asked is None else asked):
-            self._back_off(attempt)
+            self._back_off(attempt, "Unanswered")
             yield True
 
     def send(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
@@ -74,8 +77,8 @@ class Client:
         asked = self.account.max_retries
         attempt, renewed = 0, False
         while True:
-            self.pause(self._pacer.changes.take(changes))
-            self.pause(self._pacer.request(action))
+            self._pace(action, self._pacer.changes.take(changes))
+            self._pace(action, self._pacer.request(action))
             try:
                 with self._slots:
                     reply = getattr(self._botocore(), action)(**parameters)
@@ -107,7 +110,7 @@ class Client:
                 raise _unanswered(exception, purpose) from None
             except exceptions.BotoCoreError as exception:
                 raise explain(exception, purpose) from None
-            self._back_off(attempt)
+            self._back_off(attempt, code)
             attempt += 1
 
     def page(self, zone_id: str, start: RecordKey | None) -> xml.Page:
@@ -174,8 +177,15 @@ class Client:
                 self._hooked = client
         return client
 
-    def _back_off(self, attempt: int) -> None:
-        self.pause(min(5, 0.1 * 2 ** min(attempt, 6)) * random.uniform(0.5, 1))
+    def _back_off(self, attempt: int, cause: str) -> None:
+        seconds = min(5, 0.1 * 2 ** min(attempt, 6)) * random.uniform(0.5, 1)
+        _log.warn("Retrying", cause=cause, retry=attempt + 1, seconds=seconds)
+        self.pause(seconds)
+
+    def _pace(self, action: str, seconds: float) -> None:
+        if seconds:
+            _log.debug("Waiting for the rate limit", action=action, seconds=seconds)
+        self.pause(seconds)
 
     def pause(self, seconds: float) -> None:
         if self._stopped.wait(seconds):
