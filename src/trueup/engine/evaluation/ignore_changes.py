@@ -55,7 +55,7 @@ def _copied(prior: Value, value: Value, path: Path) -> Value:
         # A key's absence is kept as well as its value.
         items = {key: item for key, item in (value or {}).items() if key != step}
         if has(prior, step):
-            items[step] = prior[step]
+            items[str(step)] = prior[step]
         return Map(sorted(items.items()), like.element) if items or value is not None else None
     if has(prior, step) and has(value, step):
         return with_items(value, {step: _copied(prior[step], value[step], rest)})
