@@ -48,7 +48,9 @@ class Author:
         for edit in self.random.choices(list(edits), list(edits.values()), k=self.random.randint(1, 4)):
             places = [(module, block) for _, module in self.root.walk() for block in module.blocks]
             edit(*self.random.choice(places)) if places else self._add(self.root, None)
-        self.root.imports = {a: id for a, id in self.root.imports.items() if a in self._instances(self.root)}
+        if self._chance(0.5):  # Otherwise an import block outlasts its instance.
+            instances = self._instances(self.root)
+            self.root.imports = {a: id for a, id in self.root.imports.items() if a in instances}
 
     def retire(self):
         """Puts `removed` blocks in place of every module. Single edits seldom make them overlap."""

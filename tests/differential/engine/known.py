@@ -11,7 +11,7 @@ def is_excused(theirs, ours):
     if ours.result.code == 2 and _targets_an_instance(theirs):  # What reads the whole resource waits.
         return True
     if "Invalid index" in errors and theirs.flags and not ours.result.code:  # An instance is not yet made.
-        return "-refresh-only" in theirs.flags or "-destroy" in theirs.flags or _is_targeted(theirs)
+        return "-destroy" not in theirs.flags and ("-refresh-only" in theirs.flags or _is_targeted(theirs))
     if _is_targeted(theirs) and not errors and _unstarted(theirs, "+", "~", "<=", "-/+", "+/-"):
         # Terraform plans every instance of what a target needs, and writes only those that it refers to.
         return True

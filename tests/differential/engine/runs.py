@@ -52,6 +52,7 @@ class Run:
         for title, notes, symbol, body in found:
             address, action = re.fullmatch(r"(\S+(?: \(deposed.*?\))?) (.*)", title).groups()
             values = re.findall(r"^      [-+~] (\w+) += (.*?)(?: # forces replacement)?$", body, re.M)
+            action = action.replace("will be removed from Terraform state", "will no longer be managed")
             action = f"{symbol.strip()} {action.replace(' by Terraform', '')}"
             changes[address] = {
                 "action": action,

@@ -31,6 +31,7 @@ def whole_module_reader(name):
 A, NEW_A = resource("a"), resource("a", text="new")
 FIRST_A, NEW_FIRST_A = resource("a", first=True), resource("a", text="new", first=True)
 FAILING_A = resource("a", text="new", settings={"create_before_destroy", "create_fails"})
+MOVE = 'moved {\nfrom = module.m\nto = module.m["k"]\n}'
 CASES = {
     "a new object waits for the deletes of what it needs": [
         [resource("a", repetition=2)],
@@ -69,6 +70,18 @@ CASES = {
         [resource("b"), resource("a", depends_on=["b"])],
         [A, resource("b", depends_on=["a"]), "-destroy"],
     ],
+    "a target whose block is gone brings what its module needs": [
+        [A, call(resource("b"), depends_on=["a"])],
+        [NEW_A, call(depends_on=["a"]), "-target=module.m.terraform_data.b"],
+    ],
+    "a read that is put off shows its move": [
+        [A, call(data("d"), depends_on=["a"])],
+        [NEW_A, call(data("d"), depends_on=["a"], repetition=["k"]), MOVE],
+    ],
+    "an import block outlasts its instance": [
+        [resource("a", repetition=2)],
+        [resource("a", repetition=1), 'import {\nto = terraform_data.a[1]\nid = "x"\n}'],
+    ],
     "a trigger is the reason, even with -replace": [
         [A, resource("b", triggers=[("a", 0)])],
         [NEW_A, resource("b", triggers=[("a", 0)]), "-replace=terraform_data.b"],
@@ -80,8 +93,10 @@ CASES = {
 def test_it_goes_as_in_terraform(project, terraform, name):
     state = None
     for step in CASES[name]:
-        blocks, flags = ([each for each in step if isinstance(each, kind)] for kind in (Block, str))
-        theirs, _, differences = compare(project, terraform, files(Module(blocks)), state, flags)
+        blocks, texts = ([each for each in step if isinstance(each, kind)] for kind in (Block, str))
+        flags = [text for text in texts if text.startswith("-")]
+        root = Module(blocks, statements=[text for text in texts if text not in flags])
+        theirs, _, differences = compare(project, terraform, files(root), state, flags)
         assert differences == []
         assert theirs.result.code == any(block is FAILING_A for block in blocks), theirs.result.stderr
         assert theirs.state != state

@@ -45,6 +45,7 @@ class ValueStore:
         self.graph = context.graph
         self.host = host
         self.version = 0  # raised whenever an object changes
+        self.enforces_conditions = True  # preconditions and postconditions
         self._state = state  # answers for the objects that were not `put`
         self._deferred: set[ResourceNode] = set()
         self._depth = 0
@@ -224,7 +225,8 @@ class ValueStore:
     def _output(self, node: Node, instance: ModuleInstance, view: View) -> Value:
         output = node.module.outputs[node.name]
         scope = self.scope(node.module, instance, view)
-        require(output.preconditions, "Module output value precondition failed", scope, {})
+        if self.enforces_conditions:
+            require(output.preconditions, "Module output value precondition failed", scope, {})
         value = evaluate(output.value, scope)
         if not instance:
             check_depth(value, output.value.range)

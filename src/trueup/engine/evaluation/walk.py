@@ -163,7 +163,7 @@ class Walk:
     def configuration(self, instance: Instance) -> tuple[Object, tuple[Path, ...]]:
         """As the user wrote it, and its marked paths."""
         resource, schema = instance.block.resource, instance.service.schema
-        if resource.lifecycle.preconditions:
+        if resource.lifecycle.preconditions and self.value_store.enforces_conditions:
             require(
                 resource.lifecycle.preconditions,
                 "Resource precondition failed",
@@ -175,7 +175,8 @@ class Walk:
     def publish(self, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
         """Lets expressions read the object, if its postconditions hold."""
         self.value_store.put(instance.block, instance.address, value, paths)
-        if conditions := instance.block.resource.lifecycle.postconditions:
+        conditions = instance.block.resource.lifecycle.postconditions
+        if conditions and self.value_store.enforces_conditions:
             names = {**instance.names, "self": mark(value, paths)}
             require(conditions, "Resource postcondition failed", instance.scope, names)
 

@@ -59,10 +59,13 @@ class Targeting:
             if not keyless.isdisjoint(_targets_for(Address(unkeyed(path), mode, type, name)))
         }
         stored = set(filter(self.names, state.objects))
-        # An object whose block is gone still needs what configures its provider.
-        providers = {state.objects[a].provider.identity for a in stored if a.resource not in blocks}
+        # An object whose block is gone still needs what configures its provider, and what its module needs.
+        orphans = [address for address in stored if address.resource not in blocks]
+        providers = {state.objects[address].provider.identity for address in orphans}
+        paths = {address.resource.module for address in orphans} & self._graph.names.modules.keys()
         starts = named.union(
-            *(node.needs for p, (node, _) in self._graph.providers.items() if p in providers)
+            *(node.needs for p, (node, _) in self._graph.providers.items() if p in providers),
+            *(call.needs for path in paths for call in self._graph.names.calls(path)),
         )
         needed = {block.address for block in reachable(starts, ResourceNode.behind)}
         if options.mode == "destroy":

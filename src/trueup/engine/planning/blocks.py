@@ -8,7 +8,7 @@ from typing import Any
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
 from trueup.diagnostics import Error
 from trueup.engine.evaluation.ignore_changes import check_ignored
-from trueup.engine.evaluation.walk import Walk
+from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.graph.build import creating_first
 from trueup.engine.graph.nodes import Node, ResourceNode
 from trueup.engine.graph.targeting import Targeting
@@ -75,6 +75,10 @@ class BlockWalk(Walk):
 
     def changes_of(self, resource: ResourceAddress) -> Mapping[Address, Change]:
         return self.results[resource].changes if resource in self.results else {}
+
+    def is_ready(self, node: Node) -> bool:
+        """Whether all that it needs has been planned."""
+        return all(block.address in self.done and self.done[block.address].succeeded for block in node.needs)
 
     def expansion(self, block: ResourceNode) -> tuple[list[Address], list[ModuleInstance]] | Unknown:
         """Every instance, and every instance of the block's module."""
@@ -153,15 +157,8 @@ class BlockWalk(Walk):
             self.value_store.reset(block, deferred=True)
             return []
         addresses, modules = expansion
-        imports = {}
-        if declared := self.graph.imports.get(block.address):
-            imports = wanted_imports(
-                declared, self.value_store.scope(self.graph.root, (), self.views.of(block))
-            )
         wanted = set(addresses)
-        for address in imports.keys() - wanted:
-            detail = f"The configuration has no instance {address}. Check its count or for_each."
-            raise Error("Configuration for import target does not exist", detail, imports[address].range)
+        imports = self._imports(block, wanted)
         if addresses and block.resource.lifecycle.ignore_changes:
             check_ignored(block.resource.lifecycle, self.pool.of(block).schema)
         gone, remaining = [a for a in self.stored.get(block.address, ()) if a not in wanted], set(modules)
@@ -174,6 +171,18 @@ class BlockWalk(Walk):
             for address in addresses
             if everything or self.selection.includes(address)
         ]
+
+    def _imports(self, block: ResourceNode, wanted: set[Address]) -> dict[Address, ImportTarget]:
+        """An `import` block that has done its work may outlast its instance, until that is deleted."""
+        declared = self.graph.imports.get(block.address)
+        if not declared:
+            return {}
+        imports = wanted_imports(declared, self.value_store.scope(self.graph.root, (), self.views.of(block)))
+        stored = (*self.stored.get(block.address, ()), *self._left_out.get(block.address, ()))
+        for address in (imports.keys() - wanted).difference(stored):
+            detail = f"The configuration has no instance {address}. Check its count or for_each."
+            raise Error("Configuration for import target does not exist", detail, imports[address].range)
+        return imports
 
     def _why_unknown(self, block: ResourceNode, keys: Unknown) -> str:
         word = "count" if block.resource.count_ else "for_each"
@@ -208,21 +217,26 @@ class BlockWalk(Walk):
         self, block: ResourceNode, address: Address, result: Result, wanted: ImportTarget | None
     ) -> Change | None:
         instance = self.instance(block, address, result.diagnostics)
-        partial = self.awake is not None or self.options.exactly is not None
         if address.mode == "data":
             must_wait = self.options.mode == "normal" and self._must_wait(block, address)
             # Not in a further round, or each would ask for one more.
-            again = bool(block.resource.check) and self.options.mode == "normal" and not partial
+            again = bool(block.resource.check) and self.options.mode == "normal" and not self._is_partial
             change = await plan_data(
                 self, self.refresher.state, instance, must_wait=must_wait, is_read_again=again
             )
+            if change.action is Action.READ:
+                change.moved_from = self.refresher.origins.get(address)
             return change if self.options.mode == "normal" or change.action is Action.NO_OP else None
-        forced = ""
-        if is_triggered(instance, self.results, partial=partial):
-            forced = "replace_by_triggers"
-        elif address in self._replace:
-            forced = "replace_by_request"
-        return await plan_managed(self, self.refresher, instance, forced, wanted)
+        return await plan_managed(self, self.refresher, instance, self._why_forced(instance), wanted)
+
+    @property
+    def _is_partial(self) -> bool:
+        return self.awake is not None or self.options.exactly is not None
+
+    def _why_forced(self, instance: Instance) -> str:
+        if is_triggered(instance, self.results, partial=self._is_partial):
+            return "replace_by_triggers"
+        return "replace_by_request" if instance.address in self._replace else ""
 
     def _must_wait(self, block: ResourceNode, address: Address) -> bool:
         """Whether something that a data source depends on will change. Sibling modules do not count."""

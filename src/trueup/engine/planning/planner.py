@@ -10,6 +10,7 @@ from trueup.diagnostics import Diagnostic, Error, has_errors, warning
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.nodes import Node
+from trueup.engine.planning.before_destroy import errors_of_an_apply
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.data import CHECK_NESTED
 from trueup.engine.planning.effects import follow_effects
@@ -51,16 +52,12 @@ def make_plan(
             Deferred(r, found.deferred) for r, found in walk.results.items() if found.deferred
         )
     if options.mode == "refresh-only":
-        plan.changes = [change for change in plan.changes if change.moved_from]
+        plan.changes = [c for c in plan.changes if c.moved_from and not c.address.deposed]
     else:
         review(walk, plan)
 
-    def is_ready(node: Node) -> bool:
-        return all(block.address in walk.done and walk.done[block.address].succeeded for block in node.needs)
-
-    checks = evaluate_named(walk.value_store, lambda node: is_ready(node) and _is_evaluated(node, plan))
-    plan.outputs = list(plan_outputs(walk, is_ready))
-    _drop_data(walk, plan)
+    checks = evaluate_named(walk.value_store, lambda node: walk.is_ready(node) and _is_evaluated(node, plan))
+    plan.outputs = list(plan_outputs(walk, walk.is_ready))
     declared = (change.address for change in plan.changes if change.config is not None)
     plan.diagnostics = walk.reported(
         *(result.diagnostics for result in walk.results.values()),
@@ -70,15 +67,17 @@ def make_plan(
         _objections(walk, plan),
         _unplanned(walk),
     )
+    if options.mode == "destroy" and options.refresh and stored.objects and not plan.errored:
+        plan.diagnostics += errors_of_an_apply(walk, plan, moves)
+    _drop_data(walk, plan)
+    if walk.scheduler.interrupted:
+        detail = "The plan was not finished, and nothing was changed."
+        plan.diagnostics.append(Diagnostic("Interrupted", detail))
     return plan
 
 
 def _is_evaluated(node: Node, plan: Plan) -> bool:
-    if plan.options.mode != "destroy" or (node.kind == "var" and not node.module.path):
-        return True
-    # Terraform plans an apply before a destroy, so a value that fails on purpose guards against both.
-    is_planned_first = plan.options.is_whole and bool(plan.stored.objects)
-    return is_planned_first and node.kind in ("var", "local", "call") and not node.needs
+    return plan.options.mode != "destroy" or (node.kind == "var" and not node.module.path)
 
 
 def _resources(walk: BlockWalk) -> list[ResourceAddress]:
@@ -139,8 +138,6 @@ def _objections(walk: BlockWalk, plan: Plan) -> Iterator[Diagnostic]:
             "Resource targeting is in effect",
             "The plan may leave out changes that the configuration asks for.",
         )
-    if walk.scheduler.interrupted:
-        yield Diagnostic("Interrupted", "The plan was not finished, and nothing was changed.")
 
 
 def _unplanned(walk: BlockWalk) -> Iterable[Diagnostic]:

@@ -1,0 +1,48 @@
+"""The plan of an apply that comes before a destroy: what it refuses, and what it lets pass."""
+
+import pytest
+
+from tests.differential.engine.runs import Run
+
+pytestmark = pytest.mark.real
+
+
+def block(name, body=""):
+    return f'resource "terraform_data" "{name}" {{\n{body}\n}}\n'
+
+
+def condition(kind):
+    return f'{kind} {{\ncondition = terraform_data.a.id == ""\nerror_message = "No."\n}}\n'
+
+
+A, NO_B = block("a"), block("b", "count = 0")
+TRIGGERED = NO_B + block("c", "lifecycle { replace_triggered_by = [terraform_data.b[0]] }")
+IMPORT = 'import {\nto = terraform_data.b[0]\nid = "x"\n}\n'
+REFUSED = {
+    "an import without an instance": NO_B + IMPORT,
+    "a trigger without an instance": TRIGGERED,
+    "a moved object that is still declared": "moved {\nfrom = terraform_data.a\nto = terraform_data.z\n}\n",
+    "an index without an instance": NO_B + block("c", "input = terraform_data.b[0].id"),
+    "an output that fails": 'output "o" { value = tonumber(terraform_data.a.id) }',
+    "a data source that cannot be read": 'data "terraform_remote_state" "d" {\nbackend = "local"\n'
+    'config = { path = "missing" }\n}\n',
+}
+PASSED = {
+    "conditions": block("b", f"lifecycle {{\n{condition('precondition')}{condition('postcondition')}}}"),
+    "an output's condition": f'output "o" {{\nvalue = 1\n{condition("precondition")}}}',
+    "an import": block("b", "count = 1") + IMPORT,
+}
+CASES = [
+    *(pytest.param(text, [], True, id=name) for name, text in REFUSED.items()),
+    *(pytest.param(text, [], False, id=name) for name, text in PASSED.items()),
+    pytest.param(TRIGGERED, ["-refresh=false"], False, id="no refresh"),
+    pytest.param(TRIGGERED, ["-target=terraform_data.a"], False, id="a mistake outside the targets"),
+]
+
+
+@pytest.mark.parametrize(("text", "flags", "is_refused"), CASES)
+def test_a_destroy_is_refused_where_terraform_refuses_it(project, terraform, text, flags, is_refused):
+    state = Run(project.at("first"), {"main.tf": A}, None, []).state
+    for tool in (terraform.at("theirs"), project.at("ours")):
+        run = Run(tool, {"main.tf": A + text}, state, ["-destroy", *flags])
+        assert (run.result.code, bool(run.state["resources"])) == (is_refused, is_refused), run.result.output
