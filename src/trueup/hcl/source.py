@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 
 from trueup.diagnostics import Error, Range, Source
@@ -23,32 +22,15 @@ def read_source(path: str | os.PathLike[str]) -> Source:
 def decode(name: str, data: bytes) -> Source:
     if len(data) > MAX_BYTES:
         raise Error("File too large", f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Split it up.")
-    if encoding := _wide_encoding(data):
-        raise Error(
-            "Invalid character encoding",
-            f"{name} is saved as {encoding}, which Windows PowerShell writes by default. Save it as UTF-8.",
-        )
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    if data.count(b"\r") > data.count(b"\n"):  # a comment on the first line would hide the whole file
-        raise Error("Invalid line endings", f"The lines of {name} end in a bare CR. Save it with LF or CRLF.")
     try:
-        return Source(name, data.decode())
+        text = data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        offset = len(data[: error.start].decode())
+        offset = len(error.object[: error.start].decode())
         raise Error(
             "Invalid character encoding",
-            f"{name} is not valid UTF-8. It may be saved as Windows-1252 or Latin-1. Save it as UTF-8.",
-            Range(Source(name, data.decode(errors="replace")), offset, offset + 1),
+            f"{name} is not valid UTF-8. Save it as UTF-8.",
+            Range(Source(name, error.object.decode(errors="replace")), offset, offset + 1),
         ) from None
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "UTF-32"
-    # With no byte-order mark, every other byte of ASCII text is zero.
-    unmarked = {data[0:4:2], data[1:4:2]}
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (
-        b"\0\0" in unmarked and len(unmarked) == 2
-    ):
-        return "UTF-16"
-    return None
+    if text.count("\r") > text.count("\n"):  # a comment on the first line would hide the whole file
+        raise Error("Invalid line endings", f"The lines of {name} end in a bare CR. Save it with LF or CRLF.")
+    return Source(name, text)

@@ -65,8 +65,7 @@ def _text(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        raise InvalidField("it is UTF-16, and must be UTF-8" if utf16 else "it is not UTF-8 text") from None
+        raise InvalidField("it is not valid UTF-8") from None
 
 
 def _document(text: str, name: str) -> dict[str, Any]:

@@ -51,10 +51,10 @@ def test_other_savings_are_no_change(project, name):
 
 
 @pytest.mark.parametrize("name", ["a.tf", "terraform.tfvars", "a.tf.json", "a.csv"])
-def test_other_encodings_are_named(project, name):
-    for encoding, cause in [("utf-16", "UTF-16"), ("cp1252", "not valid UTF-8")]:
+def test_other_encodings_are_refused(project, name):
+    for encoding in ("utf-16", "cp1252"):
         save(project, name, FILES[name][0].encode(encoding))
-        assert cause in refusal(project)
+        assert "not valid UTF-8" in refusal(project)
 
 
 @pytest.mark.parametrize(

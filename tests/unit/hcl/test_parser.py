@@ -74,18 +74,16 @@ def test_an_unclosed_block_is_reported_where_it_opens():
     assert [d.range.line for d in problems("a {\n}\nb {\n  c = 1\n\nd {\n}\n")] == [3]
 
 
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        ("a = 1".encode("utf-16"), "UTF-16"),
-        ("a = 1".encode("utf-16-le"), "UTF-16"),
-        ("a = 1".encode("utf-32"), "UTF-32"),
-        ('a = "\u00e9"'.encode("latin-1"), "not valid UTF-8"),
-    ],
-)
-def test_other_encodings_are_named(data, cause):
-    with pytest.raises(Error, match=cause):
-        decode("main.tf", data)
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-32", 1), ("latin-1", 2)])
+def test_other_encodings_are_refused(encoding, line):
+    with pytest.raises(Error, match="not valid UTF-8") as caught:
+        decode("main.tf", 'a = 1\r\nb = "\u00e9"'.encode(encoding))
+    assert caught.value.diagnostics[0].range.line == line
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_wide_text_that_happens_to_be_valid_utf8_does_not_parse(encoding):
+    assert problems(decode("main.tf", "a = 1\n".encode(encoding)).text)
 
 
 def test_size_limit():

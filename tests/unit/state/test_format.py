@@ -93,14 +93,14 @@ def test_a_provider_address_from_before_0_13_is_read():
 
 
 REFUSED = [
-    (b"", "not valid JSON"),
+    (b"", "it has 0 bytes"),
     (b"\n", "not valid JSON"),
     (b"\0" * 100, "not valid JSON"),
     (FULL[:900], "not valid JSON (line"),
     (FULL + FULL, "not valid JSON"),
     (b"<<<<<<< HEAD\n" + FULL, "not valid JSON (line 1)"),
-    (FULL.decode().encode("utf-16"), "UTF-16"),
-    (FULL.decode().encode("latin-1"), "not UTF-8"),
+    (FULL.decode().encode("utf-16"), "not valid UTF-8"),
+    (FULL.decode().encode("latin-1"), "not valid UTF-8"),
     (holding("NaN"), "not valid JSON"),
     (holding("1e999999999"), "not valid JSON"),
     ("null", "not a JSON object"),

@@ -65,8 +65,7 @@ def read_text(scope: Scope, path: str) -> str:
         return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        cause = "is UTF-16" if is_wide else f"is not valid UTF-8 on line {line}"
+        cause = f"is not valid UTF-8 on line {line}"
         raise FunctionError(f"the file {cause}; save it as UTF-8, or use filebase64", 0, path) from None
 
 

@@ -168,7 +168,7 @@ def test_files_as_windows_saves_them(tmp_path, decoder, text):
         return value_of(f'{decoder}(file("data"))', tmp_path)
 
     assert decoded(text.replace("\n", "\r\n").encode("utf-8-sig")) == decoded(text.encode())
-    with pytest.raises(Error, match="is UTF-16"):
+    with pytest.raises(Error, match="not valid UTF-8 on line 1"):
         decoded(text.encode("utf-16"))
     with pytest.raises(Error, match="not valid UTF-8 on line"):
         decoded(text.encode("cp1252"))
