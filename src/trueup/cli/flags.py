@@ -13,6 +13,7 @@ import click
 
 from trueup.cli.command_table import COMMANDS
 from trueup.diagnostics import Error, did_you_mean
+from trueup.values.durations import nanoseconds
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -91,15 +92,14 @@ class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """Seconds, from text such as 30s or 1m30s."""
 
     name = "duration"
-    _UNITS: Mapping[str, float] = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-    _PART = r"(\d+(?:\.\d*)?|\.\d+)(ns|us|ms|s|m|h)"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         if not isinstance(value, str):
             return float(value)
-        if value != "0" and not re.fullmatch(f"(?:{self._PART})+", value):
+        total = nanoseconds(value)
+        if total is None or total < 0:
             self.fail(f'"{value}" is not a duration such as 30s or 5m.', param, ctx)
-        return sum((float(n) * self._UNITS[unit] for n, unit in re.findall(self._PART, value)), 0.0)
+        return total / 10**9
 
 
 def command(

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from datetime import UTC, datetime, timedelta
-from fractions import Fraction
 
 from trueup.lang.functions.function import FunctionError, Undecided, function
 from trueup.lang.scope import Scope
+from trueup.values.durations import nanoseconds
 from trueup.values.types import NUMBER, STRING
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.ASCII)
-_NANOSECONDS = {"ns": 1, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
-_NANOSECONDS |= dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1000)
-_AMOUNT = rf"([0-9]+\.?[0-9]*|\.[0-9]+)({'|'.join(_NANOSECONDS)})"
 _TOKEN = re.compile(r"''|'(?:[^']|'')*+'|'|([a-zA-Z])\1*")
 # Not strftime's, which follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
@@ -50,12 +47,12 @@ def plantimestamp(scope: Scope) -> str:
 @function(STRING, STRING, returns=STRING)
 def timeadd(time: str, duration: str) -> str:
     start = _parse(time, 0)
-    if not re.fullmatch(rf"[-+]?(0|(?:{_AMOUNT})++)", duration):
+    total = nanoseconds(duration)
+    if total is None:
         raise FunctionError("not a duration, like 1h30m; the units go from ns to h", 1, f'"{duration}"')
-    total = sum(int(Fraction(n) * _NANOSECONDS[unit]) for n, unit in re.findall(_AMOUNT, duration))
-    if total >= 2**63:
+    if not -(2**63) <= total < 2**63:
         raise FunctionError("the duration is longer than 292 years", 1)
-    return _text(start + timedelta(microseconds=(-total if duration[0] == "-" else total) // 1000))
+    return _text(start + timedelta(microseconds=total // 1000))
 
 
 @function(STRING, STRING, returns=NUMBER)
