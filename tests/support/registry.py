@@ -1,14 +1,20 @@
 """A provider and module registry on loopback, with a signing key of its own."""
 
+import datetime
 import hashlib
 import io
+import ipaddress
 import json
+import ssl
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pysequoia
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from trueup.install.providers.packages import PLATFORM
 
@@ -21,11 +27,36 @@ def zipped(files):
     return buffer.getvalue()
 
 
+def private_ca(folder):
+    """A server's TLS context, and the file of its CA. Like many made by hand, it has no keyUsage."""
+    ca_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+    issuer, subject = map(x509.Name.from_rfc4514_string, ("CN=ca", "CN=server"))
+    now, day, pem = datetime.datetime.now(datetime.UTC), datetime.timedelta(1), serialization.Encoding.PEM
+
+    def issue(name, owner, extension):
+        builder = x509.CertificateBuilder(issuer, name, owner.public_key(), 1, now - day, now + day)
+        builder = builder.add_extension(extension, True)
+        builder = builder.add_extension(x509.SubjectKeyIdentifier.from_public_key(owner.public_key()), False)
+        authority = x509.AuthorityKeyIdentifier.from_issuer_public_key(ca_key.public_key())
+        return builder.add_extension(authority, False).sign(ca_key, hashes.SHA256()).public_bytes(pem)
+
+    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (folder / "ca.pem").write_bytes(issue(issuer, ca_key, x509.BasicConstraints(True, None)))
+    (folder / "server.pem").write_bytes(issue(subject, key, address) + secret)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "server.pem")
+    return context, folder / "ca.pem"
+
+
 class Registry:
-    """Serves `pages`: by path, the bytes, a JSON document, or a status with its headers."""
+    """Serves `pages`: by path, the bytes, a JSON document, a status with its headers, or a function
+    that takes the request's handler, and gives one of those or answers by itself.
+    """
 
     def __init__(self, tls=None):
         self.pages = {"/.well-known/terraform.json": {"providers.v1": "/p/", "modules.v1": "/m/"}}
+        self.missing = 404
         self.requests = []  # each path, with its Authorization header
         self.key = pysequoia.Tsk.generate("Test <test@example.com>")
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -89,7 +120,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         registry, path = self.server.registry, urlsplit(self.path).path
         registry.requests.append((path, self.headers["Authorization"]))
-        page = registry.pages.get(path, (404, {}))
+        page = registry.pages.get(path, (registry.missing, {}))
+        if callable(page) and (page := page(self)) is None:
+            return
         status, headers = page if isinstance(page, tuple) else (200, {"Content-Type": "application/json"})
         body = (
             json.dumps(page).encode() if isinstance(page, dict) else page if isinstance(page, bytes) else b""

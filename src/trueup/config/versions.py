@@ -55,6 +55,12 @@ def is_version(text: str) -> bool:
     return re.fullmatch(_VERSION, text) is not None
 
 
+def canonical(version: str) -> str:
+    """With three numbers and no "v", as Terraform writes a module's version."""
+    numbers, *rest = re.split(r"([-+])", version.removeprefix("v"), maxsplit=1)
+    return ".".join(map(str, _version(numbers, "").numbers)) + "".join(rest)
+
+
 def check_constraints(constraints: str, range: Range | None = None) -> str:
     """Returns the constraints, or raises if they cannot be read."""
     _constraints(constraints, range)

@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
-import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.client import HTTPException, HTTPResponse
-from typing import Any, NamedTuple
-from urllib.error import HTTPError, URLError
-from urllib.parse import unquote, urlsplit
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from trueup import __version__
 from trueup.diagnostics import Error
 from trueup.install.archives import MAX_BYTES
 from trueup.install.observer import InstallObserver
 
-_TIMEOUT = 30
+if TYPE_CHECKING:
+    from trueup.install.transport import Response
+
+DOCUMENT_SECONDS = 5 * 60
+PACKAGE_SECONDS = 60 * 60
 _MAX_DOCUMENT = 32 << 20
-_RETRY_AFTER = (0.5, 2.0)
 
 
 class NotFound(Error):
+    pass
+
+
+class Forbidden(Error):
     pass
 
 
@@ -56,77 +56,46 @@ def expecting(url: str) -> Iterator[None]:
 
 
 def get(url: str, token: str = "") -> Reply:
-    with _open(url, token) as response:
-        body = response.read(_MAX_DOCUMENT + 1)
-        if len(body) > _MAX_DOCUMENT:
-            raise _failure(url, "the answer is too large")
-        return Reply(response.url, response.headers.get("X-Terraform-Get", ""), body)
+    with _open(url, token, DOCUMENT_SECONDS) as response:
+        body = bytearray()
+        for piece in response.pieces:
+            body += piece
+            if len(body) > _MAX_DOCUMENT:
+                raise _failure(url, "the answer is too large")
+        return Reply(response.url, response.headers.get("X-Terraform-Get", ""), bytes(body))
 
 
-def download(url: str, path: str, label: str, observer: InstallObserver, token: str = "") -> None:
-    with _open(url, token) as response, open(path, "wb") as file:
-        with observer.download(label, response.length) as advance:
-            while piece := response.read(1 << 18):
-                advance(file.write(piece))
-                if file.tell() > MAX_BYTES:
-                    raise _failure(url, "the file is too large")
-        if response.length:
-            raise _failure(url, "the connection closed early")
+def download(url: str, path: str, label: str, observer: InstallObserver) -> None:
+    with (
+        _open(url, "", PACKAGE_SECONDS) as response,
+        open(path, "wb") as file,
+        observer.download(label, response.length) as advance,
+    ):
+        for piece in response.pieces:
+            advance(file.write(piece))
+            if file.tell() > MAX_BYTES:
+                raise _failure(url, "the file is too large")
 
 
-class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, request: urllib.request.Request, *rest: Any) -> Any:
-        if urlsplit(rest[-1]).scheme not in ("https", request.type):
-            raise URLError("it redirects to an address that is not HTTPS")
-        return super().redirect_request(request, *rest)
-
-
-def _failure(url: str, cause: object) -> Error:
-    return Error("Download failed", shown(f"Cannot fetch {url} ({cause})."))
-
-
-def _request(url: str, token: str) -> urllib.request.Request:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https"):
-        raise URLError("only http and https addresses are followed")
-    login, _, host = parts.netloc.rpartition("@")
-    request = urllib.request.Request(parts._replace(netloc=host).geturl())
-    request.add_header("User-Agent", f"trueup/{__version__}")
-    if token or login:
-        if not token.isprintable():  # the library's own complaint would quote it
-            raise URLError("the token holds a line break or another control character")
-        basic = base64.b64encode(unquote(login).encode()).decode()
-        request.add_unredirected_header("Authorization", f"Bearer {token}" if token else f"Basic {basic}")
-    return request
-
-
-def _connect(request: urllib.request.Request) -> HTTPResponse:
-    pauses = list(_RETRY_AFTER)
-    while True:
-        try:
-            response: HTTPResponse = urllib.request.build_opener(_Redirects).open(request, timeout=_TIMEOUT)
-            return response
-        except HTTPError as error:
-            error.close()
-            if not pauses or error.code not in (429, 500, 502, 503, 504):
-                raise
-        time.sleep(pauses.pop(0))
+def _failure(url: str, cause: object, kind: type[Error] = Error) -> Error:
+    return kind("Download failed", shown(f"Cannot fetch {url} ({cause})."))
 
 
 @contextmanager
-def _open(url: str, token: str) -> Iterator[HTTPResponse]:
+def _open(url: str, token: str, seconds: float) -> Iterator[Response]:
+    from trueup.install.transport import request
+
     try:
-        with _connect(_request(url, token)) as response:
+        with request(url, token, seconds) as response:
+            if response.status == 404:
+                raise NotFound("Download failed", f"There is nothing at {shown(url)} (HTTP 404).")
+            if response.status in (401, 403):
+                cause = (
+                    f"HTTP {response.status}; check the host's token, in TF_TOKEN_* or a credentials block"
+                )
+                raise _failure(url, cause, Forbidden)
+            if response.status >= 300:
+                raise _failure(url, f"HTTP {response.status}")
             yield response
-    except HTTPError as error:
-        if error.code == 404:
-            raise NotFound("Download failed", f"There is nothing at {shown(url)} (HTTP 404).") from None
-        hint = (
-            "; check the host's token, in TF_TOKEN_* or a credentials block"
-            if error.code in (401, 403)
-            else ""
-        )
-        raise _failure(url, f"HTTP {error.code}{hint}") from None
-    except (OSError, HTTPException, ValueError) as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        raise _failure(url, cause if isinstance(error, OSError) else type(error).__name__) from None
+    except OSError as error:
+        raise _failure(url, error) from None

@@ -1,10 +1,7 @@
-import datetime
-import ipaddress
 import json
 import os
 import re
 import shutil
-import ssl
 import subprocess
 import sys
 from contextlib import suppress
@@ -13,13 +10,10 @@ from zipfile import ZipInfo
 
 import pysequoia
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support import tools
 from tests.support.processes import spawn
-from tests.support.registry import Registry, zipped
+from tests.support.registry import Registry, private_ca, zipped
 from trueup.install.providers.packages import PLATFORM
 
 HOSTS = ("registry.opentofu.org", "registry.terraform.io", "example.com")
@@ -247,17 +241,7 @@ def test_a_local_mirror_is_used_instead(project, registry, settings, init, way):
 @pytest.fixture
 def secure(tmp_path):
     """A registry over HTTPS, and the file that makes it trusted."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(days=1)
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    pem, path = serialization.Encoding.PEM, tmp_path / "server.pem"
-    path.write_bytes(
-        builder.add_extension(address, False).sign(key, hashes.SHA256()).public_bytes(pem)
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
+    context, path = private_ca(tmp_path)
     registry = Registry(context)
     yield registry, str(path)
     registry.close()
@@ -287,11 +271,45 @@ def test_a_network_mirror(project, secure, settings, init):
     assert installed(project) == ["example.com/org/thing/1.0.0"]
 
 
+@pytest.mark.parametrize("host", HOSTS[:2])
+def test_a_mirror_that_answers_403_for_what_it_lacks(project, registry, secure, settings, init, host):
+    mirror, certificate = secure
+    mirror.missing = 403
+    registry.add_provider("org/thing", "1.0.0")
+    methods = f'network_mirror {{ url = "{mirror.url}" }}\ndirect {{}}'
+    settings.write_text(f"{settings.read_text()}provider_installation {{\n{methods}\n}}")
+    project.write("main.tf", needs())
+    assert "HTTP 403; check the host's token" in init(code=1, SSL_CERT_FILE=certificate)
+
+    mirror.pages[f"/{host}/org/thing/index.json"] = {"versions": {"1.0.0": {}}}
+    mirror.pages[f"/{host}/org/thing/1.0.0.json"] = {"archives": {PLATFORM: {"url": "/a.zip"}}}
+    mirror.pages["/a.zip"] = zipped({"terraform-provider-thing": ""})
+    assert f"from {mirror.url}" in init(SSL_CERT_FILE=certificate)
+    assert installed(project) == [f"{host}/org/thing/1.0.0"]
+
+
+@pytest.mark.parametrize(("listed", "served"), [("v1.0.0", "1.0.0"), ("1.0", "1.0.0"), ("v1.0.0", "v1.0.0")])
+def test_a_module_version_in_another_spelling(project, registry, init, listed, served):
+    registry.add_module("org/dns/aws", served, {"main.tf": ZONE})
+    registry.pages["/m/org/dns/aws/versions"] = {"modules": [{"versions": [{"version": listed}]}]}
+    project.write("main.tf", calls("org/dns/aws", 'version = "1.0.0"'))
+    assert "org/dns/aws 1.0.0" in init(command="get")
+    assert (modules(project)["m"] / "main.tf").read_text() == ZONE
+
+
+@pytest.mark.parametrize("indent", ["  ", "\t"])
+def test_a_signing_key_that_is_indented(project, registry, init, indent):
+    key = registry.add_provider("org/thing", "1.0.0")["signing_keys"]["gpg_public_keys"][0]
+    key["ascii_armor"] = "".join(f"\n{indent}{line}" for line in key["ascii_armor"].splitlines())
+    project.write("main.tf", needs())
+    assert "signed, key ID" in init()
+
+
 @pytest.mark.parametrize("env", [{}, {"TF_TOKEN_example_com": "from-env"}])
 def test_a_token_goes_to_the_registry_and_not_to_downloads(project, registry, settings, init, env):
     registry.add_provider("org/thing", "1.0.0")
-    registry.pages["/moved"] = registry.pages["/p/org/thing/versions"]
-    registry.pages["/p/org/thing/versions"] = (302, {"Location": "/moved"})
+    registry.pages["/p/moved"] = registry.pages["/p/org/thing/versions"]
+    registry.pages["/p/org/thing/versions"] = (302, {"Location": "/p/moved"})
     settings.write_text(settings.read_text() + 'credentials "example.com" { token = "from-file" }')
     project.write("main.tf", needs("example.com/org/thing"))
     init(**env)

@@ -8,7 +8,7 @@ import subprocess
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trueup.diagnostics import Error
-from trueup.install.web import shown
+from trueup.install import web
 
 # A git hook sets these, and they would point our commands at the user's own repository.
 _REPOSITORY_VARIABLES = (
@@ -34,7 +34,7 @@ def clone(address: str, folder: str) -> None:
         "(^|@)-", unquote(parts.netloc)
     ):
         raise Error(
-            "Invalid module source address", f"{shown(url)} is not an https, ssh, git or file address."
+            "Invalid module source address", f"{web.shown(url)} is not an https, ssh, git or file address."
         )
     if not re.fullmatch(r"(\w[\w./+@-]*)?", ref) or not re.fullmatch("[0-9]*", depth):
         raise Error(
@@ -52,9 +52,16 @@ def _git(*arguments: str) -> None:
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
-            ["git", *arguments], env=environment, capture_output=True, text=True, errors="replace"
+            ["git", *arguments],
+            env=environment,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=web.PACKAGE_SECONDS,
         )
     except FileNotFoundError:
         raise Error("Git is not installed", "This module comes from a git repository. Install git.") from None
+    except subprocess.TimeoutExpired as error:
+        raise Error("Download failed", f"Git did not finish within {error.timeout / 60:g} minutes.") from None
     if done.returncode:
-        raise Error("Download failed", f"Git said: {shown(done.stderr.strip())}")
+        raise Error("Download failed", f"Git said: {web.shown(done.stderr.strip())}")

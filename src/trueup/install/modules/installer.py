@@ -15,7 +15,7 @@ from trueup.config.model import Config
 from trueup.config.module_source import ModuleSource
 from trueup.config.modules.manifest import InstalledModule, read_manifest, write_manifest
 from trueup.config.modules.module_tree import CallOutline, local_directory
-from trueup.config.versions import for_modules, newest
+from trueup.config.versions import canonical, for_modules, newest
 from trueup.diagnostics import Error
 from trueup.install import web
 from trueup.install.archives import is_inside
@@ -134,7 +134,10 @@ class _Installer:
             if version is None:
                 detail = f'No version of {name} fits "{constraints}". The newest is {newest(versions, "")}.'
                 raise Error("No matching module version", detail)
-            reply = web.get(f"{url}/{version}/download", token)
-            return version.removeprefix("v"), pointed_at(
-                reply.location or reply.json()["location"], reply.url
-            )
+            try:  # Terraform asks for 1.0.0 where v1.0.0 is listed
+                reply = web.get(f"{url}/{canonical(version)}/download", token)
+            except (web.NotFound, web.Forbidden):
+                if version == canonical(version):
+                    raise
+                reply = web.get(f"{url}/{version}/download", token)
+            return canonical(version), pointed_at(reply.location or reply.json()["location"], reply.url)

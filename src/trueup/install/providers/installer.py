@@ -10,6 +10,7 @@ from typing import NamedTuple
 from trueup.config.addresses import PUBLIC_REGISTRIES, ProviderSource
 from trueup.config.versions import allows, newest, normal_form
 from trueup.diagnostics import Error
+from trueup.install import web
 from trueup.install.archives import unpack
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig, Method
 from trueup.install.observer import InstallObserver
@@ -96,10 +97,7 @@ class Installer:
 
     def _search(self, source: ProviderSource, constraints: str) -> _Offer:
         places = self._places(source)
-        offers: dict[str, _Offer] = {}
-        for origin, name in places:
-            for version in origin.versions(name):
-                offers.setdefault(version, _Offer(origin, name, version))
+        offers = _offers(places)
         if best := newest(offers, constraints):
             return offers[best]
         where = ", ".join(dict.fromkeys(origin.describe(name) for origin, name in places))
@@ -168,6 +166,22 @@ class Installer:
         reused = package.path == target
         self._observer.step(f"Using {label}" if reused else f"Installed {label} ({package.provenance})")
         return package.signed | {own}
+
+
+def _offers(places: list[tuple[PackageSource, ProviderSource]]) -> dict[str, _Offer]:
+    """Each version, from the first place that has it."""
+    found: list[_Offer] = []
+    refusals = []
+    for origin, name in places:
+        try:
+            found += [_Offer(origin, name, version) for version in origin.versions(name)]
+        except web.Forbidden as error:
+            refusals.append((origin, error))
+    # A mirror is asked under both registries' names, and a bucket answers 403 for the one that it lacks.
+    for origin, refusal in refusals:
+        if not any(offer.origin is origin for offer in found):
+            raise refusal
+    return {offer.version: offer for offer in reversed(found)}
 
 
 def _names(source: ProviderSource) -> list[ProviderSource]:

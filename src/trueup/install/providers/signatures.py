@@ -14,7 +14,8 @@ def signer(document: bytes, signature: bytes, keys: list[str], label: str) -> st
     # The registry vouches for a key, so its dates do not count: old releases outlive renewals and expiry.
     for armor in keys:
         with suppress(ValueError):  # one unreadable key does not spoil the others
-            for key in SignedPublicKey.from_armor_many(armor)[0]:
+            unindented = "\n".join(line.strip() for line in armor.strip().splitlines())
+            for key in SignedPublicKey.from_armor_many(unindented)[0]:
                 with suppress(ValueError):
                     DetachedSignature.from_bytes(signature).verify(key, document)
                     return str(key.key_id).upper()

@@ -137,9 +137,8 @@ class Registry(NamedTuple):
             provenance = "not signed"
             detail = f"{source.host} has no signing key for {label}, so only its checksum was checked."
             self.observer.warn(warning("Provider is not signed", detail))
-        sums = {
-            n: d for d, n in re.findall(r"^([0-9a-f]{64}) [ *](.+?)\r?$", document.decode("latin-1"), re.M)
-        }
+        listed = re.findall(r"^([0-9a-f]{64}) [ *](.+?)\r?$", document.decode(errors="replace"), re.M)
+        sums = {name: checksum for checksum, name in listed}
         if sums.get(filename) != digest:
             raise Error(
                 "Checksum mismatch", f"The registry's checksum for {label} is not in its author's list."
