@@ -106,7 +106,7 @@ class Apply(NamedTuple):
     config: Object | None
     note: Note | None
     # Gives JSON to journal with the write, and to hand back from `recover`.
-    ticket: Callable[[], Any]
+    journal_key: Callable[[], Any]
     meta: Meta = None
     begin: Callable[[], None] = lambda: None  # a provider that `queues` calls this when its turn has come
 
@@ -123,7 +123,7 @@ class Applied(NamedTuple):
 class Recovered(NamedTuple):
     """A journalled write that did happen. The functions may send requests."""
 
-    ticket: Any
+    journal_key: Any
     live: ProviderObject | None  # None for a delete
     is_new: bool = False  # it surely made a remote object of its own
     # Given the stored attributes that it started from: whether someone has put that object back.
@@ -136,12 +136,14 @@ class Provider(ABC):
 
     # The types whose changes may be applied in a further round.
     settling_types: frozenset[str] = frozenset()
-    # The types of which two addresses can mean one remote object. Their review gets bystanders.
+    # The types of which two addresses can mean one remote object. Their review sees `PlanView.unplanned`.
     shared_types: frozenset[str] = frozenset()
     # The types whose `id` means one object in any account, which is not deleted while an address holds it.
     guarded_types: frozenset[str] = frozenset()
-    # Whether its objects need no second look after a write, and it journals its writes.
-    exact: bool = False
+    # Whether a write's result is the whole truth, so that no object of its own needs reading again after it.
+    results_are_final: bool = False
+    # Whether it journals its writes, so that the state need not be saved after each.
+    journals_writes: bool = False
     # Whether a write may have to wait for others, under -parallelism.
     queues: bool = False
 
@@ -220,7 +222,7 @@ class Catalog(Protocol):
     """Finds who serves a type. One provider block may be served by two: a native one and a plugin."""
 
     def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
-        """A short name for the implementation. For functions, `type` is empty."""
+        """A short name for the implementation, which journals store. For functions, `type` is empty."""
 
     def open(self, source: ProviderSource, route: str) -> Provider: ...
 

@@ -43,7 +43,8 @@ if TYPE_CHECKING:
 class Route53(Provider):
     settling_types = shared_types = frozenset({RECORD})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
-    exact = True
+    results_are_final = True
+    journals_writes = True
 
     def __init__(self, on_empty: OnEmpty = "hold", name_servers: Meaning = None) -> None:
         self._on_empty = on_empty

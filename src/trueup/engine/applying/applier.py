@@ -25,7 +25,7 @@ from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.engine.stored.approved_configs import renew_promises
-from trueup.providers.changes import Action
+from trueup.providers.changes import Action, Change
 from trueup.state.backends.protocol import Backend
 from trueup.state.model import State, StoredOutput
 from trueup.values.marks import plain
@@ -67,23 +67,19 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
             rereads.conclude()
 
         def is_done(node: Node) -> bool:
+            """Whether every change that the node depends on succeeded."""
             return all(results[order.done[b]].succeeded for b in node.needs if b in order.done)
 
         _finish_values(walk, is_done)
-        is_accounted_for = not failed or _account_for_failures(walk)
-        announcing.is_needed &= not is_accounted_for
-        if plan.options.mode != "refresh-only":
-            settled = walk.written if failed else None if plan.options.is_whole else plan.changes
-            renew_promises(context, walk.state, settled, walk.held)
+        journal_is_spent = not failed or _account_for_failures(walk)
+        if journal_is_spent:
+            announcing.is_needed = False  # it is cleared after the last save, which so needs no announcement
+        _renew_promises(walk, failed=failed)
         if plan.options.exactly is None:
             record_checks(context, plan, walk.state, is_done)
     finally:
-        try:
-            walk.save()
-        except Error as error:
-            error.diagnostics[:0] = walk.reported()
-            raise
-    if order.steps and is_accounted_for:
+        _save_last(walk)
+    if order.steps and journal_is_spent:
         backend.journal.clear()
 
     undone = [
@@ -98,7 +94,31 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
     return Outcome(walk.state, walk.reported(), unsettled, leaves_records(context, skipped), **walk.counts)
 
 
+def _renew_promises(walk: WriteWalk, *, failed: bool) -> None:
+    options = walk.plan.options
+    if options.mode == "refresh-only":
+        return
+    settled: list[Change] | None
+    if failed:
+        settled = walk.written
+    elif options.is_whole:
+        settled = None  # everything
+    else:
+        settled = walk.plan.changes
+    renew_promises(walk.context, walk.state, settled, walk.held)
+
+
+def _save_last(walk: WriteWalk) -> None:
+    """If it fails, the error carries all else that the apply had to say."""
+    try:
+        walk.save()
+    except Error as error:
+        error.diagnostics[:0] = walk.reported()
+        raise
+
+
 def _show_planned_values(walk: WriteWalk) -> None:
+    """Until an object is written, expressions read what the plan showed for it."""
     blocks = walk.graph.blocks
     for change in walk.plan.changes:
         block = blocks.get(change.address.resource)

@@ -20,15 +20,34 @@ from trueup.providers.changes import Action, Change
 from trueup.values.ops import is_known
 
 
+class _Joins:
+    """Points that an apply passes, each by the name of a resource. Deletes and writes meet through them.
+
+    A delete is early, before the writes, unless it is create_before_destroy. Then it is late.
+    """
+
+    def __init__(self) -> None:
+        # Everything that depended on the resource is deleted, so it may be deleted too.
+        self.dependents_deleted = defaultdict[str, Step](Step)
+        # The early deletes among those are done, so it may be written.
+        self.dependents_deleted_early = defaultdict[str, Step](Step)
+        # It is written, so the late deletes of what depended on it may follow.
+        self.written = defaultdict[str, Step](Step)
+        # Its own early deletes are done, so what depends on it may be written.
+        self.deleted_early = defaultdict[str, Step](Step)
+        # What depends on it is written, and has let go of it, so its own late deletes may follow.
+        self.dependents_written = defaultdict[str, Step](Step)
+
+
 class Order:
     def __init__(self, graph: Graph, plan: Plan) -> None:
         self._graph, self._plan = graph, plan
         self._writes: dict[Address, Step] = {}
         self._deletes: dict[Address, Step] = {}
         self._in_block: dict[ResourceNode, list[tuple[Change, Step]]] = defaultdict(list)
-        self._fused: set[Step] = set()
-        self._looks: dict[tuple[Address, Address], Step] = {}
-        self._gates: dict[tuple[ResourceNode, View], Step] = {}
+        self._grouped: set[Step] = set()  # each sends changes that must go in one call
+        self._rereads: dict[tuple[Address, Address], Step] = {}  # by an effect's writer and target
+        self._effects_ready: dict[tuple[ResourceNode, View], Step] = {}  # joins the rereads for a reader
         self._start: dict[ResourceNode, Step] = {}
         self.done: dict[ResourceNode, Step] = {}
         self.steps: list[Step] = []
@@ -41,16 +60,17 @@ class Order:
             for step in self._of(first):
                 step.wait(self._of(second), SoftEdge.ASKED)
         self.steps = add_soft_edges(
-            [*self._writes.values(), *self._deletes.values(), *self._looks.values(), *self.done.values()]
+            [*self._writes.values(), *self._deletes.values(), *self._rereads.values(), *self.done.values()]
         )
 
     def waited_for(self, block: ResourceNode, link: Link) -> bool:
-        """Whether each instance of a reader was evaluated after the second look at the link's target."""
-        look, views = self._looks.get((link.writer, link.target)), self._views
-        gates = (
-            self._gates.get((block, views.of(block, c.address))) for c, _ in self._in_block.get(block, ())
+        """Whether each instance of a reader was evaluated after the link's target was read again."""
+        reread, views = self._rereads.get((link.writer, link.target)), self._views
+        joins = (
+            self._effects_ready.get((block, views.of(block, c.address)))
+            for c, _ in self._in_block.get(block, ())
         )
-        return block in self._in_block and all(gate and look in gate.waits for gate in gates)
+        return block in self._in_block and all(join and reread in join.waits for join in joins)
 
     def read_checks_last(self) -> None:
         """A check's data source waits for every step that does not wait for one.
@@ -77,12 +97,12 @@ class Order:
             return False
         for group in self._plan.together:
             members = [changes.pop(address) for address in group]
-            self._fused.add(
-                self._add(sorted(filter(_is_write, members), key=self._depth), filter(_is_end, members))
+            self._grouped.add(
+                self._add(sorted(filter(_is_write, members), key=self._depth), filter(_is_removal, members))
             )
         for change in changes.values():
             write = self._add([change], ()) if _is_write(change) else None
-            delete = self._add((), [change]) if _is_end(change) else None
+            delete = self._add((), [change]) if _is_removal(change) else None
             if write and delete:
                 first, second = (write, delete) if change.create_before_destroy else (delete, write)
                 second.wait([first])
@@ -146,46 +166,62 @@ class Order:
         """Deletes go by the dependencies that the state has, as their blocks may be gone."""
         if not self._deletes:
             return
-        objects, asked = self._plan.prior.objects, set(self._plan.delete_last)
-        # For each resource: its dependents are deleted; those that go before its writes are;
-        # it is written; its deletes that go first are done; its dependents are written.
-        freed, cleared, written, gone, released = (defaultdict[str, Step](Step) for _ in range(5))
+        joins = _Joins()
+        self._order_deletes(joins)
+        self._order_writes_around_deletes(joins)
+
+    def _order_deletes(self, joins: _Joins) -> None:
+        objects, asked_last = self._plan.prior.objects, set(self._plan.delete_last)
         deferred = set(self._plan.unexpanded)
-        in_use = {
+        used_by_deferred = {
             name for a, s in objects.items() if deferred and a.resource in deferred for name in s.dependencies
         }
         for address, step in self._deletes.items():
             [change] = (change for change in step.deletes if change.address == address)
-            name, dependencies = str(address.resource), objects[address].dependencies
             if change.action is Action.FORGET or change.keep_old:
-                continue
-            if step in self._fused and step.writes:
-                for other in dependencies:
-                    freed[other].wait([step], SoftEdge.OUTLIVE)
+                continue  # no remote object goes
+            if step in self._grouped and step.writes:
+                # It goes at its writes' place in the order.
+                for other in objects[address].dependencies:
+                    joins.dependents_deleted[other].wait([step], SoftEdge.OUTLIVE)
                 continue
             # As in Terraform, its provider is configured first, even from a replacement that it depends on.
             configuring = self._configuring(change)
             step.wait(configuring, SoftEdge.CONFIGURE)
-            yields = address in asked or step in self._fused or bool(configuring)
-            step.wait([freed[name]], SoftEdge.ASKED if step in self._fused else None)
-            refreshed = self._refreshed_dependencies(address)
-            for other in refreshed or ():
-                freed[other].wait([step], SoftEdge.OUTLIVE if yields else None)
-            for other in dependencies:
-                freed[other].wait([step], SoftEdge.OUTLIVE if yields or refreshed is not None else None)
-                if change.create_before_destroy:
-                    step.wait([written[other]], SoftEdge.LOOSELY if yields else None)
-                else:
-                    cleared[other].wait([step], SoftEdge.LOOSELY if yields else None)
+            # These waits may contradict the state's dependencies, which then give way.
+            soft = address in asked_last or step in self._grouped or bool(configuring)
+            self._delete_dependents_first(joins, address, step, soft=soft)
             if change.create_before_destroy:
-                step.wait([released[name]], SoftEdge.RELEASE if yields else None)
-                if address.deposed:
-                    step.wait(
-                        filter(None, [self._writes.get(address._replace(deposed=""))]), SoftEdge.LOOSELY
-                    )
-                step.postponed = name in in_use  # its deferred users have yet to let go of it
+                self._delete_late(joins, address, step, soft=soft)
+                step.postponed = str(address.resource) in used_by_deferred  # they have yet to let go of it
             else:
-                gone[name].wait([step], SoftEdge.LOOSELY if yields else None)
+                self._delete_early(joins, address, step, soft=soft)
+
+    def _delete_dependents_first(self, joins: _Joins, address: Address, step: Step, *, soft: bool) -> None:
+        deleted = joins.dependents_deleted
+        step.wait([deleted[str(address.resource)]], SoftEdge.ASKED if step in self._grouped else None)
+        refreshed = self._refreshed_dependencies(address)
+        for other in refreshed or ():
+            deleted[other].wait([step], SoftEdge.OUTLIVE if soft else None)
+        for other in self._plan.prior.objects[address].dependencies:
+            deleted[other].wait([step], SoftEdge.OUTLIVE if soft or refreshed is not None else None)
+
+    def _delete_early(self, joins: _Joins, address: Address, step: Step, *, soft: bool) -> None:
+        edge = SoftEdge.LOOSELY if soft else None
+        for other in self._plan.prior.objects[address].dependencies:
+            joins.dependents_deleted_early[other].wait([step], edge)
+        joins.deleted_early[str(address.resource)].wait([step], edge)
+
+    def _delete_late(self, joins: _Joins, address: Address, step: Step, *, soft: bool) -> None:
+        for other in self._plan.prior.objects[address].dependencies:
+            step.wait([joins.written[other]], SoftEdge.LOOSELY if soft else None)
+        step.wait([joins.dependents_written[str(address.resource)]], SoftEdge.RELEASE if soft else None)
+        if address.deposed and (successor := self._writes.get(address._replace(deposed=""))):
+            step.wait([successor], SoftEdge.LOOSELY)
+
+    def _order_writes_around_deletes(self, joins: _Joins) -> None:
+        """Only the joins that a delete has made are used, so writes far from any delete cost nothing."""
+        objects, deleted = self._plan.prior.objects, joins.deleted_early
         blockless = {address.resource for address in self._deletes} - self._graph.blocks.keys()
         for block, members in self._in_block.items():
             leaving = [str(r) for r in blockless if block.waits_for(r.module)] if block.modules else ()
@@ -193,15 +229,18 @@ class Order:
             for change, step in members:
                 if not _is_write(change):
                     continue
-                soft_edge = SoftEdge.LOOSELY if step in self._fused or not change.writes else None
+                edge = SoftEdge.LOOSELY if step in self._grouped or not change.writes else None
                 stored = objects[change.address].dependencies if change.address in objects else ()
-                step.wait([cleared[block.name]] if block.name in cleared else (), soft_edge)
-                step.wait((gone[other] for other in stored if other in gone), soft_edge)
-                step.wait((gone[other] for other in gone.keys() & configured), SoftEdge.LOOSELY)
-                if block.name in written:
-                    written[block.name].wait([step])
-                for other in released.keys() & {*stored, *configured}:
-                    released[other].wait([step], None if other in stored else SoftEdge.RELEASE)
+                if block.name in joins.dependents_deleted_early:
+                    step.wait([joins.dependents_deleted_early[block.name]], edge)
+                step.wait((deleted[other] for other in stored if other in deleted), edge)
+                step.wait((deleted[other] for other in deleted.keys() & configured), SoftEdge.LOOSELY)
+                if block.name in joins.written:
+                    joins.written[block.name].wait([step])
+                for other in joins.dependents_written.keys() & {*stored, *configured}:
+                    joins.dependents_written[other].wait(
+                        [step], None if other in stored else SoftEdge.RELEASE
+                    )
 
     def _refreshed_dependencies(self, address: Address) -> tuple[str, ...] | None:
         """A destroy first learns what the configuration says today. That then outweighs the state."""
@@ -219,18 +258,18 @@ class Order:
         links = []
         for link in self._plan.links:
             if before := [*self._of(link.writer), *filter(None, [self._writes.get(link.target)])]:
-                look = self._looks[link.writer, link.target] = Step(link=link)
-                look.wait(before)
+                reread = self._rereads[link.writer, link.target] = Step(link=link)
+                reread.wait(before)
                 links.append(link)
         for block, read in by_reader(self._graph, links).items():
             members = self._in_block.get(block, ())
             soft_edge = SoftEdge.FOLLOW if any(change.follows for change, _ in members) else SoftEdge.SEE
             for change, step in members:
                 view = self._views.of(block, change.address)
-                if (block, view) not in self._gates:
-                    seen = (self._looks[k.writer, k.target] for k in read if k.writer.resource not in view)
-                    self._gates.setdefault((block, view), Step()).wait(seen, soft_edge)
-                step.wait([self._gates[block, view]])
+                if (block, view) not in self._effects_ready:
+                    seen = (self._rereads[k.writer, k.target] for k in read if k.writer.resource not in view)
+                    self._effects_ready.setdefault((block, view), Step()).wait(seen, soft_edge)
+                step.wait([self._effects_ready[block, view]])
             if members:
                 self._outlive_readers(block, read)
 
@@ -252,5 +291,5 @@ def _is_write(change: Change) -> bool:
     return change.writes or change.action is Action.READ
 
 
-def _is_end(change: Change) -> bool:
+def _is_removal(change: Change) -> bool:
     return change.deletes or change.action is Action.FORGET

@@ -27,7 +27,7 @@ class Write(NamedTuple):
 
     @property
     def started_from(self) -> str:
-        return str(self.outcome.ticket["old"])
+        return str(self.outcome.journal_key["old"])
 
     def key(self, attributes: Mapping[str, Any] | None) -> Hashable:
         type = self.update.address.type
@@ -40,7 +40,7 @@ def happened(
     for provider_instance, entries in lists.items():
         provider = provider_of(provider_instance)
         for outcome in provider.recover(entries):
-            yield Write(StateUpdate.from_ticket(outcome.ticket), outcome, provider)
+            yield Write(StateUpdate.from_journal_key(outcome.journal_key), outcome, provider)
 
 
 class Replay:

@@ -1,4 +1,4 @@
-"""Second looks: at the target of an effect, and at whatever a write may have moved unannounced."""
+"""Reads again during an apply: the target of an effect, and whatever a write may have moved unannounced."""
 
 from __future__ import annotations
 
@@ -45,14 +45,16 @@ class Rereads:
         elif link.attributes:
             # Of two reads in flight, the older could return last.
             earlier = self._latest.get(link.target)
-            self._latest[link.target] = look = self._walk.scheduler.spawn(self._look(link, earlier))
-            await look
+            self._latest[link.target] = reread = self._walk.scheduler.spawn(
+                self._reread_target(link, earlier)
+            )
+            await reread
         for block in by_reader(self._walk.graph, [link]) if link.attributes else ():
             stable = link.standing and is_known(link.attributes)
             if not (stable or self._order.waited_for(block, link)):
                 self.unsettled.add(block.address)
 
-    async def _look(self, link: Link, earlier: Pending[None] | None) -> None:
+    async def _reread_target(self, link: Link, earlier: Pending[None] | None) -> None:
         walk, block = self._walk, self._walk.graph.blocks[link.target.resource]
         if earlier:
             await earlier
@@ -91,7 +93,7 @@ class Rereads:
         """Reads again what was written and what that refers to, where it has readers."""
         walk = self._walk
         for address in self._suspects():
-            walk.scheduler.spawn(self._review(walk.graph.blocks[address.resource], address))
+            walk.scheduler.spawn(self._reread_suspect(walk.graph.blocks[address.resource], address))
         walk.run()
         if walk.written:
             links = self._standing_links(lambda address: True)
@@ -107,7 +109,11 @@ class Rereads:
 
     def _suspects(self) -> Iterable[Address]:
         walk, blocks = self._walk, self._walk.graph.blocks
-        written = [c.address for c in walk.written if not provider_instance_of(walk.pool, c).provider.exact]
+        written = [
+            c.address
+            for c in walk.written
+            if not provider_instance_of(walk.pool, c).provider.results_are_final
+        ]
         referred = {
             need.address for a in written if a.resource in blocks for need in blocks[a.resource].needs
         }
@@ -127,11 +133,13 @@ class Rereads:
             if block and block.watchers and (address in planned or address in self._latest):
                 yield address
 
-    async def _review(self, block: ResourceNode, address: Address) -> None:
+    async def _reread_suspect(self, block: ResourceNode, address: Address) -> None:
         walk = self._walk
         try:
-            exact = walk.pool.of(block).provider_instance.provider.exact and not block.resource.check
-            found = None if exact else await self._read(block, address)
+            is_final = (
+                walk.pool.of(block).provider_instance.provider.results_are_final and not block.resource.check
+            )
+            found = None if is_final else await self._read(block, address)
         except Error as error:
             walk.diagnostics += as_warnings(placed(error, block, address))
             return

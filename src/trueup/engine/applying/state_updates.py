@@ -39,8 +39,8 @@ class StateUpdate(NamedTuple):
                 objects[deposed] = objects[address]
             objects[address] = with_provider_object(self.new, live, schema)
 
-    def ticket(self) -> dict[str, Any]:
-        """Its form in the journal."""
+    def journal_key(self) -> dict[str, Any]:
+        """Its form in the journal. The keys are part of that format."""
         new = self.new and object_to_json(self.new._replace(attributes={}))
         return {
             "address": str(self.address),
@@ -52,11 +52,11 @@ class StateUpdate(NamedTuple):
         }
 
     @classmethod
-    def from_ticket(cls, ticket: Mapping[str, Any]) -> StateUpdate:
-        """Of the old object a ticket has only the fingerprint."""
-        address = parse_address(ticket["address"])._replace(deposed=ticket["deposed"])
-        new = ticket["new"] and object_from_json(ticket["new"], parse_provider_address(ticket["provider"]))
-        return cls(address, None, new, ticket["aside"])
+    def from_journal_key(cls, key: Mapping[str, Any]) -> StateUpdate:
+        """Of the old object the key has only the fingerprint."""
+        address = parse_address(key["address"])._replace(deposed=key["deposed"])
+        new = key["new"] and object_from_json(key["new"], parse_provider_address(key["provider"]))
+        return cls(address, None, new, key["aside"])
 
 
 def fingerprint(stored: Stored | None) -> str:

@@ -25,7 +25,7 @@ class SoftEdge(IntEnum):
 
 
 class Step:
-    """One call to a provider, or a second look at an effect's target. With neither, it only joins others."""
+    """One call to a provider, or a reread of an effect's target. With neither, it only joins others."""
 
     __slots__ = ("deletes", "link", "postponed", "soft_edges", "waits", "writes")
 
@@ -49,7 +49,7 @@ class Step:
 
 
 def add_soft_edges(starts: Iterable[Step]) -> list[Step]:
-    """Turns every wish that closes no cycle into a wait. Gives all steps, each after what it waits for."""
+    """Makes a wait of each soft edge that closes no cycle. Gives all steps, each after what it waits for."""
     groups = list(components(starts, Step.wanted))
     for group in groups:
         members = set(group)

@@ -42,12 +42,25 @@ _COUNTED: dict[Operation, str] = {"create": "added", "update": "changed", "delet
 
 
 class Job(NamedTuple):
+    """One request to a provider, with what is needed to enter its reply."""
+
     change: Change
     operation: Operation
     request: Apply
     update: StateUpdate
     instance: Instance | None = None  # None for a delete
     paths: tuple[Path, ...] = ()
+
+
+class _FinalPlan(NamedTuple):
+    """One change, planned again during apply with a configuration that is wholly known."""
+
+    instance: Instance
+    prior: ProviderObject | None  # None for a create or a replacement
+    config: Object  # with ignore_changes applied
+    planned: Planned
+    value: Object  # `planned.value`, which a write always has
+    paths: tuple[Path, ...]  # the sensitive ones
 
 
 class WriteWalk(Walk):
@@ -107,10 +120,11 @@ class WriteWalk(Walk):
         )
 
     async def _prepare_write(self, change: Change, *, alone: bool) -> list[Job]:
-        address, block = change.address, self.graph.blocks[change.address.resource]
-        instance = self.instance(block, address, self.diagnostics)
+        """Evaluates the configuration again, now that what it reads is written. `alone` is in its step."""
+        instance = self.instance(self.graph.blocks[change.address.resource], change.address, self.diagnostics)
         written, marks = self.configuration(instance)
         if change.action is Action.NO_OP and (not change.held or is_known(change.after)):
+            # It is here only for its conditions.
             assert change.after is not None
             self.publish(instance, change.after, change.sensitive_after)
             return []
@@ -119,38 +133,53 @@ class WriteWalk(Walk):
         if change.action is Action.READ:
             self.publish(instance, *await read_data(self, self.state, instance, written, marks))
             return []
+        final = await self._plan_again(change, instance, written, marks)
+        if final.planned.held or change.action is Action.NO_OP:
+            return await self._hold(change, final, alone=alone)
+        _check_final(change, final.planned, final.prior)
+        return self._write(change, final, alone=alone)
 
+    async def _plan_again(
+        self, change: Change, instance: Instance, written: Object, marks: tuple[Path, ...]
+    ) -> _FinalPlan:
         prior = self._prior(change) if change.action in (Action.UPDATE, Action.NO_OP) else None
         planned, config = await self.propose(instance, prior, written, change.note)
         assert planned.value is not None
         if prior and config is not written:
-            marks = ignored_marks(block.resource.lifecycle, change.sensitive_before, marks)
+            marks = ignored_marks(instance.block.resource.lifecycle, change.sensitive_before, marks)
         paths = hidden_paths(change.schema, planned.value, marks)
-        if planned.held or change.action is Action.NO_OP:
-            # The rest of a group or a replacement relies on this write, and a hold may have ended.
-            if not (alone and planned.held) or change.action is Action.REPLACE:
-                raise Blocked
-            self.held.add(address)
-            self.value_store.put(block, address, unknowns_to_null(planned.value), paths)
-            return await self._prepare_delete(change) if planned.withdraw and prior else []
-        _check_final(change, planned, prior)
+        return _FinalPlan(instance, prior, config, planned, planned.value, paths)
 
+    async def _hold(self, change: Change, final: _FinalPlan, *, alone: bool) -> list[Job]:
+        """Writes nothing to the object. The only job can be its withdrawal."""
+        if not final.planned.held:
+            raise Blocked  # the plan held it and showed no write, so that is for a further round
+        if not alone or change.action is Action.REPLACE:
+            raise Blocked  # the rest of its group or replacement relies on this write
+        self.held.add(change.address)
+        self.value_store.put(final.instance.block, change.address, unknowns_to_null(final.value), final.paths)
+        return await self._prepare_delete(change) if final.planned.withdraw and final.prior else []
+
+    def _write(self, change: Change, final: _FinalPlan, *, alone: bool) -> list[Job]:
+        """Gives no job where only the state changes."""
+        instance, prior, config, planned, value, paths = final
+        address, block = change.address, instance.block
         # The stored state may still hold an object that this run has deleted.
         old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
-        update = StateUpdate(address, old, self._record(change, instance, planned.value, paths))
+        update = StateUpdate(address, old, self._to_store(change, instance, value, paths))
         # In a group it is sent even so: another member may be about to delete what the two share.
-        if prior and alone and (planned.equivalent or equal(prior.value, planned.value)):
-            update.enter(self.state, prior._replace(value=planned.value), change.schema)
+        if prior and alone and (planned.equivalent or equal(prior.value, value)):
+            update.enter(self.state, prior._replace(value=value), change.schema)
             self.counts["changed"] += set(paths) != set(change.sensitive_before)
-            self.publish(instance, planned.value, paths)
+            self.publish(instance, value, paths)
             return []
         if change.action is Action.REPLACE and not change.keep_old and address in self.state.objects:
             update = update._replace(aside=self._aside)
-        self.value_store.put(block, address, planned.value, paths)  # for the later members of its group
-        request = Apply(address, prior, planned, config, change.note, update.ticket, self.meta(block))
+        self.value_store.put(block, address, value, paths)  # for the later members of its group
+        request = Apply(address, prior, planned, config, change.note, update.journal_key, self.meta(block))
         return [Job(change, "update" if prior else "create", request, update, instance, paths)]
 
-    def _record(self, change: Change, instance: Instance, value: Object, paths: tuple[Path, ...]) -> Stored:
+    def _to_store(self, change: Change, instance: Instance, value: Object, paths: tuple[Path, ...]) -> Stored:
         block, old = instance.block, self.plan.prior.objects.get(change.address)
         is_new = change.action is not Action.UPDATE
         stored = Stored(
@@ -176,7 +205,9 @@ class WriteWalk(Walk):
             )
         update = StateUpdate(address, stored, None, self._aside if change.action is Action.REPLACE else "")
         meta = self.meta(self.graph.blocks.get(address.resource))
-        request = Apply(address, self._prior(change), Planned(None), None, change.note, update.ticket, meta)
+        request = Apply(
+            address, self._prior(change), Planned(None), None, change.note, update.journal_key, meta
+        )
         return [Job(change, "delete", request, update, None, change.sensitive_before)]
 
     async def _send(self, jobs: list[Job]) -> None:
@@ -223,7 +254,7 @@ class WriteWalk(Walk):
                     job.instance.block, change.address, unknowns_to_null(applied.object.value), job.paths
                 )
             if not applied.held:
-                self.is_unsaved |= not provider.exact
+                self.is_unsaved |= not provider.journals_writes
                 self.written.append(change)
                 self._enter(job, applied)
             if applied.held or has_errors(applied.diagnostics):

@@ -1,7 +1,9 @@
-"""Notes in the state on configurations that were approved, but that their objects do not show yet.
+"""Records in the state which configurations an apply approved, but could not write yet.
 
-A held object looks just like one whose edit was never applied. A promise tells the two apart. It is a digest
-of the configuration, evaluated on the state, and of the stored object, so it lapses when either changes.
+When an apply holds an object, the object differs from its configuration. So does one whose configuration was
+edited and never applied. `watch` may finish the first and must leave the second, so an apply stores a promise
+for each object that it held: a digest of the evaluated configuration, a colon, and a digest of the stored
+object. The promise lapses when either changes.
 """
 
 from __future__ import annotations
@@ -24,11 +26,12 @@ _FIELD = "trueup_promises"  # Terraform ignores it, and drops it when it writes 
 
 def promised(context: RunContext, state: State) -> set[Address]:
     """The instances whose promises still stand."""
-    noted = _noted(state)
+    promises = _read_promises(state)
     found = set()
-    for address, config in StateWalk(context, state).configurations(map(parse_address, noted)).items():
-        made, now = noted.get(str(address), ""), _digest(state, address, config)
-        # A run can die between withdrawing an object and noting that.
+    for address, config in StateWalk(context, state).configurations(map(parse_address, promises)).items():
+        made, now = promises.get(str(address), ""), _digest(state, address, config)
+        # A run can die after it withdrew an object, and before it renewed the promise. Then the digest of the
+        # object is out of date, and that of the configuration must do.
         withdrawn = address not in state.objects and contains(config, AbsentText)
         if made == now or (withdrawn and made.partition(":")[0] == now.partition(":")[0]):
             found.add(address)
@@ -37,16 +40,20 @@ def promised(context: RunContext, state: State) -> set[Address]:
 
 def promise(context: RunContext, state: State, addresses: Iterable[Address]) -> None:
     configs = StateWalk(context, state).configurations(addresses)
-    _note(state, _noted(state) | {str(a): _digest(state, a, config) for a, config in configs.items()})
+    _write_promises(
+        state, _read_promises(state) | {str(a): _digest(state, a, config) for a, config in configs.items()}
+    )
 
 
 def renew_promises(
     context: RunContext, state: State, settled: Iterable[Change] | None, held: Collection[Address]
 ) -> None:
-    """After an apply, which settled these changes or with None everything, only what it held is promised."""
-    if noted := _noted(state):
-        over = noted.keys() if settled is None else {str(change.address) for change in settled}
-        _note(state, {address: digest for address, digest in noted.items() if address not in over})
+    """Drops the promises of the `settled` changes, or with None all. Then promises what the apply `held`."""
+    if promises := _read_promises(state):
+        ended = promises.keys() if settled is None else {str(change.address) for change in settled}
+        _write_promises(
+            state, {address: digest for address, digest in promises.items() if address not in ended}
+        )
     if held:
         promise(context, state, held)
 
@@ -59,14 +66,14 @@ def _digest(state: State, address: Address, config: Object) -> str:
     return ":".join(hashlib.sha256(dumps(part, sort_keys=True).encode()).hexdigest()[:24] for part in parts)
 
 
-def _noted(state: State) -> dict[str, str]:
+def _read_promises(state: State) -> dict[str, str]:
     match state.extra.get(_FIELD):
         case {"version": 1, "digests": dict(digests)}:
             return {address: str(digest) for address, digest in digests.items()}
     return {}  # without a promise, an object only waits for the next apply
 
 
-def _note(state: State, digests: dict[str, str]) -> None:
+def _write_promises(state: State, digests: dict[str, str]) -> None:
     others = {name: value for name, value in state.extra.items() if name != _FIELD}
-    noted = {"version": 1, "digests": dict(sorted(digests.items()))}
-    state.extra = others | ({_FIELD: noted} if digests else {})
+    promises = {"version": 1, "digests": dict(sorted(digests.items()))}
+    state.extra = others | ({_FIELD: promises} if digests else {})

@@ -157,7 +157,7 @@ def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> Ba
         BatchUnit(
             leaves={edit.owner: edit.new for edit in edits},
             objects=[
-                RecordObject(w.request.ticket(), plain_json(w.value), w.identity(client)) for w in writes
+                RecordObject(w.request.journal_key(), plain_json(w.value), w.identity(client)) for w in writes
             ],
         )
         for writes, edits in batch

@@ -43,7 +43,7 @@ class ZoneWriter:
         reference = f"trueup-{uuid.uuid4()}"
         account_id = self._client.account_id  # asked for first, while AWS still answers
         wanted = plain_json(unknowns_to_null(value))
-        journal(ZoneEntry(reference, request.ticket(), wanted))
+        journal(ZoneEntry(reference, request.journal_key(), wanted))
         zone, change = self._create(value, reference)
         zone.tags = {}
         made = self._describe(zone, value)

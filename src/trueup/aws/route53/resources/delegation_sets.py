@@ -66,7 +66,7 @@ def apply(client: Client, request: Apply, journal: Journal) -> Applied:
     assert request.planned.value is not None
     name, unique = request.planned.value["reference_name"], f"trueup-{uuid.uuid4().hex}"
     reference = f"{name[: validation.LONGEST_REFERENCE - len(unique) - 1]}-{unique}" if name else unique
-    entry = DelegationSetEntry(reference, request.ticket(), name)
+    entry = DelegationSetEntry(reference, request.journal_key(), name)
     journal(entry)
     try:
         reply = client.call(
