@@ -156,16 +156,18 @@ def test_components_are_the_nodes_that_reach_each_other(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_wish_is_dropped_only_where_it_would_close_a_cycle(seed):
+def test_a_soft_edge_is_dropped_only_where_it_would_close_a_cycle(seed):
     chance = random.Random(seed)
     steps = [Step() for _ in range(15)]
     for index, step in enumerate(steps):
         step.wait(chance.sample(steps[:index], min(index, chance.randrange(2))))
         step.wait(chance.sample(steps, 2), chance.choice(list(SoftEdge)))
-    wishes = [(step, other) for step in steps for _, other in step.wishes]
+    soft_edges = [(step, other) for step in steps for _, other in step.soft_edges]
     ordered = add_soft_edges(steps)
     assert all(ordered.index(other) < ordered.index(step) for step in steps for other in step.waits)
-    assert all(other in step.waits or step in reachable([other], lambda s: s.waits) for step, other in wishes)
+    assert all(
+        other in step.waits or step in reachable([other], lambda s: s.waits) for step, other in soft_edges
+    )
 
 
 def test_steps_that_must_wait_for_each_other_are_refused():
