@@ -57,7 +57,7 @@ class _ApplyWalk(BlockWalk):
     ) -> Change | None:
         provider_instance, schema = self.pool.of(block)
         is_read = address.mode == "data" and block.address in self._destroy.results
-        if not (is_read or provider_instance.provider.exact):
+        if not (is_read or provider_instance.provider.results_are_final):
             return await super()._instance(block, address, result, None)
         # Route 53 is not asked: that would cost requests, and it refuses more in a plan than Terraform does.
         instance = self.instance(block, address, result.diagnostics)
