@@ -14,6 +14,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from trueup.concurrency import Pool
+
 SPEED = 100
 _NEED_SPACE = ("pwrite", "link")
 
@@ -22,6 +24,8 @@ def hurry():
     sleep, wait = time.sleep, threading.Event.wait
     time.sleep = lambda seconds: sleep(seconds / SPEED)
     threading.Event.wait = lambda event, timeout=None: wait(event, timeout and timeout / SPEED)
+    submit = Pool.submit
+    Pool.submit = lambda pool, job, delay=0: submit(pool, job, delay / SPEED)
 
 
 class Disk:

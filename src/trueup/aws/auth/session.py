@@ -11,6 +11,7 @@ import botocore.session
 import urllib3
 from botocore.config import Config
 
+from trueup.aws.auth.call_log import log_calls
 from trueup.aws.auth.replies import check_replies
 from trueup.diagnostics import Error
 from trueup.environment import Environment
@@ -27,6 +28,7 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
         self._settings = settings
         self.environment = environment
         check_replies(self)
+        log_calls(self)
 
     def create_client(self, service_name: str, config: Any = None, **options: Any) -> Any:
         settings, endpoint = self._settings, self._endpoint(service_name)

@@ -12,7 +12,9 @@ import grpc
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
+from trueup.concurrency import start_thread
 from trueup.diagnostics import Error
+from trueup.logs import Log
 from trueup.providers.plugin.process import Process
 
 # gRPC's C core takes these from the C environment alone, when the first channel opens. `putenv` leaves
@@ -39,6 +41,8 @@ OPTIONS = [
     ("grpc.enable_retries", 0),
 ]
 
+_log = Log("trueup.plugin")
+
 
 class Unimplemented(Error):
     """The provider is older than the call."""
@@ -52,7 +56,7 @@ class Connection:
         self._crash: Error | None = None
         self._lock = threading.Lock()
         self._service = self._reflect(f"tfplugin{self._protocol}.Provider")
-        threading.Thread(target=self._discard_output, daemon=True).start()
+        start_thread(self._discard_output)
 
     def call(self, name: str, /, **fields: Any) -> Any:
         """Leaves out the fields that are None, or that this provider is too old to know."""
@@ -64,12 +68,17 @@ class Connection:
         request = message_factory.GetMessageClass(method.input_type)(
             **{key: value for key, value in fields.items() if key in known and value is not None}
         )
+        started = time.monotonic()
+        about = {"provider": self._process.name, "method": name, "type": fields.get("type_name")}
+        _log.debug("Plugin call", **about)
         try:
             reply = self._channel.unary_unary(f"/{self._service.full_name}/{name}")(
                 request.SerializeToString()
             )
         except grpc.RpcError as error:
+            _log.debug("Plugin call failed", **about, error=error.code().name)
             raise self._explain(name, error) from None
+        _log.debug("Plugin reply", **about, seconds=time.monotonic() - started)
         return message_factory.GetMessageClass(method.output_type).FromString(reply)
 
     def close(self) -> None:

@@ -14,10 +14,13 @@ import time
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import IO, NamedTuple
 
+from trueup.concurrency import start_thread
 from trueup.diagnostics import Error
 from trueup.environment import Environment
+from trueup.logs import DEBUG, LEVELS, OFF, Log, level_name
 from trueup.providers.plugin.secrets import environment_secrets
 
 # A public constant, by which a provider knows that it was started as a plugin.
@@ -35,7 +38,10 @@ exec "$0" 3<&-
 """
 
 LOG_LINE = re.compile(r'\{"@|\d{4}[-/]\d\d[-/]\d\d|\[(TRACE|DEBUG|INFO|WARN|ERROR)\]')
+LOG_LEVEL = re.compile(r'"@level":"(trace|debug|info|warn|error)"|\[(TRACE|DEBUG|INFO|WARN|ERROR)\]')
 CRASH_LINE = re.compile(r"panic: |fatal error: |Traceback ")
+
+_log, _provider_log = Log("trueup.plugin"), Log("provider.plugin")
 
 
 class Handshake(NamedTuple):
@@ -62,8 +68,9 @@ class Process:
             env=_environment(environment.variables, name, self._folder),
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         )
-        self._reader = threading.Thread(target=self._keep_tail, args=[self._child.stderr], daemon=True)
-        self._reader.start()
+        _log.info("Plugin started", provider=name, pid=self._child.pid)
+        assert self._child.stderr
+        self._reader = start_thread(partial(self._keep_tail, self._child.stderr))
 
     def handshake(self, stopped: threading.Event) -> Handshake:
         fields = self._first_line(stopped).split("|")
@@ -77,7 +84,8 @@ class Process:
             )
         if network != "unix":
             raise self.failure("Incompatible provider", f"it listens on {network}, not on a Unix socket")
-        threading.Thread(target=_discard, args=[self._child.stdout], daemon=True).start()
+        assert self._child.stdout
+        start_thread(partial(_discard, self._child.stdout))
         return Handshake(int(version), f"unix:{address}")
 
     def hide(self, secrets: Iterable[str]) -> None:
@@ -87,9 +95,7 @@ class Process:
         """Ends the process, and describes it with its last words."""
         self.kill()
         self._reader.join(1)
-        tail = "\n".join(f"  {line}" for line in list(self._tail))
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            tail = tail.replace(secret, "(sensitive value)")
+        tail = self._hidden("\n".join(f"  {line}" for line in list(self._tail)))
         tail = "\n".join(line[:300] for line in tail.splitlines())
         words = f" Its last output:\n\n{tail}" if tail else ""
         return Error(title, f'The provider "{self.name}" failed: {cause}.{words}')
@@ -117,6 +123,16 @@ class Process:
         self._child.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
 
+    def _hidden(self, text: str) -> str:
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, "(sensitive value)")
+        return text
+
+    def _log_line(self, line: str) -> None:
+        found = LOG_LEVEL.search(line)
+        level = LEVELS[(found[1] or found[2]).upper()] if found else DEBUG
+        _provider_log.write(level, "Output", {"provider": self.name, "line": self._hidden(line)})
+
     def _first_line(self, stopped: threading.Event) -> str:
         assert self._child.stdout
         descriptor, data = self._child.stdout.fileno(), b""
@@ -138,6 +154,8 @@ class Process:
         with stream:
             for raw in stream:
                 line = raw.decode(errors="replace").rstrip()
+                if line and _provider_log.level < OFF:
+                    self._log_line(line)
                 if not crashed and CRASH_LINE.match(line):
                     self._tail.clear()
                     crashed = True
@@ -167,6 +185,6 @@ def _environment(environ: Mapping[str, str], name: str, folder: str) -> dict[str
         "PLUGIN_PROTOCOL_VERSIONS": "5,6",
         "PLUGIN_UNIX_SOCKET_DIR": folder,
         "TMPDIR": folder,  # where older providers put their socket
-        "TF_LOG_SDK": "off",
-        f"TF_LOG_PROVIDER_{name.upper().replace('-', '_')}": "off",
+        "TF_LOG_SDK": level_name(_provider_log.level),
+        f"TF_LOG_PROVIDER_{name.upper().replace('-', '_')}": level_name(_provider_log.level),
     }

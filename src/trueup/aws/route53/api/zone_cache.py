@@ -12,7 +12,7 @@ from trueup.aws.route53.api.client import PAGE, Client, Refused
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.batching import RecordChange
 from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
-from trueup.aws.route53.jobs import every
+from trueup.concurrency import map_or_raise
 from trueup.diagnostics import Error
 
 _LANES = 4
@@ -77,7 +77,7 @@ class LiveZone:
             if missing and (self.count <= PAGE or len(escaped) * PAGE >= self.count):
                 self._scan()
             elif missing:
-                every(self._walk, _lanes([name for name in missing if "\\" not in name]))
+                map_or_raise(self._walk, _lanes([name for name in missing if "\\" not in name]))
                 self._walk(escaped)
 
     def reload(self, wanted: Iterable[str]) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names, txt
 from trueup.aws.route53.dns.recordset import RecordSet, fitted, fitted_target, same
-from trueup.aws.route53.jobs import every
 from trueup.aws.route53.resources import absent_values, record_rules
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import (
@@ -21,6 +20,7 @@ from trueup.aws.route53.resources.record_values import (
     parse_id,
     to_set,
 )
+from trueup.concurrency import map_or_raise
 from trueup.diagnostics import Error, has_errors
 from trueup.providers.protocol import ImportObject, Planned, Propose, ProviderObject
 from trueup.values.model import List, Object, Path, Set, Unknown, Value
@@ -40,7 +40,7 @@ def preload(zones: LiveZones, records: Iterable[Mapping[str, Any]]) -> None:
         if zone := zones.find(zone_id):
             zone.load(names.expand(name, zone.name) for name in wanted[zone_id])
 
-    every(load, wanted)
+    map_or_raise(load, wanted)
 
 
 def refresh(zones: LiveZones, stored: ProviderObject) -> ProviderObject | None:

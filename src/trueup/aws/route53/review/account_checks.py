@@ -10,11 +10,11 @@ from trueup.aws.route53.api.client import Client, Refused
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
-from trueup.aws.route53.jobs import each
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.review.claims import Claim, target_zone, zone_key
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.types import ZONE
+from trueup.concurrency import map_or_errors
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic
 from trueup.providers.changes import Action, Change, PlanView
@@ -58,7 +58,7 @@ def health_checks(client: Client, writes: Sequence[Change], plan_view: PlanView)
     fault = Diagnostic(
         "No such health check", "This account has none with that id.", path=("health_check_id",)
     )
-    for addresses, result in zip(users.values(), each(fetch, users), strict=True):
+    for addresses, result in zip(users.values(), map_or_errors(fetch, users), strict=True):
         if isinstance(result, Refused) and result.code == "NoSuchHealthCheck":
             yield from ((address, fault) for address in addresses)
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.jobs import every
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.review import account_checks
@@ -16,6 +15,7 @@ from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone,
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.review.zone_review import ZoneReview
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
+from trueup.concurrency import map_or_raise
 from trueup.config.addresses import Address
 from trueup.providers.changes import Action, Change, PlanView, Review
 from trueup.values.model import Unknown
@@ -42,7 +42,9 @@ def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmp
             found.together_if_possible += _might_meet(zone_unknown, plan)
         return found
 
-    whole = _merged(every(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])]))
+    whole = _merged(
+        map_or_raise(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])])
+    )
     deleters = _deleters(plan_view)
     whole.after += _sets_after_zones(mine, [zone for found in deleters.values() for zone in found])
     for id, (first, *others) in deleters.items():
