@@ -26,6 +26,7 @@ from trueup.config.modules.module_tree import (
 from trueup.config.modules.provider_wiring import Wiring, spellings
 from trueup.config.versions import allows, for_modules
 from trueup.diagnostics import Error, Range, did_you_mean, has_errors, in_order
+from trueup.environment import Environment
 from trueup.hcl.syntax import Block
 from trueup.lang.type_constraints import read_type
 
@@ -34,34 +35,45 @@ def load(
     directory: str = ".",
     modules: Mapping[ModulePath, InstalledModule] = MappingProxyType({}),
     files: Mapping[str, str] | None = None,
+    *,
+    environment: Environment | None = None,
 ) -> Config:
     """With `files`, as from a saved plan, nothing is read from disk."""
+    environment = environment or Environment.read()
 
     def locate(path: ModulePath, call: CallOutline, caller: str) -> str:
         if call.source.kind == "local":
             return local_directory(call, caller)
         installed = modules.get(path)
         folder = os.path.normpath(os.path.join(directory, installed.directory)) if installed else ""
-        if installed is None or (files is None and not os.path.isdir(folder)):
+        if installed is None or (files is None and not os.path.isdir(environment.path(folder))):
             raise Error("Module not installed", 'Run "trueup init" to fetch it.', call.block.range)
         if not is_current(installed, call):
             detail = 'Its source or version is not that of the installed copy. Run "trueup init".'
             raise Error("Module has changed", detail, call.block.range)
         return folder
 
-    return load_with(locate, directory, files=files)
+    return load_with(locate, directory, files=files, environment=environment)
 
 
-def load_module(directory: str = ".", path: ModulePath = ()) -> Module:
+def load_module(
+    directory: str = ".", path: ModulePath = (), *, environment: Environment | None = None
+) -> Module:
     """One folder, without the modules that it calls."""
-    return load_with(lambda *_: None, directory, path).root
+    return load_with(lambda *_: None, directory, path, environment=environment).root
 
 
 def load_with(
-    locate: Locate, directory: str = ".", path: ModulePath = (), files: Mapping[str, str] | None = None
+    locate: Locate,
+    directory: str = ".",
+    path: ModulePath = (),
+    files: Mapping[str, str] | None = None,
+    *,
+    environment: Environment | None = None,
 ) -> Config:
-    report = Problems(is_saved=files is not None)
-    reader = Files(report, files)
+    environment = environment or Environment.read()
+    report = Problems(is_saved=files is not None, in_sandbox=bool(environment.sandbox))
+    reader = Files(report, environment.directory, files)
     outline = read_outline(report, reader, directory, path, locate)
     if not reader.is_whole:  # whatever else seems to be missing may be in the broken file
         raise Error.of(in_order(report.diagnostics))

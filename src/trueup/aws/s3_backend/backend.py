@@ -109,7 +109,7 @@ class BucketLog:
 class S3Backend(Store):
     def __init__(self, bucket: Bucket, key: str, use_lockfile: bool) -> None:
         self._log = BucketLog(bucket, key)
-        super().__init__(bucket.url(key), self._log)
+        super().__init__(bucket.url(key), self._log, bucket.environment.directory)
         self._bucket = bucket
         self._key = key
         self._digest_key = f"{key}-md5"

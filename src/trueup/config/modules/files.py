@@ -42,10 +42,11 @@ def is_override(path: str) -> bool:
 class Files:
     """Reads from disk, or only from the texts that a saved plan carries."""
 
-    def __init__(self, report: Problems, saved: Mapping[str, str] | None = None) -> None:
+    def __init__(self, report: Problems, base: str, saved: Mapping[str, str] | None = None) -> None:
         self.texts: dict[str, str] = {}
         self.is_whole = True  # whether every file could be parsed
         self._report = report
+        self._base = base  # where relative paths start
         self._saved = saved
         self._folders: dict[str, list[Block]] = {}
 
@@ -68,7 +69,8 @@ class Files:
             names = [name for folder, name in map(os.path.split, self._saved) if (folder or ".") == directory]
         else:
             try:
-                names = [entry.name for entry in os.scandir(directory) if not entry.is_dir()]
+                entries = os.scandir(os.path.join(self._base, directory))
+                names = [entry.name for entry in entries if not entry.is_dir()]
             except (OSError, ValueError) as error:
                 cause = error.strerror if isinstance(error, OSError) else error
                 raise Error(

@@ -17,10 +17,10 @@ class InstalledModule(NamedTuple):
     directory: str
 
 
-def read_manifest(data_dir: str = ".terraform") -> dict[ModulePath, InstalledModule]:
+def read_manifest(data_dir: str = ".terraform", base: str = "") -> dict[ModulePath, InstalledModule]:
     path = _path(data_dir)
     try:
-        with open(path, "rb") as file:
+        with open(os.path.join(base, path), "rb") as file:
             records = json.loads(file.read() or "{}").get("Modules") or []
         return {
             tuple(r["Key"].split(".")): InstalledModule(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass, field
 
@@ -99,7 +98,7 @@ def _read_inner(report: Problems, settings: TerraformBlock, block: Block, is_roo
         kind = block.labels[0] if block.labels else "cloud"
         settings.backend = BackendBlock(kind, block.range, block.body)
         # In the sandbox the state is local, whatever the block says.
-        if kind not in ("local", "s3") and not os.environ.get("TRUEUP_SANDBOX"):
+        if kind not in ("local", "s3") and not report.in_sandbox:
             what = f'the "{kind}" backend' if block.labels else "the cloud block (HCP Terraform)"
             report.refuse(what, 'Move the state to the "s3" or the "local" backend first.', block.range)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
@@ -12,6 +11,7 @@ from trueup.config.model import Provisioner
 from trueup.config.schema import Field, Schema
 from trueup.diagnostics import Error
 from trueup.engine.runtime.context import RunContext
+from trueup.environment import Environment
 from trueup.lang.scope import Scope
 from trueup.values.marks import unmark
 from trueup.values.model import Object, Value
@@ -59,13 +59,13 @@ async def provision(
         if secret:
             say("(output suppressed due to sensitive value in config)")
         failure = await context.scheduler.offload(
-            partial(_execute, config, (lambda _: None) if secret else say)
+            partial(_execute, config, context.environment, (lambda _: None) if secret else say)
         )
         if failure and provisioner.on_failure == "fail":
             raise Error("local-exec provisioner error", failure, provisioner.range)
 
 
-def _execute(config: Object, say: Callable[[str], None]) -> str:
+def _execute(config: Object, environment: Environment, say: Callable[[str], None]) -> str:
     """Gives what went wrong, if anything did."""
     import subprocess
 
@@ -75,8 +75,8 @@ def _execute(config: Object, say: Callable[[str], None]) -> str:
     try:
         with subprocess.Popen(
             command,
-            cwd=config["working_dir"] or None,
-            env=os.environ | added,
+            cwd=environment.path(config["working_dir"] or ""),
+            env={**environment.variables, **added},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

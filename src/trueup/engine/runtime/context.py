@@ -9,6 +9,7 @@ from trueup.engine.graph.build import Graph
 from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.scheduler import Scheduler
+from trueup.environment import Environment
 from trueup.values.model import Value
 from trueup.values.ops import find
 
@@ -21,6 +22,7 @@ class RunContext:
     workspace: str
     observer: Observer
     provisioners: bool  # whether they may run
+    environment: Environment = field(default_factory=Environment.read)
     scheduler: Scheduler = field(default_factory=Scheduler)
     secrets: set[str] = field(default_factory=set)  # every sensitive text that the run has met
 

@@ -66,7 +66,9 @@ class _GuardedLog:
 class Store(ABC):
     """A `Backend`, given a place for bytes and a lock."""
 
-    def __init__(self, name: str, log: Log) -> None:
+    def __init__(self, name: str, log: Log, base: str) -> None:
+        """`base` is the working directory, where a state that cannot be saved is left."""
+        self.base = Path(base)
         self.name = name
         self.journal = StampedJournal(_GuardedLog(log, self._require_lock), self._stored)
         self.on_wait: Callable[[str], None] | None = None  # told once who has the lock
@@ -205,8 +207,8 @@ class Store(ABC):
         # One left by an earlier run may be the only copy of what that run did.
         paths = (Path(f"errored.{number}.tfstate" if number else "errored.tfstate") for number in count())
         try:
-            self._rescue = self._rescue or next(path for path in paths if not path.exists())
-            write_private(self._rescue, data)
+            self._rescue = self._rescue or next(path for path in paths if not (self.base / path).exists())
+            write_private(self.base / self._rescue, data)
         except OSError as failure:
             return Unsaved(
                 title,

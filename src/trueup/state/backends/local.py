@@ -100,16 +100,21 @@ class FileLog:
 
 class LocalBackend(Store):
     def __init__(
-        self, path: str | Path = STATE_FILE, backup_path: str | None = None, guard: Guard = _allow
+        self,
+        path: str | Path = STATE_FILE,
+        backup_path: str | None = None,
+        guard: Guard = _allow,
+        base: str = "",
     ) -> None:
         """The backup goes beside the state unless a path is given; "-" turns it off."""
-        self._path = Path(os.path.realpath(path))  # a link stays a link, and its target is what is locked
-        super().__init__(str(path), FileLog(Path(f"{self._path}.journal")))
-        self._info = Path(path).with_name(f".{Path(path).name.removeprefix('.')}.lock.info")
+        place = Path(base, path)  # `path` stays its name
+        self._path = Path(os.path.realpath(place))  # a link stays a link, and its target is what is locked
+        super().__init__(str(path), FileLog(Path(f"{self._path}.journal")), base)
+        self._info = place.with_name(f".{place.name.removeprefix('.')}.lock.info")
         self._guard = guard
         for used in (self._path, Path(f"{self._path}.journal"), self._info):
             guard(used)
-        if os.path.exists(path) and not self._path.is_file():  # a write would replace a device or a pipe
+        if os.path.exists(place) and not self._path.is_file():  # a write would replace a device or a pipe
             raise Error("Failed to read the state", f"{path} is not a regular file.")
         self.back_up_to(backup_path or f"{path}.backup")
         self._backed_up = False
@@ -120,12 +125,12 @@ class LocalBackend(Store):
     def back_up_to(self, path: str) -> None:
         self._backup = None if path == "-" else Path(path)
         if self._backup:
-            self._guard(self._backup)
+            self._guard(self.base / self._backup)
 
     def require_whole(self) -> None:
         """Terraform empties the file before it writes, so a crash or a full disk can leave it empty."""
         backup = Path(f"{self.name}.backup")
-        if _size(self._path) == 0 and _size(backup) and not self._is_locked():
+        if _size(self._path) == 0 and _size(self.base / backup) and not self._is_locked():
             raise Damaged(
                 "The state is damaged",
                 f"{self.name} is empty, but {backup} is not.\nCopy the backup over it, or delete the empty "
@@ -191,7 +196,7 @@ class LocalBackend(Store):
     def _back_up(self) -> None:
         if self._backup and not self._backed_up and _size(self._path):
             with _reporting("Failed to save the state", f"write the backup {self._backup}"):
-                write_private(self._backup, self._pieces())
+                write_private(self.base / self._backup, self._pieces())
         self._backed_up = True
 
     def retire(self) -> None:
@@ -245,7 +250,7 @@ class LocalBackend(Store):
                         os.close(descriptor)
         self._backed_up = False
         with suppress(OSError):  # neither step is needed for the lock to hold
-            for path in filter(None, (self._path, self._backup)):
+            for path in filter(None, (self._path, self._backup and self.base / self._backup)):
                 for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
                     leftover.unlink()
             with open(self._info, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -289,7 +294,9 @@ class LocalWorkspaces:
         directory: str | None = None,
         backup: str | None = None,
         guard: Guard = _allow,
+        base: str = "",
     ) -> None:
+        self._base = base
         self._path = path or STATE_FILE
         self._directory = Path(directory or f"{STATE_FILE}.d")
         self._backup = backup
@@ -297,17 +304,16 @@ class LocalWorkspaces:
 
     def names(self) -> list[str]:
         with _reporting("Failed to list the workspaces", f"read {self._directory}"):
-            found = (
-                {p.name for p in self._directory.iterdir() if p.is_dir()} if self._directory.is_dir() else ()
-            )
+            folder = Path(self._base, self._directory)
+            found = {p.name for p in folder.iterdir() if p.is_dir()} if folder.is_dir() else ()
         return [DEFAULT_WORKSPACE, *sorted(name for name in found if name != DEFAULT_WORKSPACE)]
 
     def open(self, name: str) -> LocalBackend:
         path = self._path if name == DEFAULT_WORKSPACE else self._directory / name / STATE_FILE
-        return LocalBackend(path, self._backup, self._guard)
+        return LocalBackend(path, self._backup, self._guard, self._base)
 
     def delete(self, name: str) -> None:
         import shutil
 
         with _reporting("Failed to delete the workspace", f"remove {self._directory / name}"):
-            shutil.rmtree(self._directory / name)
+            shutil.rmtree(Path(self._base, self._directory, name))
