@@ -3,12 +3,13 @@ PYTHON ?= python3
 # Most of the suite's time is spent waiting on the AWS provider's own sleeps.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(16, 3 * os.cpu_count()))')
 PYTEST = .venv/bin/pytest -n $(WORKERS) --maxschedchunk 1
+INSTALL = .venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 # Or every test process compiles the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-all quick lint demo demo-ec2 bench tools
+.PHONY: test test-all quick lint coverage hooks constraints demo demo-ec2 bench tools
 
 test: tools
 	$(PYTEST) -m 'not thorough' $(ARGS)
@@ -24,6 +25,24 @@ lint: .venv/dev
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy src scripts
 	.venv/bin/lint-imports
+
+coverage: tools .venv/group-coverage
+	rm -rf .coverage
+	.venv/bin/coverage run -m pytest -n $(WORKERS) --maxschedchunk 1 -m 'not thorough' $(ARGS)
+	.venv/bin/coverage combine --quiet
+	.venv/bin/coverage html --quiet
+	.venv/bin/coverage report
+
+hooks: .venv/dev .venv/group-hooks
+	.venv/bin/pre-commit install
+
+# One file for every supported Python and system. It installs uv alone, as the old pins may no longer fit.
+UPGRADE ?= --upgrade
+constraints: | .venv/bin/python
+	$(INSTALL) uv
+	.venv/bin/uv pip compile --quiet --universal --python-version 3.11 $(UPGRADE) --no-annotate \
+		--custom-compile-command 'make constraints' --output-file constraints.txt pyproject.toml \
+		--all-extras --group dev --group constraints --group coverage --group hooks
 
 demo: .venv/base
 	.venv/bin/trueup sandbox examples/white-label -- sh demo.sh
@@ -48,12 +67,16 @@ tools: .venv/dev
 	$(PYTHON) -m venv .venv
 
 # pip reads dependency groups from 25.1 on.
-.venv/base: pyproject.toml | .venv/bin/python
+.venv/base: pyproject.toml constraints.txt | .venv/bin/python
 	.venv/bin/python -m pip --version >/dev/null 2>&1 || .venv/bin/python -m ensurepip
 	.venv/bin/python -m pip install --quiet 'pip>=25.1'
-	.venv/bin/python -m pip install --quiet --no-compile --editable '.[sandbox]'
+	$(INSTALL) --editable '.[sandbox]'
 	touch $@
 
 .venv/dev: .venv/base
-	.venv/bin/python -m pip install --quiet --no-compile --group dev
+	$(INSTALL) --group dev
+	touch $@
+
+.venv/group-%: .venv/base
+	$(INSTALL) --group $*
 	touch $@
