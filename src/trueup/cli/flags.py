@@ -13,6 +13,8 @@ import click
 
 from trueup.cli.command_table import COMMANDS
 from trueup.diagnostics import Error, did_you_mean
+from trueup.environment import Environment
+from trueup.logs import start_logging
 from trueup.values.durations import nanoseconds
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -128,6 +130,7 @@ def run(name: str, arguments: list[str]) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    _start_log(Environment.read())
     found = load(name)
     try:
         with found.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:
@@ -141,6 +144,12 @@ def run(name: str, arguments: list[str]) -> int:
         path = error.ctx.command_path if error.ctx else f"trueup {name}"
         detail = f'{error.format_message()}\nRun "{path} -help" to see what it takes.'
         raise Error("Invalid command line", detail) from None
+
+
+def _start_log(environment: Environment) -> None:
+    path = environment.log_path and os.path.join(environment.started_in, environment.log_path)
+    for fault in start_logging(environment.log, environment.log_provider, path):
+        click.echo(f"Warning: {fault}", err=True)
 
 
 def _from_environment(context: click.Context) -> list[str]:

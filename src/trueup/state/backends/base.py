@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Protocol
 
+from trueup import logs
 from trueup.diagnostics import Error
 from trueup.state.backends.locks import Conflict, Locked, changed_meanwhile, new_id, new_info
 from trueup.state.files import write_private
@@ -131,7 +132,9 @@ class Store(ABC):
                     raise
                 if self.on_wait and attempt == 0:
                     self.on_wait(locked.who)
-            time.sleep(min(0.25 * 2 ** min(attempt, 5), left))
+            seconds = min(0.25 * 2 ** min(attempt, 5), left)
+            logs.Log("trueup.state").info("Waiting for the lock", seconds=seconds)
+            time.sleep(seconds)
 
     def read(self) -> State:
         self._last = parse(self._load_as_expected(), self.name)
