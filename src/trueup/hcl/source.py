@@ -9,10 +9,11 @@ from trueup.diagnostics import Error, Range, Source
 MAX_BYTES = 64 * 1024 * 1024
 
 
-def read_source(path: str | os.PathLike[str]) -> Source:
+def read_source(path: str | os.PathLike[str], base: str = "") -> Source:
+    """A relative path starts at `base`, which is no part of the source's name."""
     name = os.fspath(path)
     try:
-        with open(name, "rb") as file:
+        with open(os.path.join(base, name), "rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Error("Failed to read file", f"{name} cannot be read: {error.strerror}.") from None

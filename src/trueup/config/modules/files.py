@@ -80,7 +80,7 @@ class Files:
         return sorted(name for name in names if name.endswith(endings) and not name.startswith("."))
 
     def _read(self, path: str) -> list[Block]:
-        source = read_source(path) if self._saved is None else Source(path, self._saved[path])
+        source = read_source(path, self._base) if self._saved is None else Source(path, self._saved[path])
         if path.endswith((".tofu", ".tofu.json")):
             self._report.refuse(
                 ".tofu files", f"{TERRAFORM_ONLY} Rename the file to .tf.", Range(source, 0, 0)

@@ -80,7 +80,7 @@ def by_provider_instance(
             raise Error(
                 "Unknown journal entry",
                 "An entry names no provider. If a newer trueup wrote it, finish with that version. "
-                "If not, check DNS by hand, then delete the journal.",
+                "If not, check the resources by hand, then delete the journal.",
             )
         found.setdefault(
             pool.provider_instance(parse_provider_address(entry["provider"]), entry["route"]), []
