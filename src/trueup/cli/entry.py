@@ -35,9 +35,9 @@ def _report_errors(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 1
     except (Exception, KeyboardInterrupt) as exception:
-        from trueup.cli.terminal import report_failure
+        from trueup.cli.views import current_view
 
-        report_failure(exception)
+        current_view().failed(exception)
         if isinstance(exception, KeyboardInterrupt):
             os._exit(1)  # an ordinary exit would wait for the calls that were just abandoned
         return 1

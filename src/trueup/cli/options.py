@@ -10,6 +10,9 @@ import click
 
 from trueup.cli.flags import GIVEN, Duration, F, switch
 
+# What the commands that edit a state lack.
+REMOTE_ONLY = {"-ignore-remote-version": "It is for HCP Terraform."}
+
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:

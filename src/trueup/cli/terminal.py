@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from trueup.diagnostics import Diagnostic, explain
+from trueup.diagnostics import Diagnostic
 from trueup.render.diagnostics import diagnostics_text
 from trueup.render.style import bold, plain
 
@@ -79,11 +79,3 @@ def ask(question: str, description: str = "", *, secret: bool = False) -> str | 
 def confirm(question: str, description: str = "") -> bool:
     answer = ask(question, f"{description}\nOnly 'yes' will be accepted.".strip())
     return answer is not None and answer.strip() == "yes"
-
-
-def report_failure(exception: BaseException) -> None:
-    from trueup.state.backends.base import Unsaved
-
-    if isinstance(exception, Unsaved):
-        say(exception.state, stream=sys.stderr)
-    report(explain(exception))

@@ -20,7 +20,7 @@ from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.secrets import Secrets
 from trueup.lang.scope import Scope
-from trueup.providers.changes import Action
+from trueup.providers.changes import Change
 from trueup.providers.protocol import Catalog, Provider
 from trueup.state.model import State
 from trueup.values.model import Value
@@ -122,30 +122,6 @@ class Engine:
         self.store_recovered(backend)
         return apply_plan(self.context, plan, backend)
 
-    def settle(self, plan: Plan, outcome: Outcome) -> Plan | None:
-        """What more follows from an apply, if anything does."""
-        if plan.options.mode != "normal" or not outcome.unsettled:
-            return None
-        self.expire()
-        further = self.plan(
-            outcome.state, Options(refresh=False, targets=plan.options.targets), set(outcome.unsettled)
-        )
-        return None if further.is_empty and not further.errored else further
-
-    def may_settle(self, further: Plan, after: Plan) -> bool:
-        """Whether a round changes only DNS records, outputs, and what the plan before it put off."""
-        from trueup.engine.evaluation.effect_links import provider_instance_of
-
-        deferred = {deferred.resource for deferred in after.deferred}
-        replaced = {change.address for change in after.changes if change.deletes}
-        return all(
-            change.action is Action.READ
-            or change.address.resource in deferred
-            or (change.action is Action.DELETE and change.address._replace(deposed="") in replaced)
-            or change.address.type in provider_instance_of(self._pool, change).provider.settling_types
-            for change in further.pending
-        )
-
     def expire(self) -> None:
         """Has the providers forget what they have read."""
         for provider in self._pool.opened:
@@ -181,6 +157,11 @@ class Engine:
     def provider(self, state: State, address: ProviderAddress, type: str) -> Provider:
         """The one that serves a resource type, configured."""
         return self._state_walk(state).configured(self._pool.instance_for(address, "managed", type))
+
+    def provider_of(self, change: Change) -> Provider:
+        from trueup.engine.evaluation.effect_links import provider_instance_of
+
+        return provider_instance_of(self._pool, change).provider
 
     def schema(self, address: Address, provider: ProviderAddress) -> Schema:
         return self._pool.service(provider, address.mode, address.type).schema

@@ -23,13 +23,8 @@ from trueup.values.model import Value
 from trueup.values.ops import is_null, type_text
 from trueup.values.text import go_quote
 from trueup.values.types import STRING, ObjectType, Primitive, Type
+from trueup.workdir.backend_types import BackendType, backend_type
 from trueup.workdir.data_dir import data_dir
-
-_LOCAL = ObjectType({"path": STRING, "workspace_dir": STRING})
-_WAYS_OUT = dict.fromkeys(
-    ("role_arn", "session_name", "external_id", "assume_role_duration_seconds", "assume_role_policy"),
-    " Put it in assume_role = { ... }.",
-) | dict.fromkeys(("state_tags", "lock_tags"), " Only OpenTofu has it.")
 
 
 class BackendSettings(NamedTuple):
@@ -43,28 +38,17 @@ class BackendSettings(NamedTuple):
 IMPLICIT = BackendSettings("local", {})
 
 
-def _arguments_of(backend: str) -> ObjectType:
-    if backend == "local":
-        return _LOCAL
-    if backend == "s3":
-        from trueup.aws.s3_backend.settings import BACKEND_SCHEMA
-
-        return BACKEND_SCHEMA.type
-    raise Error(
-        "Unsupported feature",
-        f'trueup does not support the "{backend}" backend. Move the state to "s3" or "local" with Terraform.',
-    )
-
-
-def _argument(name: str, value: Value, within: ObjectType, range: Range | None = None) -> Any:
+def _argument(name: str, value: Value, backend: BackendType, range: Range | None = None) -> Any:
+    within = backend.arguments
     if is_null(value):
         return None
     if name not in within.attributes:
-        hint = _WAYS_OUT.get(name) or did_you_mean(name, within.attributes)
+        hint = backend.hints.get(name) or did_you_mean(name, within.attributes)
         raise Error("Unsupported argument", f'The backend takes no argument named "{name}".{hint}', range)
     type = within.attributes[name]
     if isinstance(type, ObjectType) and isinstance(value, dict):
-        return _without_nulls({key: _argument(key, item, type, range) for key, item in value.items()})
+        nested = backend._replace(arguments=type)
+        return _without_nulls({key: _argument(key, item, nested, range) for key, item in value.items()})
     try:
         return plain_json(convert(value, type))
     except ConversionError:
@@ -77,44 +61,44 @@ def _without_nulls(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in sorted(arguments.items()) if value is not None}
 
 
-def from_value(backend: str, arguments: Mapping[str, Value]) -> BackendSettings:
-    type = _arguments_of(backend)
-    return BackendSettings(backend, _without_nulls({n: _argument(n, v, type) for n, v in arguments.items()}))
+def from_value(name: str, arguments: Mapping[str, Value]) -> BackendSettings:
+    backend = backend_type(name)
+    return BackendSettings(name, _without_nulls({n: _argument(n, v, backend) for n, v in arguments.items()}))
 
 
 def from_block(block: BackendBlock, overrides: Iterable[str] = ()) -> BackendSettings:
-    type = _arguments_of(block.type)
-    arguments = _body(block.body, type)
+    backend = backend_type(block.type)
+    arguments = _body(block.body, backend)
     for text in overrides:
-        arguments |= _override(text, type)
+        arguments |= _override(text, backend)
     return BackendSettings(block.type, _without_nulls(arguments))
 
 
-def _body(body: Body, type: ObjectType) -> dict[str, Any]:
+def _body(body: Body, backend: BackendType) -> dict[str, Any]:
     attributes, blocks = content(body, {})
     for block in blocks:
-        hint = " Assign it with an equals sign." if block.type in type.attributes else ""
+        hint = " Assign it with an equals sign." if block.type in backend.arguments.attributes else ""
         raise Error(
             "Unsupported block type", f'The backend takes no "{block.type}" block.{hint}', block.range
         )
     return {
-        name: _argument(name, literal_value(a.expression), type, a.range) for name, a in attributes.items()
+        name: _argument(name, literal_value(a.expression), backend, a.range) for name, a in attributes.items()
     }
 
 
-def _override(text: str, type: ObjectType) -> dict[str, Any]:
+def _override(text: str, backend: BackendType) -> dict[str, Any]:
     name, equals, value = text.partition("=")
     if not text:
         return {}
     if not equals:
         # Under this name its lines, which may hold keys, are not quoted in errors.
         source = Source(f"<value of -backend-config={text}>", read_source(text).text)
-        return _body((parse_json_file if text.endswith(".json") else parse_file)(source), type)
+        return _body((parse_json_file if text.endswith(".json") else parse_file)(source), backend)
     name = name.strip()
-    if isinstance(type.attributes.get(name, STRING), Primitive):
-        return {name: _argument(name, value, type)}
+    if isinstance(backend.arguments.attributes.get(name, STRING), Primitive):
+        return {name: _argument(name, value, backend)}
     expression = parse_expression(Source(f"<value for -backend-config {name}>", value))
-    return {name: _argument(name, literal_value(expression), type)}
+    return {name: _argument(name, literal_value(expression), backend)}
 
 
 class Remembered(NamedTuple):
@@ -134,7 +118,7 @@ class Remembered(NamedTuple):
     def describes(self, block: BackendSettings) -> bool:
         """Whether the block is as it was then."""
         # The hash covers unset arguments too, so it differs between versions. The stored nulls name them.
-        layouts = _layout(_arguments_of(block.type)), self.config
+        layouts = _layout(backend_type(block.type).arguments), self.config
         return self.type == block.type and any(
             _covers(layout, block.arguments) and self.hash == _hash(block, layout) for layout in layouts
         )
@@ -167,7 +151,7 @@ def remember(block: BackendSettings | None, settings: BackendSettings) -> None:
     if block is None:
         _path().unlink(missing_ok=True)
         return
-    hash = _hash(block, _layout(_arguments_of(block.type)))
+    hash = _hash(block, _layout(backend_type(block.type).arguments))
     backend = {"type": settings.type, "config": settings.arguments, "hash": hash}
     _path().parent.mkdir(parents=True, exist_ok=True)
     write_private(
@@ -188,7 +172,7 @@ def _covers(layout: Any, arguments: Mapping[str, Any]) -> bool:
 
 
 def _hash(block: BackendSettings, layout: Any) -> int:
-    text = _hashed(block.arguments, _arguments_of(block.type), layout)
+    text = _hashed(block.arguments, backend_type(block.type).arguments, layout)
     return zlib.crc32(f"<{go_quote(block.type)};{text};>".encode())
 
 

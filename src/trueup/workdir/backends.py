@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from trueup.cli import terminal
 from trueup.config.model import Module
 from trueup.diagnostics import Error, warning
 from trueup.state.backends.base import Store, Workspaces
-from trueup.state.backends.local import LocalBackend, LocalWorkspaces
+from trueup.state.backends.local import LocalBackend
 from trueup.state.model import State
 from trueup.values.marks import plain
 from trueup.values.model import Value
@@ -24,20 +21,11 @@ from trueup.workdir.backend_settings import (
     recall,
     remember,
 )
+from trueup.workdir.backend_types import backend_type
+from trueup.workdir.confinement import confine, in_sandbox
 from trueup.workdir.data_dir import check_workspace_name, current_workspace, data_dir
-
-
-def _in_sandbox() -> bool:
-    return bool(os.environ.get("TRUEUP_SANDBOX"))
-
-
-def confine(path: str | Path) -> None:
-    """In the sandbox, refuses a path that leads out of the copy, by a link or otherwise."""
-    if not _in_sandbox():
-        return
-    root = os.path.realpath(os.environ.get("TRUEUP_SANDBOX_DIR") or ".")
-    if not Path(os.path.realpath(path)).is_relative_to(root):
-        raise Error("State outside the sandbox", f"{path} is outside {root}, so it may be a real state.")
+from trueup.workdir.migration import Migration, left_behind
+from trueup.workdir.view import View
 
 
 def select_workspace(name: str) -> None:
@@ -47,16 +35,11 @@ def select_workspace(name: str) -> None:
 
 
 def _workspaces(settings: BackendSettings, backup_path: str | None = None) -> Workspaces:
-    if settings.type == "local":
-        arguments = settings.arguments
-        return LocalWorkspaces(arguments.get("path"), arguments.get("workspace_dir"), backup_path, confine)
-    from trueup.aws.s3_backend.backend import S3Workspaces
-
-    return S3Workspaces(settings.arguments)
+    return backend_type(settings.type).open(settings.arguments, backup_path)
 
 
 def _settings(root: Module) -> BackendSettings:
-    if _in_sandbox():
+    if in_sandbox():
         return IMPLICIT
     remembered = recall()
     block = from_block(root.backend) if root.backend else None
@@ -66,8 +49,6 @@ def _settings(root: Module) -> BackendSettings:
         reason = "The backend block was removed"
     elif remembered is None:
         # A complete block needs no init, unless that would leave a local state behind.
-        from trueup.workdir.migration import left_behind
-
         if not left_behind(_workspaces(IMPLICIT), _workspaces(block)):
             return block
         raise Error(
@@ -110,13 +91,13 @@ def open_file(path: str, backup_path: str | None = None) -> Store:
 
 
 def _ready(store: Store) -> Store:
-    store.on_wait = lambda who: terminal.say(f"Waiting for the state lock, held by {who}.", stream=sys.stderr)
     if isinstance(store, LocalBackend):
         store.require_whole()
     return store
 
 
 def init_backend(
+    view: View,
     root: Module,
     backend_config: Sequence[str] = (),
     *,
@@ -127,18 +108,14 @@ def init_backend(
     lock: bool = True,
     lock_timeout: float = 0,
 ) -> None:
-    from trueup.workdir.migration import Migration
-
     if reconfigure and (migrate or force_copy):
         raise Error("Invalid command line", "-reconfigure copies no state, so it rules out -migrate-state.")
-    if _in_sandbox():
+    if in_sandbox():
         if root.backend:
-            terminal.say(
-                f'- In the sandbox the state is local; the "{root.backend.type}" backend is not used.'
-            )
+            view.backend_ignored(root.backend.type)
         return
     if backend_config and not root.backend:
-        terminal.report([warning("Missing backend block", "-backend-config does nothing without one.")])
+        view.diagnostics([warning("Missing backend block", "-backend-config does nothing without one.")])
     remembered = None if reconfigure else recall()
     block = from_block(root.backend) if root.backend else None
     if remembered and block and not backend_config and remembered.describes(block):
@@ -155,9 +132,9 @@ def init_backend(
             )
         destination = _workspaces(wanted)
         destination.open(current_workspace()).read()  # settings that do not work are not remembered
-        migration = Migration(force_copy, interactive, lock, lock_timeout)
+        migration = Migration(view, force_copy, interactive, lock, lock_timeout)
         migration.run(_workspaces(before), destination, retire=remembered is None)
-        terminal.say(f'- Using the "{wanted.type}" backend.')
+        view.backend_selected(wanted.type)
     if not (remembered and block and wanted == before and remembered.describes(block)):
         remember(block, wanted)
 

@@ -117,6 +117,23 @@ class Providers:
         return self._installed[source]
 
 
+def needing_a_binary(config: Config, state: State) -> set[ProviderSource]:
+    """By identity. A block counts even if it may turn out to have no instances."""
+    modules = list(config.root.walk())
+    uses = {
+        (r.provider.source, r.address.mode, r.address.type) for m in modules for r in m.resources.values()
+    }
+    uses |= {(item.provider.source, at.mode, at.type) for at, item in state.objects.items()}
+    catalog = Providers(config)
+    needed = {use[0] for use in uses if catalog.route(*use) == "plugin"}
+    calling = [text for text in config.files.values() if "provider::" in text]
+    for module in modules:
+        for name, requirement in module.requirements.items():
+            if any(f"provider::{name}::" in text for text in calling):
+                needed.add(requirement.source)
+    return {source.identity for source in needed} - {BUILT_IN}
+
+
 def _read_remote_state(type: str, config: Value, workspace: str) -> State:
     from trueup.workdir.backends import read_remote_state
 

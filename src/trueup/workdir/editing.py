@@ -15,19 +15,21 @@ from trueup.state.backends.base import Store
 from trueup.state.backends.local import LocalBackend
 from trueup.state.model import State
 from trueup.workdir.backends import open_backend, open_file
-
-REMOTE_ONLY = {"-ignore-remote-version": "It is for HCP Terraform."}
+from trueup.workdir.view import View
 
 
 def root_module() -> Module:
     return load_module(".", ())
 
 
-def open_store(state_path: str | None, backup_path: str | None = None, dated_backup: bool = False) -> Store:
+def open_store(
+    view: View, state_path: str | None, backup_path: str | None = None, dated_backup: bool = False
+) -> Store:
     """A named file is edited whatever the backend is. A dated backup is not overwritten by the next edit."""
     store = (
         open_file(state_path, backup_path) if state_path else open_backend(root_module(), None, backup_path)
     )
+    store.on_wait = view.waiting_for_lock
     if dated_backup and isinstance(store, LocalBackend) and backup_path in (None, "-"):
         paths = (f"{store.name}.{second}.backup" for second in count(int(time.time())))
         store.back_up_to(next(path for path in paths if not os.path.lexists(path)))

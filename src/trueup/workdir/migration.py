@@ -5,15 +5,11 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from trueup.cli import terminal
 from trueup.diagnostics import Error
 from trueup.state.backends.base import Store, Workspaces
 from trueup.state.backends.local import LocalBackend
-from trueup.state.model import DEFAULT_WORKSPACE, State
-
-
-def _describe(state: State) -> str:
-    return f"{len(state.objects)} objects, serial {state.serial}, lineage {state.lineage}"
+from trueup.state.model import DEFAULT_WORKSPACE
+from trueup.workdir.view import StateCopy, View
 
 
 def left_behind(source: Workspaces, destination: Workspaces) -> list[tuple[Store, Store]]:
@@ -32,6 +28,7 @@ def left_behind(source: Workspaces, destination: Workspaces) -> list[tuple[Store
 
 
 class Migration(NamedTuple):
+    view: View
     force: bool
     interactive: bool
     lock: bool
@@ -45,29 +42,22 @@ class Migration(NamedTuple):
                 if self.lock:
                     locks.enter_context(store.lock("migration", self.lock_timeout))
                 store.require_settled()
-            copies = [(old, old.read(), new, new.read()) for old, new in pairs]
+            copies = [StateCopy(old.name, old.read(), new.name, new.read()) for old, new in pairs]
             if not copies or not (self.force or self._agreed(copies)):
                 return
-            for old, state, new, present in copies:
-                if not state.is_empty or present.is_empty:
-                    new.take_over(state)
-                    terminal.say(f"- Copied {old.name} to {new.name}.")
+            for (_, new), copy in zip(pairs, copies, strict=True):
+                if not copy.state.is_empty or copy.present.is_empty:
+                    new.take_over(copy.state)
+                    self.view.state_copied(copy)
             for old, _ in pairs:
                 if retire and isinstance(old, LocalBackend):
                     old.retire()
 
-    def _agreed(self, copies: list[tuple[Store, State, Store, State]]) -> bool:
-        lines = []
-        for old, state, new, present in copies:
-            lines.append(f"{old.name} ({_describe(state)})\n  to {new.name}")
-            if not present.is_empty:
-                lines.append(f"  which OVERWRITES a state there ({_describe(present)})")
-        question = "Do you want to copy the existing state to the new backend?"
-        lines.append('Enter "yes" to copy, or "no" to use the new backend as it is.')
-        answer = terminal.ask(question, "\n".join(lines)) if self.interactive else None
-        if answer is None or answer.strip() not in ("yes", "no"):
+    def _agreed(self, copies: list[StateCopy]) -> bool:
+        answer = self.view.ask_to_copy(copies) if self.interactive else None
+        if answer is None:
             raise Error(
                 "The state was not copied",
                 "Copying needs a yes or a no. Answer the question, or pass -force-copy. Nothing was changed.",
             )
-        return answer.strip() == "yes"
+        return answer

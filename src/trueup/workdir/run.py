@@ -1,17 +1,14 @@
-"""What the commands share: the configuration, variables, backend, lock and engine of one run."""
+"""One run's set-up: its configuration, variables, backend, lock and engine."""
 
 from __future__ import annotations
 
 import os
-import signal
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from trueup.cli import terminal
 from trueup.config.addresses import ModulePath
 from trueup.config.loader import load
 from trueup.config.model import Config, Variable
@@ -25,16 +22,15 @@ from trueup.workdir.data_dir import current_workspace, data_dir
 
 if TYPE_CHECKING:
     from trueup.engine.plans.plan_file import SavedPlan
-    from trueup.render.text.progress import Progress
     from trueup.state.backends.base import Store
-
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    from trueup.workdir.view import View
 
 
 @dataclass
-class Session:
+class Run:
     """The fields are named as the shared options pass them. Each part is loaded when it is first used."""
 
+    view: View
     variables: Sequence[tuple[Literal["var", "var-file"], str]] = ()
     interactive: bool = False
     lock: bool = True
@@ -44,11 +40,12 @@ class Session:
     parallelism: int = 10
     on_empty: Literal["hold", "remove", "error"] = "hold"
     name_servers: Literal["assigned", "apex"] | None = None
-    compact_warnings: bool = False
     saved: SavedPlan | None = None  # its files and variables stand in for those of the directory
+    # Is given the function that stops the run, for as long as it can be stopped. Signals are tied in here.
+    stoppable: Callable[[Callable[[], None]], AbstractContextManager[object]] = nullcontext
     interrupted: bool = field(default=False, init=False)
     warnings: list[Diagnostic] = field(default_factory=list, init=False)  # found while loading
-    _progress: Progress | None = field(default=None, init=False)
+    _engine: Engine | None = field(default=None, init=False)
     _reported: set[Diagnostic] = field(default_factory=set, init=False)
 
     @cached_property
@@ -69,7 +66,7 @@ class Session:
         if self.saved:
             return self.saved.variables
         values, warnings = root_values(
-            self.config.root, self.variables, os.environ, _ask if self.interactive else None
+            self.config.root, self.variables, os.environ, self._ask if self.interactive else None
         )
         self.warnings += warnings
         return values
@@ -82,7 +79,13 @@ class Session:
     def backend(self) -> Store:
         from trueup.workdir.backends import open_backend
 
-        return open_backend(self.config.root, self.state_path, backup_path=self.backup_path)
+        store = open_backend(self.config.root, self.state_path, backup_path=self.backup_path)
+        store.on_wait = self.view.waiting_for_lock
+        return store
+
+    @property
+    def may_ask(self) -> bool:
+        return self.interactive and not self.interrupted
 
     def require_files(self) -> None:
         """Planning in the wrong directory must not offer to delete everything."""
@@ -96,79 +99,51 @@ class Session:
     def locked(self, operation: str) -> AbstractContextManager[None]:
         return self.backend.lock(operation, self.lock_timeout) if self.lock else nullcontext()
 
-    def engine(self, values: Mapping[str, Value] | None = None) -> Engine:
+    def engine(self, values: Mapping[str, Value] | None = None, observer: Observer | None = None) -> Engine:
         """Use it in a `with`, which ends its providers."""
         return Engine(
             self.config,
             self.values if values is None else values,
             Providers(self.config, self.parallelism, self.on_empty, self.name_servers),
             workspace=self.workspace,
-            observer=self._progress or Observer(),
+            observer=observer or Observer(),
             provisioners=not os.environ.get("TRUEUP_SANDBOX"),
         )
 
     @contextmanager
     def running(self, operation: str) -> Iterator[Engine]:
-        """An engine that shows progress, under the lock. One signal stops it gently, and a second at once."""
-        from trueup.render.text.progress import Progress
-
-        def stop(_number: int, _frame: object) -> None:
-            if self.interrupted:
-                raise KeyboardInterrupt
-            self.interrupted = True
-            engine.interrupt()
-            with suppress(OSError):
-                os.write(
-                    2, b"\nInterrupted. Waiting for the calls in flight; interrupt again to abandon them.\n"
-                )
-
-        live = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-        self._progress = Progress(terminal.say_progress, live=live)
+        """An engine that shows progress, under the lock."""
         values = self.values  # asking for them must not keep others out
-        with self.locked(operation), self.engine(values) as engine, _signals(stop):
-            try:
-                yield engine
-            finally:
-                self._pause()
+        with (
+            self.locked(operation),
+            ExitStack() as engines,  # outlasts the progress display, as ending providers takes time
+            self.view.progress() as observer,
+        ):
+            engine = self._engine = engines.enter_context(self.engine(values, observer))
+            engines.enter_context(self.stoppable(self.interrupt))
+            if self.interrupted:
+                engine.interrupt()
+            yield engine
 
-    def say(self, text: str) -> None:
-        self._pause()
-        terminal.say(text)
+    def interrupt(self) -> None:
+        """Starts nothing new, and waits for the calls in flight. Safe from any thread or a signal handler."""
+        self.interrupted = True
+        if self._engine:
+            self._engine.interrupt()
+        self.view.interrupted()
 
     def report(self, diagnostics: Iterable[Diagnostic] = ()) -> None:
-        """Leaves out what an earlier step of this run reported."""
+        self.view.diagnostics(self.unreported(diagnostics))
+
+    def unreported(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """With those of loading, and without the warnings that an earlier call gave."""
         fresh = [d for d in (*self.warnings, *diagnostics) if d.is_error or d not in self._reported]
         self._reported.update(fresh)
-        self._pause()
-        terminal.report(fresh, compact=self.compact_warnings)
+        return fresh
 
-    def confirm(self, question: str, description: str) -> bool:
-        if not self.interactive or self.interrupted:
-            return False
-        self.say("")
-        with _signals(signal.default_int_handler):
-            return terminal.confirm(question, description)
-
-    def _pause(self) -> None:
-        if self._progress:
-            self._progress.pause()
-
-
-@contextmanager
-def _signals(handler: Any) -> Iterator[None]:
-    # nohup asks for SIGHUP to be ignored.
-    numbers = [n for n in _STOPPING if n != signal.SIGHUP or signal.getsignal(n) is not signal.SIG_IGN]
-    previous = {number: signal.signal(number, handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, before in previous.items():
-            signal.signal(number, before)
-
-
-def _ask(variable: Variable) -> str:
-    answer = terminal.ask(f"var.{variable.name}", variable.description, secret=variable.sensitive)
-    if answer is None:
-        detail = f'Set "{variable.name}" with -var, -var-file or TF_VAR_{variable.name}.'
-        raise Error("No value for required variable", detail, variable.range)
-    return answer
+    def _ask(self, variable: Variable) -> str:
+        answer = self.view.ask_variable(variable)
+        if answer is None:
+            detail = f'Set "{variable.name}" with -var, -var-file or TF_VAR_{variable.name}.'
+            raise Error("No value for required variable", detail, variable.range)
+        return answer

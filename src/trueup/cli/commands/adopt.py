@@ -9,6 +9,7 @@ import click
 
 from trueup.cli import options, terminal
 from trueup.cli.flags import command
+from trueup.cli.running import new_run
 from trueup.config.addresses import ProviderAddress, ProviderSource
 from trueup.config.model import Module
 from trueup.diagnostics import Error, did_you_mean
@@ -18,7 +19,6 @@ from trueup.upkeep.adopt.blocks import GeneratedBlocks
 from trueup.upkeep.adopt.managed import ManagedObjects
 from trueup.upkeep.adopt.zone_choice import choose
 from trueup.upkeep.native import reach
-from trueup.workdir.run import Session
 
 
 @command()
@@ -35,15 +35,15 @@ def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
         raise _exists(out)
     if out.endswith(".json"):
         raise Error("Invalid -out file", "adopt writes HCL, so give a name that ends in .tf.")
-    session = Session(**flags)
-    address = _provider(session.config.root, provider)
-    with session.engine() as engine, session.locked("adopt"):
-        state, recovered = engine.recover(session.backend)
+    run = new_run(**flags)
+    address = _provider(run.config.root, provider)
+    with run.engine() as engine, run.locked("adopt"):
+        state, recovered = engine.recover(run.backend)
         account = reach(engine, state, address)
         live = choose(account.zones, zone)
         draft = GeneratedBlocks(account, live, ManagedObjects(engine, state), address.alias)
     secrets = Secrets(engine.context.secrets)
-    session.report(map(secrets.hide_in, [*recovered, *draft.warnings]))
+    run.report(map(secrets.hide_in, [*recovered, *draft.warnings]))
 
     if not draft.text:
         terminal.say(f"Nothing to adopt: {draft.holder} holds the zone, and no record is left to add.")

@@ -8,9 +8,9 @@ import click
 
 from trueup.cli import options, terminal
 from trueup.cli.flags import command, switch
+from trueup.cli.running import new_run
 from trueup.render.audit import report_json, report_text
 from trueup.upkeep.audit import auditor
-from trueup.workdir.run import Session
 
 
 @command()
@@ -27,11 +27,11 @@ from trueup.workdir.run import Session
 @options.state_path
 def audit(as_json: bool, elsewhere: tuple[str, ...], **flags: Any) -> int:
     """Look for broken delegations and dangling records. Changes nothing, and exits with 2 on findings."""
-    session = Session(**flags)
-    session.interactive &= not as_json
-    session.require_files()
-    with session.engine() as engine, session.locked("audit"):
-        state, _ = engine.recover(session.backend)
+    run = new_run(**flags)
+    run.interactive &= not as_json
+    run.require_files()
+    with run.engine() as engine, run.locked("audit"):
+        state, _ = engine.recover(run.backend)
         report = auditor.audit(engine, state, elsewhere)
     if as_json:
         terminal.say_json(report_json(report), indent=2)

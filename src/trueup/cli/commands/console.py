@@ -13,6 +13,7 @@ from typing import Any
 
 from trueup.cli import options
 from trueup.cli.flags import command
+from trueup.cli.running import new_run
 from trueup.cli.terminal import report, say
 from trueup.config.inputs import root_values
 from trueup.diagnostics import Error, Source
@@ -25,7 +26,7 @@ from trueup.values.model import Unknown, Value
 from trueup.values.ops import type_of, type_text
 from trueup.values.text import value_text
 from trueup.values.types import ObjectType, Primitive, TupleType, Type
-from trueup.workdir.run import Session
+from trueup.workdir.run import Run
 
 _HELP = 'Type an expression to see its value, or type(EXPRESSION) to see its type. "exit" or Ctrl-D leaves.'
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?:#|//).*')
@@ -37,9 +38,9 @@ _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?:#|//).*')
 @options.state_path
 def console(**flags: Any) -> None:
     """Evaluate expressions on the configuration and the state. Of piped ones, the last result is printed."""
-    session = Session(**flags)
-    with session.engine(_variables(session)) as engine:
-        scope = engine.scope(session.backend.read())
+    run = new_run(**flags)
+    with run.engine(_variables(run)) as engine:
+        scope = engine.scope(run.backend.read())
         if sys.stdin.isatty():
             _converse(scope)
         else:
@@ -47,14 +48,14 @@ def console(**flags: Any) -> None:
             say(results[-1] if results else "")
 
 
-def _variables(session: Session) -> dict[str, Value]:
+def _variables(run: Run) -> dict[str, Value]:
     """A required variable that is not set is unknown here, and no error."""
-    root = session.config.root
+    root = run.config.root
     lenient = {
         name: variable._replace(required=False, default=Unknown()) if variable.required else variable
         for name, variable in root.variables.items()
     }
-    return root_values(replace(root, variables=lenient), session.variables, os.environ, None)[0]
+    return root_values(replace(root, variables=lenient), run.variables, os.environ, None)[0]
 
 
 def _converse(scope: Scope) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from trueup.cli import options
 from trueup.cli.flags import command
+from trueup.cli.running import new_run
 from trueup.cli.terminal import say
-from trueup.workdir.run import Session
 
 _ONE_KIND = "There is one kind of graph: that of the resources in the configuration."
 
@@ -17,7 +17,7 @@ _ONE_KIND = "There is one kind of graph: that of the resources in the configurat
 @options.variables
 def graph(**flags: Any) -> None:
     """Print which resources depend on which, in Graphviz's DOT language."""
-    with Session(**flags).engine({}) as engine:
+    with new_run(**flags).engine({}) as engine:
         needs = engine.graph()
     lines = ["digraph G {", '  rankdir = "RL";', '  node [shape = rect, fontname = "sans-serif"];']
     for path, group in groupby(sorted(needs), key=lambda resource: resource.module):

@@ -8,10 +8,9 @@ import click
 
 from trueup.cli import options
 from trueup.cli.flags import command
+from trueup.cli.running import new_run
 from trueup.config.parse_address import parse_address
-from trueup.diagnostics import Error
-from trueup.render.style import green
-from trueup.workdir.run import Session
+from trueup.workdir import operations
 
 _LACKING = {
     "-config": "Use -chdir.",
@@ -32,15 +31,4 @@ _LACKING = {
 @options.backup_path
 def import_(address: str, id: str, **flags: Any) -> None:
     """Put the existing object with this ID into the state. The resource must be in the configuration."""
-    target = parse_address(address)
-    if target.mode == "data":
-        raise Error("Cannot import a data source", f"{target} is only read. Name a resource block.")
-    session = Session(**flags)
-    session.require_files()
-    with session.running("import") as engine:
-        state, recovered = engine.recover(session.backend)
-        session.report(recovered)
-        imported = engine.import_object(state, target, id)
-        engine.store_recovered(session.backend)
-        session.backend.write(imported)
-    session.say(f"\n{green('Import successful!')} {target} is now in the state.")
+    operations.import_object(new_run(**flags), parse_address(address), id)

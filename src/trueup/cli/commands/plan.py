@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import Any, Literal
 
 import click
 
 from trueup.cli import options
 from trueup.cli.flags import command, switch
+from trueup.cli.running import new_run
 from trueup.config.parse_address import parse_address, parse_target
 from trueup.diagnostics import Error
-from trueup.engine.engine import Engine
-from trueup.engine.plans.model import Options, Plan
-from trueup.render.text.plan import plan_text
-from trueup.workdir.run import Session
+from trueup.engine.plans.model import Options
+from trueup.workdir import operations
 
 LACKING = {
     "-json": 'Save a plan with "plan -out=FILE", and read it with "show -json FILE".',
@@ -25,8 +23,8 @@ LACKING = {
     "-allow-deferral": "Blocks with an unknown count or for_each are always deferred.",
 }
 
-# What a Session takes.
-session_options = options.together(
+# What `new_run` takes.
+run_options = options.together(
     options.variables,
     options.dns,
     options.interactive,
@@ -53,23 +51,13 @@ planning_options = options.together(
 @planning_options
 @click.option("-out", metavar="FILE", help='Save the plan, for "trueup apply FILE".')
 @switch("-detailed-exitcode", help="Exit with 0 for no changes, 1 for an error and 2 for changes.")
-@session_options
+@run_options
 def plan(out: str | None, detailed_exitcode: bool, **flags: Any) -> int:
     """Show what an apply would change. It changes nothing."""
     planning = take_options(flags)
-    session = Session(**flags)
-    if planning.mode != "destroy":
-        session.require_files()
-    with session.running("plan") as engine:
-        found = make_plan(session, engine, planning)
-        if not show_plan(session, found):
-            return 1
-        if out:
-            from trueup.workdir.saved_plans import save
-
-            save(session, engine, found, out)
-            session.say(f"\nSaved the plan to: {out}")
-            session.say(f"\nTo perform exactly these actions, run:\n    trueup apply {shlex.quote(out)}")
+    found = operations.plan(new_run(**flags), planning, out)
+    if found.errored:
+        return 1
     return 2 if detailed_exitcode and not found.is_empty else 0
 
 
@@ -92,18 +80,3 @@ def take_options(flags: dict[str, Any]) -> Options:
     mode: Literal["normal", "destroy", "refresh-only"]
     mode = "destroy" if destroy else "refresh-only" if refresh_only else "normal"
     return Options(mode, refresh, tuple(map(parse_target, flags.pop("target"))), replace)
-
-
-def make_plan(session: Session, engine: Engine, planning: Options) -> Plan:
-    state, recovered = engine.recover(session.backend, planning)
-    found = engine.plan(state, planning)
-    found.diagnostics += recovered
-    return found
-
-
-def show_plan(session: Session, found: Plan) -> bool:
-    """Shows the plan or its errors, and tells whether it can be applied."""
-    if not found.errored:
-        session.say(plan_text(found))
-    session.report(found.diagnostics)
-    return not found.errored

@@ -1,4 +1,4 @@
-"""`trueup providers`, and the question that `init` shares with it: which providers need a binary."""
+"""The providers command."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ import click
 
 from trueup.cli import flags
 from trueup.cli.terminal import say
-from trueup.config.addresses import BUILT_IN, ProviderSource
+from trueup.config.addresses import BUILT_IN
 from trueup.config.loader import load
-from trueup.config.model import Config, Module
+from trueup.config.model import Module
 from trueup.config.modules.manifest import read_manifest
 from trueup.config.versions import normal_form
 from trueup.diagnostics import Error
-from trueup.state.model import State
 from trueup.workdir.backends import open_backend
-from trueup.workdir.catalog import Providers
+from trueup.workdir.catalog import needing_a_binary
 from trueup.workdir.data_dir import data_dir
 
 
@@ -36,23 +35,6 @@ def providers(subcommand: str | None) -> None:
     used = {r.provider.source.identity for module in config.root.walk() for r in module.resources.values()}
     for source in sorted(used - needing_a_binary(config, state) - {BUILT_IN}):
         say(f"trueup itself serves every type used from {source}, so it need not be installed.")
-
-
-def needing_a_binary(config: Config, state: State) -> set[ProviderSource]:
-    """By identity. A block counts even if it may turn out to have no instances."""
-    modules = list(config.root.walk())
-    uses = {
-        (r.provider.source, r.address.mode, r.address.type) for m in modules for r in m.resources.values()
-    }
-    uses |= {(item.provider.source, at.mode, at.type) for at, item in state.objects.items()}
-    catalog = Providers(config)
-    needed = {use[0] for use in uses if catalog.route(*use) == "plugin"}
-    calling = [text for text in config.files.values() if "provider::" in text]
-    for module in modules:
-        for name, requirement in module.requirements.items():
-            if any(f"provider::{name}::" in text for text in calling):
-                needed.add(requirement.source)
-    return {source.identity for source in needed} - {BUILT_IN}
 
 
 def _tree(module: Module) -> Iterator[str]:

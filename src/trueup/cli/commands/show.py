@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from trueup.cli.flags import command, switch
+from trueup.cli.running import new_run
 from trueup.cli.terminal import say, say_json
 from trueup.engine.plans import plan_file
 from trueup.engine.plans.plan_file import SavedPlan
@@ -14,7 +15,7 @@ from trueup.render.text.plan import plan_text
 from trueup.render.text.state import state_text
 from trueup.state.format import parse
 from trueup.state.model import State
-from trueup.workdir.run import Session
+from trueup.workdir.run import Run
 from trueup.workdir.saved_plans import schema_key
 
 
@@ -23,17 +24,17 @@ from trueup.workdir.saved_plans import schema_key
 @switch("-json", "as_json", help="Print Terraform's JSON format, with sensitive values too.")
 def show(path: str | None, as_json: bool) -> None:
     """Print the current state, a state file or a saved plan."""
-    session = Session()
+    run = new_run()
     if path is None:
-        _show_state(session, session.backend.read(), as_json)
+        _show_state(run, run.backend.read(), as_json)
     elif (data := plan_file.read(path)).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-        _show_state(session, parse(data, path), as_json)
+        _show_state(run, parse(data, path), as_json)
     else:
         _show_plan(plan_file.parse(data, path), as_json)
 
 
-def _show_state(session: Session, state: State, as_json: bool) -> None:
-    with session.engine({}) as engine:
+def _show_state(run: Run, state: State, as_json: bool) -> None:
+    with run.engine({}) as engine:
         if as_json:
             say_json(state_json(state, engine.schema))
         else:
@@ -42,7 +43,7 @@ def _show_state(session: Session, state: State, as_json: bool) -> None:
 
 def _show_plan(saved: SavedPlan, as_json: bool) -> None:
     if as_json:
-        config = Session(saved=saved).config
+        config = new_run(saved=saved).config
         say_json(plan_json(saved.plan, config, saved.variables, lambda a, p: saved.schemas[schema_key(a, p)]))
     else:
         say(plan_text(saved.plan))

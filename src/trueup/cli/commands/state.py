@@ -10,6 +10,7 @@ import click
 
 from trueup.cli import flags, options
 from trueup.cli.terminal import confirm, say, say_exactly
+from trueup.cli.views import current_view
 from trueup.config.parse_address import parse_address, parse_provider_source, parse_target
 from trueup.diagnostics import Error
 from trueup.state.backends.base import Store, same_content
@@ -17,7 +18,7 @@ from trueup.state.edits import apply_move, instances, plan_move
 from trueup.state.format import Damaged, parse, serialize
 from trueup.state.model import State
 from trueup.values.text import go_quote
-from trueup.workdir.editing import REMOTE_ONLY, existing, locked, open_store
+from trueup.workdir.editing import existing, locked, open_store
 
 _dry_run = flags.switch("-dry-run", help="Only say what would be done.")
 _LIST_THEM = 'Run "trueup state list" to see what it has.'
@@ -35,7 +36,7 @@ def state() -> None:
 def list_(state_path: str | None, id: str | None, addresses: tuple[str, ...]) -> None:
     """List the instances in the state, or those under the given addresses."""
     targets = [parse_target(text) for text in addresses]
-    objects = existing(open_store(state_path)).objects
+    objects = existing(open_store(current_view(), state_path)).objects
     found = [] if targets else instances(objects)
     for target in targets:
         matches = instances(filter(target.contains, objects))
@@ -52,19 +53,19 @@ def list_(state_path: str | None, id: str | None, addresses: tuple[str, ...]) ->
 @click.argument("address")
 def show(state_path: str | None, address: str) -> None:
     """Show one instance's attributes."""
+    from trueup.cli.running import new_run
     from trueup.render.text.state import object_text
-    from trueup.workdir.run import Session
 
     wanted = parse_address(address)
-    session = Session(state_path=state_path)
-    stored = existing(session.backend).objects.get(wanted)
+    run = new_run(state_path=state_path)
+    stored = existing(run.backend).objects.get(wanted)
     if stored is None:
         raise Error("No instance found for the given address", f"The state has no {wanted}. {_LIST_THEM}")
-    with session.engine({}) as engine:
+    with run.engine({}) as engine:
         say(object_text(wanted, stored, engine.schema(wanted, stored.provider)))
 
 
-@state.command(lacking=REMOTE_ONLY)
+@state.command(lacking=options.REMOTE_ONLY)
 @_dry_run
 @options.state_path
 @click.option("-state-out", metavar="PATH", help="Move the objects into this other local state file.")
@@ -86,9 +87,9 @@ def mv(
 ) -> None:
     """Give a module, a resource or an instance another address."""
     targets = parse_target(source), parse_target(destination)
-    store = other = open_store(state_path, backup_path, dated_backup=True)
+    store = other = open_store(current_view(), state_path, backup_path, dated_backup=True)
     if state_out and Path(state_out).resolve() != Path(store.name).resolve():
-        other = open_store(state_out, backup_out, dated_backup=True)
+        other = open_store(current_view(), state_out, backup_out, dated_backup=True)
     with ExitStack() as locks:
         for each in dict.fromkeys((store, other)):
             locks.enter_context(locked(each, "state-mv", lock, lock_timeout))
@@ -105,7 +106,7 @@ def mv(
     say(f"Successfully moved {len(move.lines)} object(s).")
 
 
-@state.command(lacking=REMOTE_ONLY)
+@state.command(lacking=options.REMOTE_ONLY)
 @_dry_run
 @options.state_path
 @options.backup_path
@@ -121,7 +122,7 @@ def rm(
 ) -> None:
     """Forget objects, without deleting them."""
     targets = [parse_target(text) for text in addresses]
-    store = open_store(state_path, backup_path, dated_backup=True)
+    store = open_store(current_view(), state_path, backup_path, dated_backup=True)
     with locked(store, "state-rm", lock, lock_timeout):
         current = existing(store)
         found = [a for a in current.objects if any(target.contains(a) for target in targets)]
@@ -140,19 +141,19 @@ def rm(
 @state.command()
 def pull() -> None:
     """Print the stored state."""
-    current = open_store(None).read()
+    current = open_store(current_view(), None).read()
     if current != State():
         say_exactly(serialize(current).decode())
 
 
-@state.command(lacking=REMOTE_ONLY)
+@state.command(lacking=options.REMOTE_ONLY)
 @flags.switch("-force", help="Overwrite a newer, unrelated or damaged state.")
 @options.locking
 @click.argument("path")
 def push(force: bool, lock: bool, lock_timeout: float, path: str) -> None:
     """Store a state file, or with "-" the standard input, in the backend."""
     pushed = parse(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes(), path)
-    store = open_store(None)
+    store = open_store(current_view(), None)
     with store.lock("state-push", lock_timeout) if lock else nullcontext():
         try:
             stored = store.read()
@@ -188,7 +189,7 @@ def _check_push(pushed: State, stored: State, store: Store) -> None:
     raise Error("The state was not pushed", f"{cause}. Pass -force to overwrite {store.name} all the same.")
 
 
-@state.command("replace-provider", lacking=REMOTE_ONLY)
+@state.command("replace-provider", lacking=options.REMOTE_ONLY)
 @flags.switch("-auto-approve", help="Do not ask first.")
 @options.state_path
 @options.backup_path
@@ -206,7 +207,7 @@ def replace_provider(
 ) -> None:
     """Change the provider source of every object that has the old one."""
     before, after = str(parse_provider_source(old)), parse_provider_source(new)
-    store = open_store(state_path, backup_path, dated_backup=True)
+    store = open_store(current_view(), state_path, backup_path, dated_backup=True)
     with locked(store, "state-replace-provider", lock, lock_timeout):
         current = existing(store)
         found = {a: stored for a, stored in current.objects.items() if str(stored.provider.source) == before}

@@ -8,11 +8,12 @@ import click
 
 from trueup.cli import flags, options
 from trueup.cli.terminal import report, say
+from trueup.cli.views import current_view
 from trueup.config.parse_address import parse_address
 from trueup.diagnostics import Error, warning
-from trueup.workdir.editing import REMOTE_ONLY, locked, open_store
+from trueup.workdir.editing import locked, open_store
 
-_LACKING = REMOTE_ONLY | {"-state-out": "Copy the state file first, and name the copy with -state."}
+_LACKING = options.REMOTE_ONLY | {"-state-out": "Copy the state file first, and name the copy with -state."}
 _options = options.together(
     flags.switch("-allow-missing", help="Succeed even if the state has no such instance."),
     options.state_path,
@@ -48,7 +49,7 @@ def _mark(
     wanted = parse_address(address)
     if wanted.mode != "managed":
         raise Error("Invalid address", f"{wanted} is a data source, which cannot be tainted.")
-    store = open_store(state_path, backup_path)
+    store = open_store(current_view(), state_path, backup_path)
     with locked(store, "taint" if tainted else "untaint", lock, lock_timeout):
         state = store.read()
         stored = state.objects.get(wanted)

@@ -6,11 +6,11 @@ from typing import Any
 
 from trueup.cli import options
 from trueup.cli.flags import command, switch
+from trueup.cli.running import new_run
 from trueup.cli.terminal import report, say, say_json
 from trueup.diagnostics import Error, in_order
 from trueup.render.diagnostics import diagnostic_json
 from trueup.render.style import bold, green
-from trueup.workdir.run import Session
 
 _NO_TESTS = "Test files are never read."
 
@@ -21,13 +21,13 @@ _NO_TESTS = "Test files are never read."
 @options.variables
 def validate(as_json: bool, **flags: Any) -> int:
     """Check the configuration, for any values of its variables. It reaches no state and no account."""
-    session = Session(**flags)
+    run = new_run(**flags)
     try:
-        with session.engine({}) as engine:
+        with run.engine({}) as engine:
             found = engine.validate()
     except Error as error:
         found = error.diagnostics
-    found = in_order([*session.warnings, *found])
+    found = in_order([*run.warnings, *found])
     errors = sum(diagnostic.is_error for diagnostic in found)
     if as_json:
         document = {

@@ -6,7 +6,7 @@ import pytest
 
 from trueup.engine.stored.approved_configs import promised
 from trueup.state.format import parse
-from trueup.workdir.run import Session
+from trueup.workdir.run import Run
 
 FIXTURE = Path(__file__).parent / "fixtures" / "promises-v1.json"
 
@@ -15,6 +15,6 @@ FIXTURE = Path(__file__).parent / "fixtures" / "promises-v1.json"
 def test_version_1_is_still_read(tmp_path, monkeypatch, text, standing):
     (tmp_path / "main.tf").write_text(f'resource "terraform_data" "a" {{ input = "{text}" }}')
     monkeypatch.chdir(tmp_path)
-    with Session().engine() as engine:
+    with Run(view=None).engine() as engine:
         found = promised(engine.context, parse(FIXTURE.read_bytes(), FIXTURE.name))
     assert list(map(str, found)) == standing

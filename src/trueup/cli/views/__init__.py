@@ -1,0 +1,24 @@
+"""The forms that output can take. Each implements `workdir.view.View`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from trueup.cli.views.human import HumanView
+
+if TYPE_CHECKING:
+    from trueup.workdir.view import View
+
+_current: View = HumanView()
+
+
+def choose_view(*, compact_warnings: bool = False) -> View:
+    """The one place where flags decide the form."""
+    global _current
+    _current = HumanView(compact_warnings)
+    return _current
+
+
+def current_view() -> View:
+    """The one that the command chose, so that an error which ends it takes the same form."""
+    return _current

@@ -1,0 +1,202 @@
+"""The view for people: text on the terminal.
+
+Every command imports this, so what only a plan needs is imported late.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from trueup.cli import terminal
+from trueup.cli.signals import stop_at_once
+from trueup.diagnostics import Diagnostic, explain
+from trueup.render.style import bold, green
+
+if TYPE_CHECKING:
+    from trueup.config.addresses import Address
+    from trueup.config.model import Variable
+    from trueup.engine.plans.model import Plan
+    from trueup.engine.settling import Obstacle
+    from trueup.render.text.progress import Progress
+    from trueup.state.model import State, StoredOutput
+    from trueup.workdir.view import StateCopy, Totals
+
+
+class HumanView:
+    def __init__(self, compact_warnings: bool = False) -> None:
+        self._compact_warnings = compact_warnings
+        self._progress: Progress | None = None
+
+    def diagnostics(self, found: Sequence[Diagnostic]) -> None:
+        self._pause()
+        terminal.report(found, compact=self._compact_warnings)
+
+    def failed(self, exception: BaseException) -> None:
+        from trueup.state.backends.base import Unsaved
+
+        if isinstance(exception, Unsaved):
+            terminal.say(exception.state, stream=sys.stderr)
+        terminal.report(explain(exception))
+
+    def interrupted(self) -> None:
+        message = b"\nInterrupted. Waiting for the calls in flight; interrupt again to abandon them.\n"
+        with suppress(OSError):
+            os.write(2, message)  # a signal may have come in the middle of a buffered write
+
+    def waiting_for_lock(self, holder: str) -> None:
+        terminal.say(f"Waiting for the state lock, held by {holder}.", stream=sys.stderr)
+
+    def ask_variable(self, variable: Variable) -> str | None:
+        return terminal.ask(f"var.{variable.name}", variable.description, secret=variable.sensitive)
+
+    def installing(self) -> _InstallSteps:
+        return _InstallSteps()
+
+    def nothing_to_initialize(self) -> None:
+        self._say("There are no .tf files here, so there is nothing to set up.")
+
+    def backend_ignored(self, type: str) -> None:
+        self._say(f'- In the sandbox the state is local; the "{type}" backend is not used.')
+
+    def ask_to_copy(self, copies: Sequence[StateCopy]) -> bool | None:
+        lines = []
+        for copy in copies:
+            lines.append(f"{copy.source} ({_describe(copy.state)})\n  to {copy.destination}")
+            if not copy.present.is_empty:
+                lines.append(f"  which OVERWRITES a state there ({_describe(copy.present)})")
+        lines.append('Enter "yes" to copy, or "no" to use the new backend as it is.')
+        answer = terminal.ask("Do you want to copy the existing state to the new backend?", "\n".join(lines))
+        return {"yes": True, "no": False}.get((answer or "").strip())
+
+    def state_copied(self, copy: StateCopy) -> None:
+        self._say(f"- Copied {copy.source} to {copy.destination}.")
+
+    def backend_selected(self, type: str) -> None:
+        self._say(f'- Using the "{type}" backend.')
+
+    def no_provider_needed(self) -> None:
+        self._say("- No provider is needed: trueup itself serves every type used here.")
+
+    def initialized(self) -> None:
+        self._say(green("\ntrueup has been successfully initialized!"))
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        from trueup.render.text.progress import Progress
+
+        live = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self._progress = Progress(terminal.say_progress, live=live)
+        try:
+            yield self._progress
+        finally:
+            self._pause()
+
+    def planned(self, plan: Plan) -> None:
+        from trueup.render.text.plan import plan_text
+
+        self._say(plan_text(plan))
+
+    def plan_saved(self, path: str) -> None:
+        self._say(f"\nSaved the plan to: {path}")
+        self._say(f"\nTo perform exactly these actions, run:\n    trueup apply {shlex.quote(path)}")
+
+    def ask_to_apply(self, plan: Plan, workspace: str) -> bool:
+        where = "" if workspace == "default" else f' in workspace "{workspace}"'
+        if plan.options.mode == "destroy":
+            return self._confirm(
+                f"Do you really want to destroy these resources{where}?", "There is no undo."
+            )
+        if plan.options.mode == "refresh-only":
+            return self._confirm(f"Do you want to record these changes in the state{where}?")
+        return self._confirm(f"Do you want to perform these actions{where}?")
+
+    def cancelled(self, plan: Plan) -> None:
+        self._say(f"{'Destroy' if plan.options.mode == 'destroy' else 'Apply'} cancelled.")
+
+    def applying(self, plan: Plan) -> None:
+        if not plan.is_empty:
+            self._say("")
+
+    def round_planned(self, number: int, plan: Plan) -> None:
+        self._say(bold(f"\nSettling, round {number}: more follows from what was just applied."))
+        self.planned(plan)
+
+    def ask_to_apply_round(self, plan: Plan, unattended: bool) -> bool:
+        from trueup.engine.settling import Obstacle
+        from trueup.render.text.outcome import OBSTACLES
+
+        question = "Do you want to perform these further actions?"
+        if unattended:
+            return _can_answer() and self._confirm(question, OBSTACLES[Obstacle.DELETES_UNATTENDED])
+        return self._confirm(question)
+
+    def applied(self, totals: Totals, *, destroy: bool, complete: bool) -> None:
+        from trueup.render.text.outcome import totals_text
+
+        self._say("\n" + totals_text(totals, destroy, complete))
+
+    def outputs(self, outputs: Mapping[str, StoredOutput]) -> None:
+        from trueup.render.text.state import outputs_text
+
+        if outputs:
+            self._say(f"\n{bold(green('Outputs:'))}\n\n{outputs_text(outputs)}")
+
+    def work_left_over(self, plan: Plan, obstacle: Obstacle, warnings: Sequence[Diagnostic]) -> None:
+        from trueup.render.text.outcome import leftover_warning
+
+        self._pause()
+        terminal.report(
+            [*warnings, leftover_warning(plan, obstacle)]
+        )  # never compact: the detail is the point
+
+    def imported(self, address: Address) -> None:
+        self._say(f"\n{green('Import successful!')} {address} is now in the state.")
+
+    def _say(self, text: str) -> None:
+        self._pause()
+        terminal.say(text)
+
+    def _confirm(self, question: str, description: str = "") -> bool:
+        self._say("")
+        with stop_at_once():  # nothing is in flight
+            return terminal.confirm(question, description)
+
+    def _pause(self) -> None:
+        if self._progress:
+            self._progress.pause()
+
+
+class _InstallSteps:
+    def step(self, text: str) -> None:
+        terminal.say(f"- {text}")
+
+    def warn(self, warning: Diagnostic) -> None:
+        terminal.report([warning])
+
+    @contextmanager
+    def download(self, label: str, size: int | None) -> Iterator[Callable[[int], None]]:
+        if not sys.stdout.isatty():
+            self.step(f"Downloading {label}" + (f" ({size / 1e6:.1f} MB)" if size else ""))
+            yield lambda count: None
+            return
+        from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
+
+        columns = TextColumn("- {task.description}", markup=False), BarColumn(), DownloadColumn()
+        with Progress(*columns, TimeRemainingColumn(), transient=True) as progress:
+            task = progress.add_task(label, total=size)
+            yield lambda count: progress.advance(task, count)
+
+
+def _can_answer() -> bool:
+    """An unattended run must not wait for ever on an open pipe."""
+    return sys.stdin.isatty() or bool(select.select([sys.stdin], [], [], 0)[0])
+
+
+def _describe(state: State) -> str:
+    return f"{len(state.objects)} objects, serial {state.serial}, lineage {state.lineage}"

@@ -1,0 +1,153 @@
+"""Pass after pass, until the watch is stopped."""
+
+from __future__ import annotations
+
+import gc
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from itertools import count
+from queue import Empty, SimpleQueue
+from typing import NamedTuple, TypeAlias
+
+from trueup.diagnostics import Error
+from trueup.engine.engine import Engine
+from trueup.engine.runtime.secrets import Secrets
+from trueup.state.backends.locks import Locked
+from trueup.upkeep.watch.events import Event, errors, without
+from trueup.upkeep.watch.one_pass import Pass, WatchOptions
+from trueup.workdir.run import Run
+
+Write: TypeAlias = Callable[[Event, str], None]  # an event, and its time
+
+
+class Schedule(NamedTuple):
+    interval: float
+    passes: int | None  # None for no end
+
+
+def keep_watch(run: Run, schedule: Schedule, rules: WatchOptions, write: Write) -> list[Event]:
+    """Gives the events of the last pass, or none if the watch was stopped."""
+    interval, log, watcher = schedule.interval, _Log(write), _Watcher(run, rules)
+    with run.stoppable(watcher.stop):
+        with closing(watcher):
+            mode = "following records" if rules.write else "only reporting, without -auto-approve"
+            log.say([Event("started", f"A pass every {interval:g}s, {mode}.")])
+            for number in count(1):
+                began = time.monotonic()
+                events = watcher.one_pass()
+                log.say(events)
+                gc.collect()  # a pass leaves cycles, and commands run with the collector all but off
+                if number == 1:
+                    gc.freeze()  # later collections need not look through the loaded modules again
+                # However slow a pass is, others must get a turn at the lock.
+                rest = max(interval / 10, began + interval - time.monotonic())
+                if number == schedule.passes or watcher.pause(rest):
+                    break
+        log.say([Event("stopped")])
+    return [] if watcher.stopping else events
+
+
+class _Log:
+    """What stays so from pass to pass is said once."""
+
+    def __init__(self, write: Write) -> None:
+        self._write = write
+        self._standing: set[Event] = set()
+
+    def say(self, events: Iterable[Event]) -> None:
+        found = dict.fromkeys(events)
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        for event in found:
+            if event.event == "changed" or event not in self._standing:
+                self._write(event, now)
+        # A pass that did not get to look says nothing of what has ended.
+        is_blind = bool(found) and all(event.event == "locked" for event in found)
+        kept = {event for event in self._standing if event.event != "locked"} if is_blind else set()
+        self._standing = kept | found.keys()
+
+
+class _Watcher:
+    """Keeps one engine, and so its providers, for as long as that serves."""
+
+    def __init__(self, run: Run, rules: WatchOptions) -> None:
+        self._lock_timeout = run.lock_timeout  # waited out here, so that a stop ends the wait
+        self._rules, self._engines = rules, ExitStack()
+        self._wakeups: SimpleQueue[None] = SimpleQueue()  # unlike an Event, safe in a signal handler
+        self.stopping = False
+        # The first run keeps the state and the workspace, whatever becomes of the directory.
+        self._first = self._run = replace(run, interactive=False, lock_timeout=0)
+        self._first.require_files()
+        self._backend = self._first.backend
+        self._engine: Engine | None = self._engines.enter_context(self._first.engine())
+
+    def stop(self) -> None:
+        self.stopping = True
+        self._wakeups.put(None)
+        if self._engine:
+            self._engine.interrupt()
+
+    def pause(self, seconds: float) -> bool:
+        """Tells whether to stop."""
+        if not self.stopping:
+            with suppress(Empty):
+                self._wakeups.get(timeout=seconds)
+        return self.stopping
+
+    def one_pass(self) -> list[Event]:
+        deadline = time.monotonic() + self._lock_timeout
+        while True:
+            try:
+                return self._attempt()
+            except Locked as locked:
+                left = deadline - time.monotonic()
+                if left <= 0 or self.pause(min(1, left)):
+                    return [
+                        Event("locked", f"The state is locked by {locked.who}. The next pass tries again.")
+                    ]
+
+    def _attempt(self) -> list[Event]:
+        events, current = [], None
+        try:
+            events += self._reload()
+            self._engine = self._engine or self._engines.enter_context(self._run.engine())
+            with self._first.locked("watch"):
+                current = Pass(self._engine, self._backend, self._rules)
+                if not self.stopping:
+                    current.run()
+            failures = []
+        except Locked:
+            raise
+        except Error as error:
+            failures = errors(error.diagnostics)
+        secrets = Secrets(self._engine.context.secrets if self._engine else ())
+        if failures or (current and current.faltered):
+            self.close()  # a provider reads its credentials only when it starts, and may have died
+        return [without(secrets, e) for e in (*events, *(current.events if current else ()), *failures)]
+
+    def _reload(self) -> list[Event]:
+        """Takes up edited files. Those that cannot be read yet leave the last good ones in force."""
+        old, new = self._run, replace(self._first)  # the same options, with nothing loaded
+        new.workspace = self._first.workspace
+        try:
+            new.require_files()
+            if (new.config.files, new.values) == (old.config.files, old.values):
+                return []
+            engine = new.engine()
+        except Error as error:
+            return errors(error.diagnostics)
+        if _backend_text(new) != _backend_text(self._first):
+            raise Error("The backend block has changed", "Restart the watch, so that it uses the new state.")
+        self.close()
+        self._run, self._engine = new, self._engines.enter_context(engine)
+        return []
+
+    def close(self) -> None:
+        self._engine = None
+        self._engines.close()
+
+
+def _backend_text(run: Run) -> list[str]:
+    block = run.config.root.backend
+    return [block.type, *block.body.range.text.split()] if block else []

@@ -1,0 +1,82 @@
+"""Sets a directory up: its modules, then its backend, then its providers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trueup.config.loader import load
+from trueup.config.model import Config
+from trueup.config.modules.manifest import read_manifest
+from trueup.install.modules.installer import install_modules
+from trueup.install.providers.requirements import install_providers, requirements
+from trueup.state.model import State
+from trueup.workdir.backends import init_backend, open_backend
+from trueup.workdir.catalog import needing_a_binary
+from trueup.workdir.data_dir import data_dir
+from trueup.workdir.view import View
+
+
+class InitOptions(NamedTuple):
+    with_modules: bool = True
+    with_backend: bool = True
+    backend_config: Sequence[str] = ()
+    migrate_state: bool = False
+    force_copy: bool = False
+    reconfigure: bool = False
+    upgrade: bool = False
+    plugin_dirs: Sequence[str] = ()
+    readonly: bool = False  # the lock file
+    lock: bool = True
+    lock_timeout: float = 0
+    interactive: bool = False
+
+
+def get_modules(view: View, upgrade: bool) -> Config:
+    return install_modules(data_dir(), view.installing(), upgrade)
+
+
+def initialize(view: View, options: InitOptions) -> None:
+    if options.with_modules:
+        config = get_modules(view, options.upgrade)
+    else:
+        config = load(modules=read_manifest(data_dir()))
+    view.diagnostics(config.warnings)
+    if not config.files:
+        view.nothing_to_initialize()
+        return
+    state = State()
+    if options.with_backend:
+        init_backend(
+            view,
+            config.root,
+            options.backend_config,
+            migrate=options.migrate_state,
+            force_copy=options.force_copy,
+            reconfigure=options.reconfigure,
+            interactive=options.interactive,
+            lock=options.lock,
+            lock_timeout=options.lock_timeout,
+        )
+        state = open_backend(config.root).read()
+    _get_providers(view, options, config, state)
+    view.initialized()
+
+
+def _get_providers(view: View, options: InitOptions, config: Config, state: State) -> None:
+    required = requirements(config, {item.provider.source for item in state.objects.values()})
+    needed = needing_a_binary(config, state)
+    if not needed:
+        view.no_provider_needed()
+        return
+    # Those that nothing uses are installed too, as Terraform will not run here without them.
+    used = {r.provider.source.identity for module in config.root.walk() for r in module.resources.values()}
+    install_providers(
+        required,
+        needed | (required.keys() - used),
+        data_dir(),
+        view.installing(),
+        plugin_dirs=options.plugin_dirs,
+        upgrade=options.upgrade,
+        readonly=options.readonly,
+    )
