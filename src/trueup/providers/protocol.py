@@ -80,7 +80,7 @@ class Propose(NamedTuple):
     prior: ProviderObject | None
     config: Object | None  # with ignore_changes applied
     written: Object | None = None  # as the user wrote it, where that differs: this is what to validate
-    note: Any = None  # at apply, the note from review
+    note: Note | None = None  # at apply, the note from review
     applying: bool = False
     meta: Meta = None
 

@@ -30,7 +30,7 @@ _WORST_FIRST = ("error", "fail", "unknown", "pass")
 
 def record_checks(context: RunContext, plan: Plan, state: State, is_done: Callable[[Node], bool]) -> None:
     graph, options = context.graph, plan.options
-    # A world of its own, as what fails here is recorded and not reported.
+    # A value store of its own, as what fails here is recorded and not reported.
     value_store = ValueStore(context, state, Host(applying=True, plan_time=plan.time))
     selection = Targeting(graph, plan.prior, options)
     nodes = [node for node in (*graph.blocks.values(), *graph.names.named.values()) if _conditions(node)]

@@ -44,7 +44,7 @@ def provider_instance_of(pool: ProviderPool, change: Change) -> ProviderInstance
     return pool.service(change.provider, change.address.mode, change.address.type).provider_instance
 
 
-def stations_of(pool: ProviderPool, changes: Iterable[Change]) -> list[ProviderInstance]:
+def provider_instances_of(pool: ProviderPool, changes: Iterable[Change]) -> list[ProviderInstance]:
     kinds = {(change.provider, change.address.mode, change.address.type) for change in changes}
     return list(dict.fromkeys(pool.service(*kind).provider_instance for kind in sorted(kinds)))
 
@@ -75,7 +75,7 @@ def find_links(graph: Graph, pool: ProviderPool, changes: Sequence[Change]) -> l
     by_address = ByAddress(changes)
     targets: dict[str, _Targets] = {}
     found = []
-    for provider_instance in stations_of(pool, changes):
+    for provider_instance in provider_instances_of(pool, changes):
         for writer, effect in provider_instance.provider.effects(
             PlanView(changes, provider_instance.address, (), by_address)
         ):

@@ -15,7 +15,7 @@ from trueup.values.model import Unknown
 
 
 def evaluate_named(value_store: ValueStore, is_ready: Callable[[Node], bool]) -> list[Diagnostic]:
-    """Gives the warnings and errors of checks. Other failures stay with the world."""
+    """Gives the warnings and errors of checks. Other failures stay in the value store."""
     found: list[Diagnostic] = []
     for node in value_store.graph.names.named.values():
         if node.kind == "module" or not is_ready(node):

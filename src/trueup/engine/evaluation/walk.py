@@ -24,6 +24,7 @@ from trueup.engine.runtime.scheduler import Blocked, CallFailed, Pending
 from trueup.engine.runtime.secrets import stored_secrets
 from trueup.hcl.syntax import Body
 from trueup.lang.scope import Host, StaticScope
+from trueup.providers.changes import Note
 from trueup.providers.consistency import alike
 from trueup.providers.protocol import Meta, Planned, Propose, Provider, ProviderObject, ReadData
 from trueup.state.model import State
@@ -181,7 +182,7 @@ class Walk:
             require(conditions, "Resource postcondition failed", instance.scope, names)
 
     async def propose(
-        self, instance: Instance, prior: ProviderObject | None, written: Object, note: object = None
+        self, instance: Instance, prior: ProviderObject | None, written: Object, note: Note | None = None
     ) -> tuple[Planned, Object]:
         """The provider's plan, and the configuration that it saw."""
         block, lifecycle = instance.block, instance.block.resource.lifecycle

@@ -8,7 +8,7 @@ from trueup.engine.evaluation.effect_links import (
     by_reader,
     find_links,
     provider_instance_of,
-    stations_of,
+    provider_instances_of,
     stored_view,
 )
 from trueup.engine.planning.blocks import BlockWalk
@@ -27,7 +27,7 @@ def follow_effects(walk: BlockWalk) -> list[Link]:
     links: list[Link] = []
     for _ in range(_MAX_PASSES):
         changes = walk.changes()
-        found = find_links(walk.graph, walk.pool, changes + state_walk(walk, changes))
+        found = find_links(walk.graph, walk.pool, changes + unplanned_objects(walk, changes))
         before, links = links, [link for link, _ in found]
         if len(before) == len(links) and all(map(alike, before, links)):
             break
@@ -56,10 +56,12 @@ def follow_effects(walk: BlockWalk) -> list[Link]:
     return links
 
 
-def state_walk(walk: BlockWalk, changes: list[Change]) -> list[Change]:
+def unplanned_objects(walk: BlockWalk, changes: list[Change]) -> list[Change]:
     """The stored objects that this plan leaves alone."""
     planned = {change.address for change in changes}
-    busy = stations_of(walk.pool, (change for change in changes if change.action is not Action.NO_OP))
+    busy = provider_instances_of(
+        walk.pool, (change for change in changes if change.action is not Action.NO_OP)
+    )
     return stored_view(walk.value_store, walk.refresher.state, lambda address: address not in planned, busy)
 
 

@@ -14,7 +14,7 @@ def groups(
     graph: Graph,
     changes: Mapping[Address, Change],
     needed: Iterable[Sequence[Address]],
-    wished: Iterable[Sequence[Address]],
+    preferred: Iterable[Sequence[Address]],
 ) -> list[tuple[Address, ...]]:
     """No two of them overlap."""
 
@@ -28,8 +28,8 @@ def groups(
         return all(own.isdisjoint(block.needs) for block in behind - own)
 
     group_of = {address: group for group in _merged(map(acting, needed)) for address in group}
-    for soft_edge in map(acting, wished):
-        parts = list({part[0]: part for part in (group_of.get(a, (a,)) for a in soft_edge)}.values())
+    for wanted in map(acting, preferred):
+        parts = list({part[0]: part for part in (group_of.get(a, (a,)) for a in wanted)}.values())
         joined = tuple(address for part in parts for address in part)
         if parts and not can_go_at_once(joined):
             joined = parts[0]

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.evaluation.effect_links import ByAddress, provider_instance_of, stations_of
+from trueup.engine.evaluation.effect_links import ByAddress, provider_instance_of, provider_instances_of
 from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.planning.blocks import BlockWalk
-from trueup.engine.planning.effects import state_walk
+from trueup.engine.planning.effects import unplanned_objects
 from trueup.engine.planning.grouping import groups
 from trueup.engine.planning.holders import is_guarded, still_held
 from trueup.engine.plans.model import Deferred, Plan
@@ -33,15 +33,15 @@ def review(walk: BlockWalk, plan: Plan) -> None:
                 PlanView(plan.changes, provider_instance.address, bystanders, by_address),
             )
         )
-        for provider_instance in stations_of(walk.pool, plan.changes)
+        for provider_instance in provider_instances_of(walk.pool, plan.changes)
     ]
     walk.run()
     reviews: list[Review] = [verdict.result for verdict in verdicts if verdict.succeeded]
     for found in reviews:
         _work_in(walk, plan, changes, found)
     needed = (group for found in reviews for group in found.together)
-    wished = (group for found in reviews for group in found.together_if_possible)
-    plan.together = groups(walk.graph, changes, needed, wished)
+    preferred = (group for found in reviews for group in found.together_if_possible)
+    plan.together = groups(walk.graph, changes, needed, preferred)
     _postpone_deletes(walk, plan)
     if held := [change for change in plan.changes if change.held]:
         secrets = Secrets(walk.context.secrets)
@@ -91,7 +91,9 @@ def _bystanders(walk: BlockWalk, changes: list[Change], planned: dict[Address, C
     """What the configuration wants of the shared types, but this plan leaves alone."""
     if walk.options.mode == "destroy" and not walk.options.targets:
         return []
-    found = {c.address: c for c in state_walk(walk, changes) if c.address.resource in walk.graph.blocks}
+    found = {
+        c.address: c for c in unplanned_objects(walk, changes) if c.address.resource in walk.graph.blocks
+    }
     # Only a delete needs to know of objects that are wanted but not yet stored.
     types = {change.address.type for change in changes if change.deletes and _is_shared(walk, change)}
     for block in walk.graph.blocks.values() if types and walk.options.mode == "normal" else ():
@@ -126,14 +128,14 @@ def _postpone_deletes(walk: BlockWalk, plan: Plan) -> None:
     if not claimants:
         return
     importing = {d.resource.type for d in plan.deferred if d.resource in walk.graph.imports}
-    fused = {address for group in plan.together for address in group}
+    grouped = {address for group in plan.together for address in group}
     going = {str(change.address.resource) for change in plan.changes if change.deletes}
     postponed = {
         change
         for change in plan.changes
         if change.action is Action.DELETE
         and change.address.type in claimants
-        and change.address not in fused
+        and change.address not in grouped
         and not change.held
         and (
             _is_shared(walk, change)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 from trueup.providers.plugin.cache import Cache
-from trueup.providers.plugin.schema_index import SchemaIndex, compile_manual
+from trueup.providers.plugin.schema_index import SchemaIndex, compile_index
 from trueup.providers.plugin.wire import checked
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Plugin:
             identities = {}
             with suppress(Unimplemented):
                 identities = connection.call("GetResourceIdentitySchemas").identity_schemas
-            data = compile_manual(reply, identities)
+            data = compile_index(reply, identities)
             self.cache.write("manual", data)
             self._schema_index = SchemaIndex(data)
         elif not self._schema_index.can("get_provider_schema_optional"):

@@ -46,7 +46,7 @@ class SchemaIndex:
         """Raises `ValueError` if the data is damaged, or of another version."""
         header, _, content = data.partition(b"\n")
         if header != _header(content):
-            raise ValueError("not a provider manual of this version")
+            raise ValueError("not a schema index of this version")
         index, _, self._pieces = content.partition(b"\n")
         self._index: dict[str, Any] = json.loads(index)
         self._schemas: dict[tuple[str, str], Schema | None] = {}
@@ -131,7 +131,7 @@ def _nested(schema: Any, nesting: Nesting, min_items: int = 0, max_items: int = 
     return Nested(_schema(*schema), nesting, min_items, max_items)
 
 
-def compile_manual(reply: Any, identities: Mapping[str, Any]) -> bytes:
+def compile_index(reply: Any, identities: Mapping[str, Any]) -> bytes:
     """The stored form of a provider's answers. Old providers lack some of the fields."""
     own = {"config": reply.provider}
     if hasattr(reply, "provider_meta") and reply.HasField("provider_meta"):
