@@ -109,11 +109,11 @@ class Bug(Error):
         self.exception = exception
 
 
-def explain(exception: BaseException) -> list[Diagnostic]:
-    """What the user reads in place of a traceback."""
+def explain(exception: BaseException, debug: bool) -> list[Diagnostic]:
+    """What the user reads in place of a traceback. With `debug`, that is printed too."""
     if isinstance(exception, Error):
         return exception.diagnostics
-    if os.environ.get("TRUEUP_DEBUG") == "1":
+    if debug:
         import traceback
 
         traceback.print_exception(exception)

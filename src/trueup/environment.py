@@ -52,10 +52,14 @@ class Environment(NamedTuple):
         def family(prefix: str) -> dict[str, str]:
             return {name.removeprefix(prefix): given[name] for name in given if name.startswith(prefix)}
 
+        try:
+            started_in, directory = os.getcwd(), os.path.realpath(directory)
+        except FileNotFoundError:  # it was deleted; whatever needs a file there will say so
+            started_in = "."
         return cls(
             variables=MappingProxyType(given),
-            directory=os.path.realpath(directory),
-            started_in=os.getcwd(),
+            directory=directory,
+            started_in=started_in,
             cli_args=MappingProxyType({n: given[n] for n in given if n.startswith("TF_CLI_ARGS")}),
             cli_config_file=text("TF_CLI_CONFIG_FILE") or text("TERRAFORM_CONFIG"),
             data_dir=text("TF_DATA_DIR") or ".terraform",

@@ -44,10 +44,11 @@ def _report_errors(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    if "COMP_LINE" in os.environ:
+    shell = os.environ  # noqa: TID251 - `version` does not wait for the settings to be imported
+    if "COMP_LINE" in shell:
         from trueup.cli.completion import complete
 
-        return complete(os.environ["COMP_LINE"], os.environ.get("COMP_POINT", ""))
+        return complete(shell["COMP_LINE"], shell.get("COMP_POINT", ""))
 
     passed_on = []
     while arguments and arguments[0].startswith("-"):
@@ -94,10 +95,10 @@ def _dispatch(arguments: list[str]) -> int:
 def _change_directory(directory: str) -> None:
     if not directory:
         raise _error("Invalid -chdir option", "Write it with an equals sign, as in -chdir=DIR.")
-    # path.cwd stays the directory that the user started in.
-    os.environ["TRUEUP_ORIGINAL_CWD"] = os.getcwd()
+    from trueup.cli.process import change_directory
+
     try:
-        os.chdir(directory)
+        change_directory(directory)
     except OSError as error:
         raise _error("Invalid -chdir option", f"Cannot enter {directory}: {error.strerror}.") from None
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
+from trueup.cli import process
 from trueup.cli.command_table import COMMANDS
 from trueup.diagnostics import Error, did_you_mean
 from trueup.environment import Environment
@@ -46,7 +47,7 @@ class Command(click.Command):
             if name in _HELP:
                 return super().parse_args(ctx, [_HELP[0]])
             if name == "-no-color":
-                os.environ["NO_COLOR"] = "1"
+                process.turn_color_off()
             elif name not in options:
                 raise self._refusal(ctx, name, list(options))
             elif equals:
@@ -73,7 +74,7 @@ class Group(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if "-no-color" in args:
-            os.environ["NO_COLOR"] = "1"
+            process.turn_color_off()
         return super().parse_args(ctx, [_HELP[0] if a == "--help" else a for a in args if a != "-no-color"])
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -130,7 +131,7 @@ def run(name: str, arguments: list[str]) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    _start_log(Environment.read())
+    _start_log(process.environment())
     found = load(name)
     try:
         with found.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:
@@ -158,7 +159,7 @@ def _from_environment(context: click.Context) -> list[str]:
     variables = [f"TF_CLI_ARGS_{name}"] + ([] if name == "sandbox" else ["TF_CLI_ARGS"])
     words = []
     for variable in variables:
-        if text := os.environ.get(variable):
+        if text := process.environment().cli_args.get(variable):
             import shlex
 
             try:

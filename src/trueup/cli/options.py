@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from trueup.cli import process
 from trueup.cli.flags import GIVEN, Duration, F, switch
 
 # What the commands that edit a state lack.
@@ -29,7 +29,7 @@ def _in_order(context: click.Context, _option: click.Parameter, _value: object) 
 
 
 def _unless_environment(_context: click.Context, _option: click.Parameter, value: bool) -> bool:
-    return value and os.environ.get("TF_INPUT", "").lower() not in ("0", "f", "false")
+    return value and process.environment().input
 
 
 # lock: bool, lock_timeout: float

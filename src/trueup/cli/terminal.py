@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
+from trueup.cli import process
 from trueup.diagnostics import Diagnostic
 from trueup.render.diagnostics import diagnostics_text
 from trueup.render.style import bold, plain
@@ -15,7 +16,7 @@ from trueup.render.style import bold, plain
 def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> None:
     """Writes text, with its colours only where they are wanted."""
     stream = stream or sys.stdout
-    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+    if not (stream.isatty() and process.environment().color):
         text = plain(text)
     encoding = stream.encoding or "utf-8"
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from trueup.config.arguments import Problems
@@ -11,6 +11,7 @@ from trueup.config.blocks.variables import prepare
 from trueup.config.model import Module, Variable
 from trueup.config.modules.files import parse
 from trueup.diagnostics import Diagnostic, Error, Source, did_you_mean, has_errors
+from trueup.environment import Environment
 from trueup.hcl.body import content
 from trueup.hcl.parser import parse_expression
 from trueup.hcl.source import read_source
@@ -28,19 +29,25 @@ class _Given(NamedTuple):
 def root_values(
     module: Module,
     arguments: Sequence[tuple[Literal["var", "var-file"], str]],
-    environ: Mapping[str, str],
+    environment: Environment,
     ask: Callable[[Variable], str] | None,
 ) -> tuple[dict[str, Value], list[Diagnostic]]:
     """A value for every variable, not yet prepared, and the warnings. Later sources win."""
     report = Problems()
     given = {
-        name: _Given(environ[f"TF_VAR_{name}"], f"TF_VAR_{name}")
+        name: _Given(environment.values[name], f"TF_VAR_{name}")
         for name in module.variables
-        if f"TF_VAR_{name}" in environ
+        if name in environment.values
     }
-    for kind, text in [*(("var-file", path) for path in _automatic_files(module.directory)), *arguments]:
+    base = environment.directory
+    for kind, text in [
+        *(("var-file", path) for path in _automatic_files(module.directory, base)),
+        *arguments,
+    ]:
         with report.catching():
-            given.update(_from_flag(module, text) if kind == "var" else _from_file(report, module, text))
+            given.update(
+                _from_flag(module, text) if kind == "var" else _from_file(report, module, text, base)
+            )
     if has_errors(report.diagnostics):  # what is missing may be in the file that could not be read
         raise Error.of(report.diagnostics)
     values = {}
@@ -56,8 +63,8 @@ def root_values(
     return values, report.diagnostics
 
 
-def _automatic_files(directory: str) -> list[str]:
-    names = sorted(os.listdir(directory))
+def _automatic_files(directory: str, base: str) -> list[str]:
+    names = sorted(os.listdir(os.path.join(base, directory)))
     first = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
     later = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
     return [os.path.normpath(os.path.join(directory, name)) for name in first + later]
@@ -74,8 +81,8 @@ def _from_flag(module: Module, text: str) -> dict[str, _Given]:
     return {name: _Given(value, "-var")}
 
 
-def _from_file(report: Problems, module: Module, path: str) -> dict[str, _Given]:
-    source = read_source(path)
+def _from_file(report: Problems, module: Module, path: str, base: str) -> dict[str, _Given]:
+    source = read_source(path, base)
     try:
         attributes, blocks = content(parse(source), {})
     except Error as error:

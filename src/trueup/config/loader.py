@@ -36,10 +36,9 @@ def load(
     modules: Mapping[ModulePath, InstalledModule] = MappingProxyType({}),
     files: Mapping[str, str] | None = None,
     *,
-    environment: Environment | None = None,
+    environment: Environment,
 ) -> Config:
     """With `files`, as from a saved plan, nothing is read from disk."""
-    environment = environment or Environment.read()
 
     def locate(path: ModulePath, call: CallOutline, caller: str) -> str:
         if call.source.kind == "local":
@@ -56,9 +55,7 @@ def load(
     return load_with(locate, directory, files=files, environment=environment)
 
 
-def load_module(
-    directory: str = ".", path: ModulePath = (), *, environment: Environment | None = None
-) -> Module:
+def load_module(directory: str = ".", path: ModulePath = (), *, environment: Environment) -> Module:
     """One folder, without the modules that it calls."""
     return load_with(lambda *_: None, directory, path, environment=environment).root
 
@@ -69,9 +66,8 @@ def load_with(
     path: ModulePath = (),
     files: Mapping[str, str] | None = None,
     *,
-    environment: Environment | None = None,
+    environment: Environment,
 ) -> Config:
-    environment = environment or Environment.read()
     report = Problems(is_saved=files is not None, in_sandbox=bool(environment.sandbox))
     reader = Files(report, environment.directory, files)
     outline = read_outline(report, reader, directory, path, locate)

@@ -19,6 +19,7 @@ from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.secrets import Secrets
+from trueup.environment import Environment
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Change
 from trueup.providers.protocol import Catalog, Provider
@@ -42,11 +43,11 @@ class Engine:
         *,
         workspace: str,
         observer: Observer,
-        provisioners: bool,
+        environment: Environment,
     ) -> None:
         self._pool = ProviderPool(catalog)
         self._recovered: State | None = None
-        self.context = RunContext(Graph(config), self._pool, variables, workspace, observer, provisioners)
+        self.context = RunContext(Graph(config), self._pool, variables, workspace, observer, environment)
 
     def __enter__(self) -> Self:
         return self
@@ -91,7 +92,10 @@ class Engine:
         if count := sum(
             state.objects.get(a) != before.objects.get(a) for a in {*state.objects, *before.objects}
         ):
-            detail = f"Its journal was checked against AWS, and brought {count:,} of the objects up to date."
+            detail = (
+                "Its journal was checked against what exists, "
+                f"and brought {count:,} of the objects up to date."
+            )
             found.append(warning("Recovered from an interrupted run", detail))
         self._recovered = state.copy()
         return state, found

@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 from trueup.config.addresses import ProviderSource
 from trueup.config.modules.files import parse
 from trueup.diagnostics import Error, Range, Source
+from trueup.environment import Environment
 from trueup.hcl.body import content
 from trueup.hcl.source import read_source
 from trueup.hcl.syntax import Block
@@ -50,10 +51,6 @@ class CliConfig:
     services: dict[str, dict[str, str]] = field(default_factory=dict)  # by host
 
     def token(self, host: str) -> str:
-        for name, value in os.environ.items():
-            spelled = name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", ".").lower()
-            if name.startswith("TF_TOKEN_") and spelled == host:
-                return value
         return self.tokens.get(host, "")
 
     def service(self, host: str, name: str) -> str:
@@ -69,9 +66,9 @@ class CliConfig:
             return urljoin(url, self.services[host][name]).removesuffix("/") + "/"
 
 
-def read_cli_config() -> CliConfig:
+def read_cli_config(environment: Environment) -> CliConfig:
     config = CliConfig()
-    for path in _paths():
+    for path in _paths(environment.cli_config_file):
         source = read_source(path)
         try:
             # These files are in an older syntax, in which "${HOME}" is plain text.
@@ -82,7 +79,8 @@ def read_cli_config() -> CliConfig:
             first = error.diagnostics[0]
             cause = first.detail if isinstance(error, _Invalid) else f"{first.title}."
             raise Error("Invalid CLI configuration", f"{first.range or path}: {cause}") from None
-    config.cache = os.environ.get("TF_PLUGIN_CACHE_DIR") or config.cache
+    config.cache = environment.plugin_cache_dir or config.cache
+    config.tokens |= environment.tokens
     return config
 
 
@@ -91,8 +89,8 @@ class _Invalid(Error):
         super().__init__("Invalid CLI configuration", detail, range)
 
 
-def _paths() -> list[str]:
-    if chosen := os.environ.get("TF_CLI_CONFIG_FILE") or os.environ.get("TERRAFORM_CONFIG"):
+def _paths(chosen: str) -> list[str]:
+    if chosen:
         return [chosen] if os.path.exists(chosen) else []
     home = os.path.expanduser("~")
     main = [path for name in (".terraformrc", ".tofurc") if os.path.isfile(path := os.path.join(home, name))]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from trueup import TERRAFORM_LEVEL
 from trueup.config.model import BackendBlock
 from trueup.diagnostics import Error, Range, Source, did_you_mean
+from trueup.environment import Environment
 from trueup.hcl.body import content
 from trueup.hcl.json import parse_json_file
 from trueup.hcl.parser import parse_expression, parse_file
@@ -24,7 +25,6 @@ from trueup.values.ops import is_null, type_text
 from trueup.values.text import go_quote
 from trueup.values.types import STRING, ObjectType, Primitive, Type
 from trueup.workdir.backend_types import BackendType, backend_type
-from trueup.workdir.data_dir import data_dir
 
 
 class BackendSettings(NamedTuple):
@@ -101,6 +101,9 @@ def _override(text: str, backend: BackendType) -> dict[str, Any]:
     return {name: _argument(name, literal_value(expression), backend)}
 
 
+_RECORD = "terraform.tfstate"  # in the data folder
+
+
 class Remembered(NamedTuple):
     """What `init`, of any of the three tools, left in the data folder."""
 
@@ -124,13 +127,13 @@ class Remembered(NamedTuple):
         )
 
 
-def _path() -> Path:
-    return Path(data_dir(), "terraform.tfstate")
+def _path(environment: Environment) -> Path:
+    return Path(environment.path(environment.data_dir, _RECORD))
 
 
-def recall() -> Remembered | None:
+def recall(environment: Environment) -> Remembered | None:
     try:
-        document = loads(_path().read_bytes() or b"{}")
+        document = loads(_path(environment).read_bytes() or b"{}")
     except (FileNotFoundError, NotADirectoryError):
         return None
     except ValueError:
@@ -142,20 +145,22 @@ def recall() -> Remembered | None:
             return None
     raise Error(
         "The backend record is damaged",
-        f"{_path()} does not say which backend was set up. Run: trueup init -reconfigure",
+        f"{Path(environment.data_dir, _RECORD)} does not say which backend was set up. "
+        "Run: trueup init -reconfigure",
     )
 
 
-def remember(block: BackendSettings | None, settings: BackendSettings) -> None:
+def remember(environment: Environment, block: BackendSettings | None, settings: BackendSettings) -> None:
     """Unset arguments are left out, because each tool refuses the names that only the other has."""
     if block is None:
-        _path().unlink(missing_ok=True)
+        _path(environment).unlink(missing_ok=True)
         return
     hash = _hash(block, _layout(backend_type(block.type).arguments))
     backend = {"type": settings.type, "config": settings.arguments, "hash": hash}
-    _path().parent.mkdir(parents=True, exist_ok=True)
+    _path(environment).parent.mkdir(parents=True, exist_ok=True)
     write_private(
-        _path(), dumps({"version": 3, "terraform_version": TERRAFORM_LEVEL, "backend": backend}, 2).encode()
+        _path(environment),
+        dumps({"version": 3, "terraform_version": TERRAFORM_LEVEL, "backend": backend}, 2).encode(),
     )
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from trueup.config.model import Module
 from trueup.diagnostics import Error, warning
+from trueup.environment import Environment
 from trueup.state.backends.base import Store, Workspaces
 from trueup.state.backends.local import LocalBackend
 from trueup.state.model import State
@@ -22,26 +24,28 @@ from trueup.workdir.backend_settings import (
     remember,
 )
 from trueup.workdir.backend_types import backend_type
-from trueup.workdir.confinement import confine, in_sandbox
-from trueup.workdir.data_dir import check_workspace_name, current_workspace, data_dir
+from trueup.workdir.confinement import confine
+from trueup.workdir.data_dir import check_workspace_name, current_workspace
 from trueup.workdir.migration import Migration, left_behind
 from trueup.workdir.view import View
 
 
-def select_workspace(name: str) -> None:
-    confine(path := Path(data_dir(), "environment"))
+def select_workspace(environment: Environment, name: str) -> None:
+    confine(environment, path := Path(environment.path(environment.data_dir, "environment")))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(name)
 
 
-def _workspaces(settings: BackendSettings, backup_path: str | None = None) -> Workspaces:
-    return backend_type(settings.type).open(settings.arguments, backup_path)
+def _workspaces(
+    environment: Environment, settings: BackendSettings, backup_path: str | None = None
+) -> Workspaces:
+    return backend_type(settings.type).open(settings.arguments, backup_path, environment)
 
 
-def _settings(root: Module) -> BackendSettings:
-    if in_sandbox():
+def _settings(environment: Environment, root: Module) -> BackendSettings:
+    if environment.sandbox:
         return IMPLICIT
-    remembered = recall()
+    remembered = recall(environment)
     block = from_block(root.backend) if root.backend else None
     if block is None and remembered is None:
         return IMPLICIT
@@ -49,7 +53,7 @@ def _settings(root: Module) -> BackendSettings:
         reason = "The backend block was removed"
     elif remembered is None:
         # A complete block needs no init, unless that would leave a local state behind.
-        if not left_behind(_workspaces(IMPLICIT), _workspaces(block)):
+        if not left_behind(_workspaces(environment, IMPLICIT), _workspaces(environment, block)):
             return block
         raise Error(
             "Backend initialization required",
@@ -68,24 +72,26 @@ def _settings(root: Module) -> BackendSettings:
     )
 
 
-def open_workspaces(root: Module) -> Workspaces:
-    return _workspaces(_settings(root))
+def open_workspaces(environment: Environment, root: Module) -> Workspaces:
+    return _workspaces(environment, _settings(environment, root))
 
 
-def open_backend(root: Module, state_path: str | None = None, backup_path: str | None = None) -> Store:
-    settings = _settings(root)
+def open_backend(
+    environment: Environment, root: Module, state_path: str | None = None, backup_path: str | None = None
+) -> Store:
+    settings = _settings(environment, root)
     if state_path is None:
-        return _ready(_workspaces(settings, backup_path).open(current_workspace()))
+        return _ready(_workspaces(environment, settings, backup_path).open(current_workspace(environment)))
     if settings.type != "local":
         raise Error(
             "Unsupported option",
             f'-state names a local file, but this configuration keeps its state in "{settings.type}".',
         )
-    return open_file(state_path, backup_path)
+    return open_file(environment, state_path, backup_path)
 
 
-def open_file(path: str, backup_path: str | None = None) -> Store:
-    store = LocalBackend(path, backup_path, confine)
+def open_file(environment: Environment, path: str, backup_path: str | None = None) -> Store:
+    store = LocalBackend(path, backup_path, partial(confine, environment), environment.directory)
     store.is_configured = False
     return _ready(store)
 
@@ -97,6 +103,7 @@ def _ready(store: Store) -> Store:
 
 
 def init_backend(
+    environment: Environment,
     view: View,
     root: Module,
     backend_config: Sequence[str] = (),
@@ -110,13 +117,13 @@ def init_backend(
 ) -> None:
     if reconfigure and (migrate or force_copy):
         raise Error("Invalid command line", "-reconfigure copies no state, so it rules out -migrate-state.")
-    if in_sandbox():
+    if environment.sandbox:
         if root.backend:
             view.backend_ignored(root.backend.type)
         return
     if backend_config and not root.backend:
         view.diagnostics([warning("Missing backend block", "-backend-config does nothing without one.")])
-    remembered = None if reconfigure else recall()
+    remembered = None if reconfigure else recall(environment)
     block = from_block(root.backend) if root.backend else None
     if remembered and block and not backend_config and remembered.describes(block):
         return
@@ -130,21 +137,23 @@ def init_backend(
                 '"trueup init -reconfigure" to use the new one as it is.',
                 root.backend and root.backend.range,
             )
-        destination = _workspaces(wanted)
-        destination.open(current_workspace()).read()  # settings that do not work are not remembered
+        destination = _workspaces(environment, wanted)
+        destination.open(
+            current_workspace(environment)
+        ).read()  # settings that do not work are not remembered
         migration = Migration(view, force_copy, interactive, lock, lock_timeout)
-        migration.run(_workspaces(before), destination, retire=remembered is None)
+        migration.run(_workspaces(environment, before), destination, retire=remembered is None)
         view.backend_selected(wanted.type)
     if not (remembered and block and wanted == before and remembered.describes(block)):
-        remember(block, wanted)
+        remember(environment, block, wanted)
 
 
-def read_remote_state(type: str, config: Value, workspace: str) -> State:
+def read_remote_state(environment: Environment, type: str, config: Value, workspace: str) -> State:
     arguments = {} if is_null(config) else plain(config)
     if not isinstance(arguments, dict):
         raise Error("Invalid backend configuration", '"config" must be an object.', path=("config",))
     check_workspace_name(workspace)
-    store = _workspaces(from_value(type, arguments)).open(workspace)
+    store = _workspaces(environment, from_value(type, arguments)).open(workspace)
     state = store.read()
     if state == State():
         raise Error(

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
 from trueup.aws.route53.types import NATIVE_TYPES
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
 from trueup.config.model import Config
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.providers.protocol import Provider
 from trueup.state.model import State
 from trueup.values.model import Value
-from trueup.workdir.data_dir import data_dir
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -26,24 +25,20 @@ AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
 HARMLESS = tuple(AWS._replace(name=name) for name in ("aws", "cloudinit", "null", "random", "time", "tls"))
 
 
-def is_native() -> bool:
-    """Whether trueup itself serves Route 53."""
-    return os.environ.get("TRUEUP_NATIVE") != "0"
-
-
 class Providers:
     def __init__(
         self,
+        environment: Environment,
         config: Config,
         parallelism: int = 10,
         on_empty: Literal["hold", "remove", "error"] = "hold",
         name_servers: Literal["assigned", "apex"] | None = None,
     ) -> None:
+        self._environment = environment
         self._config = config
         self._parallelism = parallelism
         self._on_empty = on_empty
         self._name_servers = name_servers
-        self._native = is_native()
         self._installed: dict[ProviderSource, Installed] = {}
         self._first_types: dict[ProviderSource, str] = {}  # to say why a provider is needed
         self._state_names: dict[ProviderSource, ProviderSource] = {BUILT_IN: BUILT_IN}
@@ -51,7 +46,7 @@ class Providers:
     def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
         if source == BUILT_IN:
             return "builtin"
-        if self._native and (mode, type) in NATIVE_TYPES and source.identity == AWS:
+        if self._environment.native and (mode, type) in NATIVE_TYPES and source.identity == AWS:
             return "route53"
         self._first_types.setdefault(source.identity, type)
         return "plugin"
@@ -60,12 +55,12 @@ class Providers:
         if route == "builtin":
             from trueup.providers.builtin import BuiltIn
 
-            return BuiltIn(_read_remote_state)
+            return BuiltIn(partial(_read_remote_state, self._environment))
         if route == "route53":
             from trueup.aws.route53.provider import Route53
 
             return Route53(on_empty=self._on_empty, name_servers=self._name_servers)
-        if os.environ.get("TRUEUP_SANDBOX") and source.identity not in HARMLESS:
+        if self._environment.sandbox and source.identity not in HARMLESS:
             raise Error(
                 "Provider refused in the sandbox",
                 f"{source} could change real things with the sandbox's values. Only these providers "
@@ -75,7 +70,7 @@ class Providers:
         from trueup.providers.plugin.provider import PluginProvider
 
         kind = AwsPlugin if source.identity == AWS else PluginProvider
-        return kind(source.name, self._find(source).binary, self._workers)
+        return kind(source.name, self._find(source).binary, self._workers, self._environment)
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         if source not in self._state_names:
@@ -87,7 +82,7 @@ class Providers:
         from trueup.install.providers.lockfile import locked_names, read_lock
 
         with suppress(Error):  # where it matters, `open` reports it
-            if names := locked_names(read_lock(), source):
+            if names := locked_names(read_lock(self._environment.directory), source):
                 return names[0] if len(names) == 1 else self._find(source).source
         return source.identity
 
@@ -112,19 +107,19 @@ class Providers:
             type = self._first_types.get(source.identity)
             user = f'The type "{type}"' if type else "This configuration"
             self._installed[source] = find_installed(
-                source, ", ".join(dict.fromkeys(constraints)), data_dir(), user
+                source, ", ".join(dict.fromkeys(constraints)), self._environment, user
             )
         return self._installed[source]
 
 
-def needing_a_binary(config: Config, state: State) -> set[ProviderSource]:
+def needing_a_binary(environment: Environment, config: Config, state: State) -> set[ProviderSource]:
     """By identity. A block counts even if it may turn out to have no instances."""
     modules = list(config.root.walk())
     uses = {
         (r.provider.source, r.address.mode, r.address.type) for m in modules for r in m.resources.values()
     }
     uses |= {(item.provider.source, at.mode, at.type) for at, item in state.objects.items()}
-    catalog = Providers(config)
+    catalog = Providers(environment, config)
     needed = {use[0] for use in uses if catalog.route(*use) == "plugin"}
     calling = [text for text in config.files.values() if "provider::" in text]
     for module in modules:
@@ -134,7 +129,7 @@ def needing_a_binary(config: Config, state: State) -> set[ProviderSource]:
     return {source.identity for source in needed} - {BUILT_IN}
 
 
-def _read_remote_state(type: str, config: Value, workspace: str) -> State:
+def _read_remote_state(environment: Environment, type: str, config: Value, workspace: str) -> State:
     from trueup.workdir.backends import read_remote_state
 
-    return read_remote_state(type, config, workspace)
+    return read_remote_state(environment, type, config, workspace)

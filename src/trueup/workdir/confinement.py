@@ -6,16 +6,13 @@ import os
 from pathlib import Path
 
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 
 
-def in_sandbox() -> bool:
-    return bool(os.environ.get("TRUEUP_SANDBOX"))
-
-
-def confine(path: str | Path) -> None:
+def confine(environment: Environment, path: str | Path) -> None:
     """In the sandbox, refuses a path that leads out of the copy, by a link or otherwise."""
-    if not in_sandbox():
+    if not environment.sandbox:
         return
-    root = os.path.realpath(os.environ.get("TRUEUP_SANDBOX_DIR") or ".")
-    if not Path(os.path.realpath(path)).is_relative_to(root):
+    root = os.path.realpath(environment.path(environment.sandbox_dir))
+    if not Path(os.path.realpath(environment.path(path))).is_relative_to(root):
         raise Error("State outside the sandbox", f"{path} is outside {root}, so it may be a real state.")

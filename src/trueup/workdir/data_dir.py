@@ -1,16 +1,12 @@
-"""The `.terraform` folder, and the workspace that it selects."""
+"""The workspace that the `.terraform` folder selects."""
 
 from __future__ import annotations
 
-import os
 import re
 
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.state.model import DEFAULT_WORKSPACE
-
-
-def data_dir() -> str:
-    return os.environ.get("TF_DATA_DIR") or ".terraform"
 
 
 def check_workspace_name(name: str) -> None:
@@ -21,12 +17,12 @@ def check_workspace_name(name: str) -> None:
         )
 
 
-def current_workspace() -> str:
-    name = os.environ.get("TF_WORKSPACE")
+def current_workspace(environment: Environment) -> str:
+    name = environment.workspace
     if not name:
         try:
             with open(
-                os.path.join(data_dir(), "environment"), encoding="utf-8-sig", errors="replace"
+                environment.path(environment.data_dir, "environment"), encoding="utf-8-sig", errors="replace"
             ) as file:
                 name = file.read().strip()
         except (FileNotFoundError, NotADirectoryError):

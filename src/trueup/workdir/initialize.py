@@ -8,12 +8,12 @@ from typing import NamedTuple
 from trueup.config.loader import load
 from trueup.config.model import Config
 from trueup.config.modules.manifest import read_manifest
+from trueup.environment import Environment
 from trueup.install.modules.installer import install_modules
 from trueup.install.providers.requirements import install_providers, requirements
 from trueup.state.model import State
 from trueup.workdir.backends import init_backend, open_backend
 from trueup.workdir.catalog import needing_a_binary
-from trueup.workdir.data_dir import data_dir
 from trueup.workdir.view import View
 
 
@@ -32,15 +32,15 @@ class InitOptions(NamedTuple):
     interactive: bool = False
 
 
-def get_modules(view: View, upgrade: bool) -> Config:
-    return install_modules(data_dir(), view.installing(), upgrade)
+def get_modules(environment: Environment, view: View, upgrade: bool) -> Config:
+    return install_modules(environment, view.installing(), upgrade)
 
 
-def initialize(view: View, options: InitOptions) -> None:
+def initialize(environment: Environment, view: View, options: InitOptions) -> None:
     if options.with_modules:
-        config = get_modules(view, options.upgrade)
+        config = get_modules(environment, view, options.upgrade)
     else:
-        config = load(modules=read_manifest(data_dir()))
+        config = load(modules=read_manifest(environment.data_dir), environment=environment)
     view.diagnostics(config.warnings)
     if not config.files:
         view.nothing_to_initialize()
@@ -48,6 +48,7 @@ def initialize(view: View, options: InitOptions) -> None:
     state = State()
     if options.with_backend:
         init_backend(
+            environment,
             view,
             config.root,
             options.backend_config,
@@ -58,14 +59,16 @@ def initialize(view: View, options: InitOptions) -> None:
             lock=options.lock,
             lock_timeout=options.lock_timeout,
         )
-        state = open_backend(config.root).read()
-    _get_providers(view, options, config, state)
+        state = open_backend(environment, config.root).read()
+    _get_providers(environment, view, options, config, state)
     view.initialized()
 
 
-def _get_providers(view: View, options: InitOptions, config: Config, state: State) -> None:
+def _get_providers(
+    environment: Environment, view: View, options: InitOptions, config: Config, state: State
+) -> None:
     required = requirements(config, {item.provider.source for item in state.objects.values()})
-    needed = needing_a_binary(config, state)
+    needed = needing_a_binary(environment, config, state)
     if not needed:
         view.no_provider_needed()
         return
@@ -74,7 +77,7 @@ def _get_providers(view: View, options: InitOptions, config: Config, state: Stat
     install_providers(
         required,
         needed | (required.keys() - used),
-        data_dir(),
+        environment,
         view.installing(),
         plugin_dirs=options.plugin_dirs,
         upgrade=options.upgrade,

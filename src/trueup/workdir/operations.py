@@ -60,7 +60,7 @@ def apply_saved(run: Run, path: str, given: Collection[str] = ()) -> Result:
     from trueup.engine.plans import plan_file
     from trueup.workdir.saved_plans import check
 
-    saved = run.saved = plan_file.parse(plan_file.read(path), path)
+    saved = run.saved = plan_file.parse(plan_file.read(path, run.environment.directory), path)
     check(run, saved, set(given))
     with run.running("apply") as engine:
         state, recovered = engine.recover(run.backend, saved.plan.options)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -16,9 +15,10 @@ from trueup.config.modules.manifest import InstalledModule, read_manifest
 from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
 from trueup.engine.runtime.events import Observer
+from trueup.environment import Environment
 from trueup.values.model import Value
 from trueup.workdir.catalog import Providers
-from trueup.workdir.data_dir import current_workspace, data_dir
+from trueup.workdir.data_dir import current_workspace
 
 if TYPE_CHECKING:
     from trueup.engine.plans.plan_file import SavedPlan
@@ -31,6 +31,7 @@ class Run:
     """The fields are named as the shared options pass them. Each part is loaded when it is first used."""
 
     view: View
+    environment: Environment = field(default_factory=Environment.read)
     variables: Sequence[tuple[Literal["var", "var-file"], str]] = ()
     interactive: bool = False
     lock: bool = True
@@ -50,11 +51,15 @@ class Run:
 
     @cached_property
     def modules(self) -> Mapping[ModulePath, InstalledModule]:
-        return self.saved.modules if self.saved else read_manifest(data_dir())
+        if self.saved:
+            return self.saved.modules
+        return read_manifest(self.environment.data_dir, self.environment.directory)
 
     @cached_property
     def config(self) -> Config:
-        config = load(".", self.modules, self.saved.files if self.saved else None)
+        config = load(
+            ".", self.modules, self.saved.files if self.saved else None, environment=self.environment
+        )
         self.warnings += () if self.saved else config.warnings
         return config
 
@@ -66,20 +71,22 @@ class Run:
         if self.saved:
             return self.saved.variables
         values, warnings = root_values(
-            self.config.root, self.variables, os.environ, self._ask if self.interactive else None
+            self.config.root, self.variables, self.environment, self._ask if self.interactive else None
         )
         self.warnings += warnings
         return values
 
     @cached_property
     def workspace(self) -> str:
-        return current_workspace()
+        return current_workspace(self.environment)
 
     @cached_property
     def backend(self) -> Store:
         from trueup.workdir.backends import open_backend
 
-        store = open_backend(self.config.root, self.state_path, backup_path=self.backup_path)
+        store = open_backend(
+            self.environment, self.config.root, self.state_path, backup_path=self.backup_path
+        )
         store.on_wait = self.view.waiting_for_lock
         return store
 
@@ -92,8 +99,9 @@ class Run:
         if not self.config.files:
             raise Error(
                 "No configuration files",
-                f"{os.getcwd()} has no .tf file. Run trueup in the configuration's folder, or name that with "
-                '-chdir.\nIf you mean to delete all that the state holds, run "trueup destroy".',
+                f"{self.environment.directory} has no .tf file. Run trueup in the configuration's folder, or "
+                "name that with -chdir.\n"
+                'If you mean to delete all that the state holds, run "trueup destroy".',
             )
 
     def locked(self, operation: str) -> AbstractContextManager[None]:
@@ -104,10 +112,10 @@ class Run:
         return Engine(
             self.config,
             self.values if values is None else values,
-            Providers(self.config, self.parallelism, self.on_empty, self.name_servers),
+            Providers(self.environment, self.config, self.parallelism, self.on_empty, self.name_servers),
             workspace=self.workspace,
             observer=observer or Observer(),
-            provisioners=not os.environ.get("TRUEUP_SANDBOX"),
+            environment=self.environment,
         )
 
     @contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from trueup.config.addresses import Address, Mode, ProviderAddress
 from trueup.config.blocks.variables import prepare
@@ -16,8 +17,7 @@ from trueup.engine.plans.model import Plan
 from trueup.engine.plans.plan_file import SavedPlan
 from trueup.install.providers.lockfile import read_lock
 from trueup.values.ops import equal
-from trueup.workdir.catalog import is_native
-from trueup.workdir.confinement import confine, in_sandbox
+from trueup.workdir.confinement import confine
 from trueup.workdir.run import Run
 
 
@@ -26,7 +26,7 @@ def schema_key(address: Address, provider: ProviderAddress) -> tuple[str, Mode, 
 
 
 def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
-    confine(path)
+    confine(run.environment, path)
     schemas = {schema_key(change.address, change.provider): change.schema for change in plan.changes}
     for address, stored in plan.prior.objects.items():
         if (key := schema_key(address, stored.provider)) not in schemas:
@@ -37,27 +37,30 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
         modules=run.modules,
         variables=run.values,
         schemas=schemas,
-        locks=_locks(),
+        locks=_locks(run),
         backend=_backend(run),
         workspace=run.workspace,
-        on_empty=run.on_empty,
-        name_servers=run.name_servers,
-        native=is_native(),
+        provider_options=_provider_options(run),
     )
-    plan_file.save(saved, path)
+    plan_file.save(saved, path, run.environment.directory)
 
 
 def check(run: Run, saved: SavedPlan, given: set[str]) -> None:
     """Refuses to apply the plan anywhere, or in any way, but as it was made. `given` names the flags."""
+    options: Mapping[str, Any] = saved.provider_options
+    if options.keys() != _provider_options(run).keys():
+        detail = "It has settings that this release does not know. Upgrade, or plan again."
+        raise Error("Plan saved by a newer trueup", detail)
+    on_empty, name_servers = options["on_empty"], options["name_servers"]
     then_and_now = {
         "workspace": (saved.workspace, run.workspace),
         "backend": (saved.backend, _backend(run)),
-        "set of providers": (_listed(saved.locks), _listed(_locks())),
-        "TRUEUP_NATIVE setting": (int(saved.native), int(is_native())),
-        "-on-empty setting": (saved.on_empty, run.on_empty if "-on-empty" in given else saved.on_empty),
+        "set of providers": (_listed(saved.locks), _listed(_locks(run))),
+        "TRUEUP_NATIVE setting": (int(options["native"]), int(run.environment.native)),
+        "-on-empty setting": (on_empty, run.on_empty if "-on-empty" in given else on_empty),
         "-name-servers setting": (
-            saved.name_servers or "none",
-            run.name_servers or saved.name_servers or "none",
+            name_servers or "none",
+            run.name_servers or name_servers or "none",
         ),
     }
     for what, (then, now) in then_and_now.items():
@@ -68,7 +71,7 @@ def check(run: Run, saved: SavedPlan, given: set[str]) -> None:
             )
     if run.variables:
         _check_variables(run, saved)
-    run.on_empty, run.name_servers = saved.on_empty, saved.name_servers
+    run.on_empty, run.name_servers = on_empty, name_servers
 
 
 def _check_variables(run: Run, saved: SavedPlan) -> None:
@@ -76,19 +79,28 @@ def _check_variables(run: Run, saved: SavedPlan) -> None:
     variables = run.config.root.variables
     planned = {n: v._replace(required=False, default=saved.variables[n]) for n, v in variables.items()}
     with TemporaryDirectory() as empty:  # only the flags count, not the files that load by themselves
-        given, _ = root_values(Module((), empty, planned), run.variables, {}, None)
+        given, _ = root_values(
+            Module((), empty, planned), run.variables, run.environment._replace(values={}), None
+        )
     for name, variable in variables.items():
         if not equal(prepare(variable, given[name], None), prepare(variable, saved.variables[name], None)):
             detail = f'The plan was made with another value of "{name}". Leave it out, or plan again.'
             raise Error("Cannot change a variable of a saved plan", detail)
 
 
+def _provider_options(run: Run) -> dict[str, str | bool | None]:
+    """The names are part of the saved plan's format."""
+    return {"on_empty": run.on_empty, "name_servers": run.name_servers, "native": run.environment.native}
+
+
 def _backend(run: Run) -> str:
-    return run.backend.name + (" in the sandbox" if in_sandbox() else "")
+    return run.backend.name + (" in the sandbox" if run.environment.sandbox else "")
 
 
-def _locks() -> dict[str, str]:
-    return {str(source.identity): lock.version for source, lock in read_lock(".").items()}
+def _locks(run: Run) -> dict[str, str]:
+    return {
+        str(source.identity): lock.version for source, lock in read_lock(run.environment.directory).items()
+    }
 
 
 def _listed(locks: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ from tests.scenarios.engine.stories import A, data, life, module, output
 from tests.support.project import ok, refused
 from trueup.config.loader import load
 from trueup.engine.graph.build import Graph
+from trueup.environment import Environment
 
 
 def block(head, *lines):
@@ -209,4 +210,4 @@ def test_an_override_file_may_have_its_own_required_providers(project):
 
 def test_the_files_in_a_saved_plan_are_spared_what_the_first_release_accepted():
     text = check("true") + output("o", "terraform.env", 'deprecated = "Old."') + needs(f"T_f = {BUILT_IN}")
-    assert list(Graph(load(files={"main.tf": text})).root.outputs) == ["o"]
+    assert list(Graph(load(files={"main.tf": text}, environment=Environment.read())).root.outputs) == ["o"]

@@ -2,6 +2,7 @@ import pytest
 
 from trueup.config.loader import load
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def write(tmp_path, monkeypatch):
 def loaded(write):
     def loaded(main="", files=None):
         write(main, files)
-        return load().root
+        return load(environment=Environment.read()).root
 
     return loaded
 

@@ -12,6 +12,7 @@ from trueup.config.decode import body_references, decode
 from trueup.config.loader import load
 from trueup.config.schema import Field, Nested, Schema
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.lang.scope import StaticScope
 from trueup.values.model import Unknown
 from trueup.values.types import NUMBER, STRING
@@ -29,7 +30,7 @@ class Anything(StaticScope):
 
 def loads(files):
     try:
-        config = load(files={"child/main.tf": samples.CHILD, **files})
+        config = load(files={"child/main.tf": samples.CHILD, **files}, environment=Environment.read())
         for resource in config.root.resources.values():
             body_references(resource.body)
             if resource.address.mode == "managed":

@@ -3,6 +3,7 @@ import pytest
 from trueup.config.blocks.variables import prepare
 from trueup.config.inputs import root_values
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.values.model import Sensitive
 
 
@@ -20,19 +21,25 @@ def test_later_sources_win(loaded):
         },
     )
     arguments = [("var", "f=flag"), ("var-file", "named"), ("var", "g=a=b")]
-    values, warnings = root_values(root, arguments, {"TF_VAR_b": "env", "TF_VAR_c": "env"}, None)
+    values, warnings = root_values(
+        root, arguments, Environment.read(variables={"TF_VAR_b": "env", "TF_VAR_c": "env"}), None
+    )
     assert list(values.values()) == ["default", "env", "tfvars", "${json}", "auto", "file", "a=b"]
     assert [w.title for w in warnings] == ["Value for undeclared variable"]
 
 
 def test_text_is_parsed_only_for_complex_types(loaded):
     root = loaded('variable "a" {}\nvariable "b" { type = list(number) }\nvariable "c" { type = any }')
-    assert root_values(root, [], {}, lambda variable: "[1]")[0] == {"a": "[1]", "b": (1,), "c": (1,)}
+    assert root_values(root, [], Environment.read(), lambda variable: "[1]")[0] == {
+        "a": "[1]",
+        "b": (1,),
+        "c": (1,),
+    }
 
 
 def test_every_missing_variable_is_named(loaded):
     with pytest.raises(Error) as raised:
-        root_values(loaded('variable "a" {}\nvariable "b" {}'), [], {}, None)
+        root_values(loaded('variable "a" {}\nvariable "b" {}'), [], Environment.read(), None)
     assert [d.range.line for d in raised.value.diagnostics] == [1, 2]
 
 
@@ -43,7 +50,9 @@ def test_every_missing_variable_is_named(loaded):
 def test_errors_do_not_show_a_sensitive_value(loaded, value, way):
     root = loaded('variable "a" {\ntype = map(number)\nsensitive = true\n}', {"vars": f"a = {value}"})
     with pytest.raises(Error) as raised:
-        root_values(root, [("var-file", "vars") if way == "file" else ("var", f"a={value}")], {}, None)
+        root_values(
+            root, [("var-file", "vars") if way == "file" else ("var", f"a={value}")], Environment.read(), None
+        )
     for diagnostic in raised.value.diagnostics:
         assert "hunter2" not in diagnostic.detail + (diagnostic.range.source.text if diagnostic.range else "")
 

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from trueup.config.loader import load, load_module
+from trueup.environment import Environment
 from trueup.values.types import NUMBER
 
 
@@ -114,7 +115,7 @@ def test_quoted_forms_are_accepted_with_a_warning(write):
           lifecycle { ignore_changes = ["triggers", tags["Name"], rule.0.port] }
           provisioner "local-exec" { when = "destroy" }
         }""")
-    config = load()
+    config = load(environment=Environment.read())
     [found] = config.root.resources.values()
     assert found.provider.alias == "b"
     assert [reference.steps for reference in found.depends_on] == [("a_b", "c")]
@@ -157,7 +158,7 @@ def test_providers_are_inherited_passed_and_spelled_one_way(loaded):
         "module.passed.aws_x.a": default,
         "module.passed.module.deep.aws_x.a": f"{default}.west",
     }
-    assert load_module("outer", ("passed",)).calls.keys() == {"deep"}
+    assert load_module("outer", ("passed",), environment=Environment.read()).calls.keys() == {"deep"}
 
 
 @pytest.mark.parametrize(
@@ -249,6 +250,6 @@ def test_an_override_needs_something_to_override(errors):
 
 def test_saved_files_stand_in_for_the_disk(write):
     write('module "m" { source = "./m" }', {"m/main.tf": resource(""), ".hidden.tf": "junk"})
-    files = load().files
+    files = load(environment=Environment.read()).files
     write("junk", {"m/main.tf": "junk"})
-    assert list(providers(load(files=files).root)) == ["module.m.a_b.c"]
+    assert list(providers(load(files=files, environment=Environment.read()).root)) == ["module.m.a_b.c"]

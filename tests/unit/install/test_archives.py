@@ -76,11 +76,11 @@ def test_an_archive_past_the_size_limit(tmp_path, monkeypatch):
 
 
 def test_a_hash_is_remembered_until_the_package_changes(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    cache = str(tmp_path / "cache" / "trueup")
     unpack(tmp_path, zipped({"program": "one"}), "zip")
-    first = content_hash(str(tmp_path / "out"))
+    first = content_hash(str(tmp_path / "out"), cache)
     [memo] = (tmp_path / "cache/trueup/hashes-v1").iterdir()
     memo.write_text("h1:remembered=")
-    assert content_hash(str(tmp_path / "out")) == "h1:remembered="
+    assert content_hash(str(tmp_path / "out"), cache) == "h1:remembered="
     (tmp_path / "out/program").write_text("other")
-    assert content_hash(str(tmp_path / "out")) not in (first, "h1:remembered=")
+    assert content_hash(str(tmp_path / "out"), cache) not in (first, "h1:remembered=")

@@ -86,8 +86,6 @@ def saved_plan():
         locks={},
         backend="terraform.tfstate",
         workspace="default",
-        on_empty="hold",
-        name_servers=None,
-        native=True,
+        provider_options={"on_empty": "hold", "name_servers": None, "native": True},
         written_by="0.1.0",
     )

@@ -27,10 +27,7 @@ class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 
-    def __init__(
-        self, name: str, binary: str, workers: Executor, environment: Environment | None = None
-    ) -> None:
-        environment = environment or Environment.read()
+    def __init__(self, name: str, binary: str, workers: Executor, environment: Environment) -> None:
         super().__init__(name, binary, workers, _confined(environment))
         self._environment = environment
         self._started: set[Value] = set()  # the ids of the instances that a planned update will start

@@ -216,9 +216,9 @@ class S3Backend(Store):
 
 
 class S3Workspaces:
-    def __init__(self, settings: Mapping[str, Any], environment: Environment | None = None) -> None:
+    def __init__(self, settings: Mapping[str, Any], environment: Environment) -> None:
         validate(settings)
-        self._bucket = Bucket(settings, environment or Environment.read())
+        self._bucket = Bucket(settings, environment)
         self._key: str = settings["key"]
         prefix = settings.get("workspace_key_prefix", "env:")
         self._prefix = f"{prefix}/" if prefix else ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -55,7 +54,7 @@ def _variables(run: Run) -> dict[str, Value]:
         name: variable._replace(required=False, default=Unknown()) if variable.required else variable
         for name, variable in root.variables.items()
     }
-    return root_values(replace(root, variables=lenient), run.variables, os.environ, None)[0]
+    return root_values(replace(root, variables=lenient), run.variables, run.environment, None)[0]
 
 
 def _converse(scope: Scope) -> None:

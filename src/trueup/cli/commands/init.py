@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from trueup.cli import flags, options
+from trueup.cli import flags, options, process
 from trueup.cli.views import choose_view
 from trueup.diagnostics import Error
 from trueup.workdir.initialize import InitOptions, get_modules, initialize
@@ -42,11 +42,11 @@ def init(lockfile: str | None, **given: Any) -> None:
         raise Error(
             "Invalid command line", "-upgrade changes the lock file, so -lockfile=readonly rules it out."
         )
-    initialize(choose_view(), chosen)
+    initialize(process.environment(), choose_view(), chosen)
 
 
 @flags.command(lacking={"-test-directory": _NO_TESTS})
 @flags.switch("-update", help="Fetch them again, at the newest versions that the constraints allow.")
 def get(update: bool) -> None:
     """Install the modules only."""
-    get_modules(choose_view(), update)
+    get_modules(process.environment(), choose_view(), update)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from trueup.cli import options
+from trueup.cli import options, process
 from trueup.cli.flags import command, switch
 from trueup.cli.terminal import report, say, say_exactly, say_json
 from trueup.config.loader import load_module
@@ -32,7 +32,11 @@ def output(name: str | None, as_json: bool, raw: bool, state_path: str | None) -
     """Print the outputs that the state holds. A sensitive one is shown only when it is named."""
     if raw and (as_json or name is None):
         raise click.UsageError("-raw needs the name of one output, and cannot be used with -json.")
-    outputs = open_backend(load_module(), state_path).read().outputs
+    outputs = (
+        open_backend(process.environment(), load_module(environment=process.environment()), state_path)
+        .read()
+        .outputs
+    )
     if name is None:
         if as_json:
             say_json(outputs_json(outputs), indent=2)

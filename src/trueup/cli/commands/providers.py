@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from trueup.cli import flags
+from trueup.cli import flags, process
 from trueup.cli.terminal import say
 from trueup.config.addresses import BUILT_IN
 from trueup.config.loader import load
@@ -16,7 +16,6 @@ from trueup.config.versions import normal_form
 from trueup.diagnostics import Error
 from trueup.workdir.backends import open_backend
 from trueup.workdir.catalog import needing_a_binary
-from trueup.workdir.data_dir import data_dir
 
 
 @flags.command(lacking={"-test-directory": "trueup has no test command."})
@@ -26,14 +25,15 @@ def providers(subcommand: str | None) -> None:
     if subcommand:
         detail = f'trueup has no "providers {subcommand}". Run it with Terraform or OpenTofu.'
         raise Error("Unsupported command", detail)
-    config = load(modules=read_manifest(data_dir()))
-    state = open_backend(config.root).read()
+    environment = process.environment()
+    config = load(modules=read_manifest(environment.data_dir), environment=environment)
+    state = open_backend(environment, config.root).read()
     say("\n".join(["", "Providers required by configuration:", ".", *_tree(config.root), ""]))
     if stored := sorted({str(item.provider.source) for item in state.objects.values()}):
         say("Providers required by state:\n")
         say("\n".join(f"    provider[{name}]\n" for name in stored))
     used = {r.provider.source.identity for module in config.root.walk() for r in module.resources.values()}
-    for source in sorted(used - needing_a_binary(config, state) - {BUILT_IN}):
+    for source in sorted(used - needing_a_binary(environment, config, state) - {BUILT_IN}):
         say(f"trueup itself serves every type used from {source}, so it need not be installed.")
 
 

@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from trueup.cli import flags
+from trueup.cli import flags, process
 from trueup.cli.terminal import say
 from trueup.diagnostics import Error
 from trueup.sandbox import Sandbox
 from trueup.sandbox.copies import copy_configuration
 
-_DROPPED = ("AWS_", "BOTO_", "TF_", "TRUEUP_ORIGINAL_CWD", "TRUEUP_ROUTE53_")
+_DROPPED = ("AWS_", "BOTO_", "TF_", "TRUEUP_ROUTE53_")
 # Any other could name an account, an endpoint or a state.
 _KEPT = ("TF_CLI_CONFIG_FILE", "TF_IN_AUTOMATION", "TF_INPUT", "TF_PLUGIN_CACHE_DIR", "TF_VAR_")
 _RATES = ("TRUEUP_ROUTE53_CHANGE_RATE", "TRUEUP_ROUTE53_REQUEST_RATE")
@@ -38,12 +38,13 @@ def sandbox(throttle: bool, insync_delay: float, directory: Path, command: Seque
             "The sandbox is not installed",
             'It needs the "sandbox" extra. In a checkout of trueup, run: pip install ".[sandbox]"',
         )
+    given = process.environment().variables
     with TemporaryDirectory(prefix="trueup-") as scratch, Sandbox() as aws:
         root = Path(scratch, "copy").resolve()
         copy = copy_configuration(directory, root)
         aws.insync_delay = insync_delay
-        environment = _environment(aws) | {
-            "PATH": f"{_write_launcher(Path(scratch))}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        environment = _environment(aws, given) | {
+            "PATH": f"{_write_launcher(Path(scratch))}{os.pathsep}{given.get('PATH', os.defpath)}",
             "PWD": str(copy),
             "TRUEUP_SANDBOX_DIR": str(root),
         }
@@ -55,11 +56,10 @@ def sandbox(throttle: bool, insync_delay: float, directory: Path, command: Seque
         if not command:
             hint = f"Ask DNS with: dig @127.0.0.1 -p {aws.dns_port} NAME\nOn exit, all of it is thrown away."
             say(hint, stream=sys.stderr)
-        return _run(command or [os.environ.get("SHELL") or "/bin/sh"], copy, environment)
+        return _run(command or [given.get("SHELL") or "/bin/sh"], copy, environment)
 
 
-def _environment(aws: Sandbox) -> dict[str, str]:
-    given = os.environ
+def _environment(aws: Sandbox, given: Mapping[str, str]) -> dict[str, str]:
     direct = ",".join(filter(None, ["127.0.0.1", given.get("no_proxy") or given.get("NO_PROXY")]))
     region = given.get("AWS_REGION") or given.get("AWS_DEFAULT_REGION") or "us-east-1"
     kept = {name: given[name] for name in given if name.startswith(_KEPT) or not name.startswith(_DROPPED)}
@@ -91,10 +91,10 @@ def _run(command: Sequence[str], directory: Path, environment: Mapping[str, str]
     # The terminal sends Ctrl-C to the command too, which needs AWS until it has wound down.
     signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        process = subprocess.Popen(command, cwd=directory, env=environment)
+        child = subprocess.Popen(command, cwd=directory, env=environment)
     except OSError as error:
         raise Error("Cannot run the command", f"{command[0]}: {error.strerror}.") from None
     for number in (signal.SIGHUP, signal.SIGTERM):
-        signal.signal(number, lambda number, _: process.send_signal(number))
-    code = process.wait()
+        signal.signal(number, lambda number, _: child.send_signal(number))
+    code = child.wait()
     return code if code >= 0 else 128 - code

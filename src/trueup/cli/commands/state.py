@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from trueup.cli import flags, options
+from trueup.cli import flags, options, process
 from trueup.cli.terminal import confirm, say, say_exactly
 from trueup.cli.views import current_view
 from trueup.config.parse_address import parse_address, parse_provider_source, parse_target
@@ -36,7 +36,7 @@ def state() -> None:
 def list_(state_path: str | None, id: str | None, addresses: tuple[str, ...]) -> None:
     """List the instances in the state, or those under the given addresses."""
     targets = [parse_target(text) for text in addresses]
-    objects = existing(open_store(current_view(), state_path)).objects
+    objects = existing(open_store(process.environment(), current_view(), state_path)).objects
     found = [] if targets else instances(objects)
     for target in targets:
         matches = instances(filter(target.contains, objects))
@@ -87,9 +87,11 @@ def mv(
 ) -> None:
     """Give a module, a resource or an instance another address."""
     targets = parse_target(source), parse_target(destination)
-    store = other = open_store(current_view(), state_path, backup_path, dated_backup=True)
+    store = other = open_store(
+        process.environment(), current_view(), state_path, backup_path, dated_backup=True
+    )
     if state_out and Path(state_out).resolve() != Path(store.name).resolve():
-        other = open_store(current_view(), state_out, backup_out, dated_backup=True)
+        other = open_store(process.environment(), current_view(), state_out, backup_out, dated_backup=True)
     with ExitStack() as locks:
         for each in dict.fromkeys((store, other)):
             locks.enter_context(locked(each, "state-mv", lock, lock_timeout))
@@ -122,7 +124,7 @@ def rm(
 ) -> None:
     """Forget objects, without deleting them."""
     targets = [parse_target(text) for text in addresses]
-    store = open_store(current_view(), state_path, backup_path, dated_backup=True)
+    store = open_store(process.environment(), current_view(), state_path, backup_path, dated_backup=True)
     with locked(store, "state-rm", lock, lock_timeout):
         current = existing(store)
         found = [a for a in current.objects if any(target.contains(a) for target in targets)]
@@ -141,7 +143,7 @@ def rm(
 @state.command()
 def pull() -> None:
     """Print the stored state."""
-    current = open_store(current_view(), None).read()
+    current = open_store(process.environment(), current_view(), None).read()
     if current != State():
         say_exactly(serialize(current).decode())
 
@@ -153,7 +155,7 @@ def pull() -> None:
 def push(force: bool, lock: bool, lock_timeout: float, path: str) -> None:
     """Store a state file, or with "-" the standard input, in the backend."""
     pushed = parse(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes(), path)
-    store = open_store(current_view(), None)
+    store = open_store(process.environment(), current_view(), None)
     with store.lock("state-push", lock_timeout) if lock else nullcontext():
         try:
             stored = store.read()
@@ -207,7 +209,7 @@ def replace_provider(
 ) -> None:
     """Change the provider source of every object that has the old one."""
     before, after = str(parse_provider_source(old)), parse_provider_source(new)
-    store = open_store(current_view(), state_path, backup_path, dated_backup=True)
+    store = open_store(process.environment(), current_view(), state_path, backup_path, dated_backup=True)
     with locked(store, "state-replace-provider", lock, lock_timeout):
         current = existing(store)
         found = {a: stored for a, stored in current.objects.items() if str(stored.provider.source) == before}

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from trueup.cli import flags, options
+from trueup.cli import flags, options, process
 from trueup.cli.terminal import report, say
 from trueup.cli.views import current_view
 from trueup.config.parse_address import parse_address
@@ -49,7 +49,7 @@ def _mark(
     wanted = parse_address(address)
     if wanted.mode != "managed":
         raise Error("Invalid address", f"{wanted} is a data source, which cannot be tainted.")
-    store = open_store(current_view(), state_path, backup_path)
+    store = open_store(process.environment(), current_view(), state_path, backup_path)
     with locked(store, "taint" if tainted else "untaint", lock, lock_timeout):
         state = store.read()
         stored = state.objects.get(wanted)

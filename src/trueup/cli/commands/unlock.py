@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from trueup.cli import flags
+from trueup.cli import flags, process
 from trueup.cli.terminal import confirm, say
 from trueup.cli.views import current_view
 from trueup.state.backends.local import LocalBackend
@@ -16,7 +16,7 @@ from trueup.workdir.editing import open_store
 @click.argument("lock_id")
 def force_unlock(force: bool, lock_id: str) -> int:
     """Release a lock that a dead run left behind."""
-    store = open_store(current_view(), None)
+    store = open_store(process.environment(), current_view(), None)
     risk = f"If the run that locked {store.name} is still alive, two runs can then write the state."
     if not (force or isinstance(store, LocalBackend) or confirm("Do you really want to force-unlock?", risk)):
         say("force-unlock cancelled.")

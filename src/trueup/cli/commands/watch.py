@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from trueup.cli import options, terminal
+from trueup.cli import options, process, terminal
 from trueup.cli.flags import Duration, command, switch
 from trueup.cli.running import new_run
 from trueup.diagnostics import Error
@@ -15,7 +15,6 @@ from trueup.render.watch import event_json, event_text
 from trueup.upkeep.watch.events import Event
 from trueup.upkeep.watch.loop import Schedule, keep_watch
 from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, WatchOptions
-from trueup.workdir.catalog import is_native
 
 
 @command()
@@ -49,7 +48,7 @@ def watch(
     """Keep A, AAAA, CNAME and alias records following what they point at, until SIGINT or SIGTERM."""
     if interval <= 0:
         raise Error("Invalid command line", "-interval must be more than 0.")
-    if not is_native():
+    if not process.environment().native:
         detail = "The AWS provider overwrites a record whatever it holds, which is unsafe with nobody there."
         raise Error("A watch needs native Route 53", f"{detail} Unset TRUEUP_NATIVE.")
     schedule, rules = Schedule(interval, passes), WatchOptions(auto_approve, max_share)

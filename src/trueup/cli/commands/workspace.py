@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
-from trueup.cli import flags, options
+from trueup.cli import flags, options, process
 from trueup.cli.terminal import report, say
 from trueup.diagnostics import Error, did_you_mean, warning
 from trueup.state.backends.base import Workspaces
@@ -28,15 +27,15 @@ def workspace() -> None:
 @workspace.command("list")
 def list_() -> None:
     """List the workspaces, with a star on the selected one."""
-    current = current_workspace()
-    names = open_workspaces(root_module()).names()
+    current = current_workspace(process.environment())
+    names = open_workspaces(process.environment(), root_module(process.environment())).names()
     say("".join(f"{'*' if name == current else ' '} {name}\n" for name in names))
 
 
 @workspace.command()
 def show() -> None:
     """Print the selected workspace's name."""
-    say(current_workspace())
+    say(current_workspace(process.environment()))
 
 
 @workspace.command()
@@ -60,7 +59,7 @@ def select(or_create: bool, name: str) -> None:
     workspaces = _open_for(name)
     names = workspaces.names()
     if name in names:
-        select_workspace(name)
+        select_workspace(process.environment(), name)
         say(f'Switched to workspace "{name}".')
     elif or_create:
         _create(workspaces, name, State(), True, 0)
@@ -74,12 +73,12 @@ def select(or_create: bool, name: str) -> None:
 @click.argument("name")
 def delete(force: bool, lock: bool, lock_timeout: float, name: str) -> None:
     """Delete a workspace and its state."""
-    workspaces = open_workspaces(root_module())
+    workspaces = open_workspaces(process.environment(), root_module(process.environment()))
     if name not in (names := workspaces.names()):
         raise _unknown(name, names)
     if name == DEFAULT_WORKSPACE:
         raise Error("Cannot delete this workspace", "The default workspace always exists.")
-    if name == current_workspace():
+    if name == current_workspace(process.environment()):
         raise Error(
             "Cannot delete this workspace", f'"{name}" is your active workspace. Select another first.'
         )
@@ -101,9 +100,9 @@ def delete(force: bool, lock: bool, lock_timeout: float, name: str) -> None:
 
 def _open_for(name: str) -> Workspaces:
     check_workspace_name(name)
-    if os.environ.get("TF_WORKSPACE", "") not in ("", name):
+    if process.environment().workspace not in ("", name):
         raise Error("The workspace is set by TF_WORKSPACE", "Unset that variable, or give it the new name.")
-    return open_workspaces(root_module())
+    return open_workspaces(process.environment(), root_module(process.environment()))
 
 
 def _create(workspaces: Workspaces, name: str, state: State, lock: bool, lock_timeout: float) -> None:
@@ -112,7 +111,7 @@ def _create(workspaces: Workspaces, name: str, state: State, lock: bool, lock_ti
         if store.read() != State():
             raise Error("Workspace already exists", f'Another run created "{name}" just now.')
         store.take_over(state)
-    select_workspace(name)
+    select_workspace(process.environment(), name)
     say(f'Created and switched to workspace "{name}"!')
 
 

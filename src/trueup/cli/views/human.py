@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from trueup.cli import terminal
+from trueup.cli import process, terminal
 from trueup.cli.signals import stop_at_once
 from trueup.diagnostics import Diagnostic, explain
 from trueup.render.style import bold, green
@@ -42,7 +42,7 @@ class HumanView:
 
         if isinstance(exception, Unsaved):
             terminal.say(exception.state, stream=sys.stderr)
-        terminal.report(explain(exception))
+        terminal.report(explain(exception, process.environment().debug))
 
     def interrupted(self) -> None:
         message = b"\nInterrupted. Waiting for the calls in flight; interrupt again to abandon them.\n"
@@ -90,7 +90,7 @@ class HumanView:
     def progress(self) -> Iterator[Progress]:
         from trueup.render.text.progress import Progress
 
-        live = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        live = sys.stdout.isatty() and process.environment().first("TERM") != "dumb"
         self._progress = Progress(terminal.say_progress, live=live)
         try:
             yield self._progress

@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     state: State
     diagnostics: list[Diagnostic]
     unsettled: set[ResourceAddress]  # what a further round has to plan
-    leaves_records: bool = False  # whether DNS still has a record that the plan was to delete
+    leaves_records: bool = False  # whether something that the plan was to delete is still there
     added: int = 0
     changed: int = 0
     destroyed: int = 0
@@ -143,7 +143,7 @@ def _run(walk: WriteWalk, order: Order, rereads: Rereads) -> dict[Step, Pending[
     with walk.scheduler.contained():
         walk.run()
     if walk.scheduler.failure:
-        walk.diagnostics += explain(walk.scheduler.failure)
+        walk.diagnostics += explain(walk.scheduler.failure, walk.context.environment.debug)
     return results
 
 

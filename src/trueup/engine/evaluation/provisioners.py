@@ -34,7 +34,7 @@ def check_provisioners(
 ) -> None:
     """At plan time, for those that the apply will run."""
     for provisioner in provisioners:
-        if not context.provisioners:
+        if context.environment.sandbox:
             detail = "A provisioner could change real things with the sandbox's values. Comment it out."
             raise Error("Provisioner refused in the sandbox", detail, provisioner.range)
         decode(provisioner.body, SCHEMA, scope, names)

@@ -8,7 +8,7 @@ import stat
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from trueup import __version__
 from trueup.config.addresses import (
@@ -46,9 +46,7 @@ class SavedPlan(NamedTuple):
     locks: Mapping[str, str]  # each provider's version in the lock file
     backend: str  # where the state is kept
     workspace: str
-    on_empty: Literal["hold", "remove", "error"]
-    name_servers: Literal["assigned", "apex"] | None
-    native: bool  # whether trueup itself served Route 53
+    provider_options: Mapping[str, str | bool | None]  # the caller's own; the engine only keeps them
     written_by: str = __version__
 
 
@@ -77,13 +75,17 @@ _TAGS: dict[type, str] = {
 }
 
 
-def save(saved: SavedPlan, path: str) -> None:
+def save(saved: SavedPlan, path: str, base: str = "") -> None:
     # The file has each note as plain JSON, so that it depends on no class of a provider.
     noted = [replace(c, note=c.note.to_json()) if c.note else c for c in saved.plan.changes]
     table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _TAGS)
+    root = table[-1][1]
+    root |= root.pop("provider_options")  # the format has them beside the other fields
     body = zlib.compress(json.dumps(table, separators=(",", ":"), check_circular=False).encode(), 1)
     try:
-        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(
+            os.path.join(base, path), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)
+        ) as file:
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 os.fchmod(file.fileno(), 0o600)
             file.write(b"%s%d\n%s" % (_HEADER, FORMAT, body))
@@ -91,9 +93,9 @@ def save(saved: SavedPlan, path: str) -> None:
         raise Error("Cannot save the plan", f"Writing {path} failed: {error.strerror}.") from None
 
 
-def read(path: str) -> bytes:
+def read(path: str, base: str = "") -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open(os.path.join(base, path), "rb") as file:
             return file.read()
     except IsADirectoryError:
         raise Error("Not a saved plan", f"{path} is a directory. To run there, use -chdir.") from None
@@ -116,8 +118,10 @@ def parse(data: bytes, name: str) -> SavedPlan:
     except (zlib.error, ValueError, RecursionError):
         raise Error("Damaged plan", f"{name} was cut short or altered. {_PLAN_AGAIN}") from None
     try:
+        root = table[-1][1]
+        root["provider_options"] = {name: root.pop(name) for name in [*root] if name not in SavedPlan._fields}
         saved = unpack(table, _TAGS)
-    except (LookupError, TypeError, ValueError, ArithmeticError):
+    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError):
         # The checksum held, so it has something that this release does not know.
         raise newer from None
     if not isinstance(saved, SavedPlan):

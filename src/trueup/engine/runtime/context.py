@@ -21,8 +21,7 @@ class RunContext:
     variables: Mapping[str, Value]
     workspace: str
     observer: Observer
-    provisioners: bool  # whether they may run
-    environment: Environment = field(default_factory=Environment.read)
+    environment: Environment
     scheduler: Scheduler = field(default_factory=Scheduler)
     secrets: set[str] = field(default_factory=set)  # every sensitive text that the run has met
 

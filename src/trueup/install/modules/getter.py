@@ -11,6 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from trueup.config.module_source import ModuleSource, parse_module_source
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.archives import FORMATS, unpack
 from trueup.install.modules.git import clone
@@ -20,12 +21,12 @@ _MAX_HOPS = 10
 _META = re.compile(r"<meta\b(?=[^>]*\bname=[\"']terraform-get[\"'])[^>]*\bcontent=[\"']([^\"']*)", re.I)
 
 
-def fetch(source: ModuleSource, folder: str, observer: InstallObserver) -> str:
+def fetch(source: ModuleSource, folder: str, observer: InstallObserver, environment: Environment) -> str:
     """Creates the folder, and returns the module's place in it. Its parent serves for scratch files."""
     subdirectory = source.subdirectory
     for _ in range(_MAX_HOPS):
         try:
-            further = _fetch_one(source.address, folder, observer)
+            further = _fetch_one(source.address, folder, observer, environment)
         except ValueError:
             raise Error("Invalid module source address", "The URL is malformed.") from None
         if further is None:
@@ -46,12 +47,14 @@ def pointed_at(location: str, url: str) -> ModuleSource:
     return source
 
 
-def _fetch_one(address: str, folder: str, observer: InstallObserver) -> ModuleSource | None:
+def _fetch_one(
+    address: str, folder: str, observer: InstallObserver, environment: Environment
+) -> ModuleSource | None:
     getter, url = (
         address.split("::", 1) if re.match(r"\w+::", address) else (urlsplit(address).scheme, address)
     )
     if getter == "git":
-        clone(url, folder)
+        clone(url, folder, environment.variables)
         return None
     if getter not in ("http", "https", "file"):
         detail = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trueup.diagnostics import Error
@@ -20,7 +21,7 @@ _REPOSITORY_VARIABLES = (
 )
 
 
-def clone(address: str, folder: str) -> None:
+def clone(address: str, folder: str, variables: Mapping[str, str]) -> None:
     url, _, query = address.partition("?")
     options = dict(parse_qsl(query.replace("+", "%2B")))
     ref, depth = options.pop("ref", ""), options.pop("depth", "")
@@ -41,15 +42,24 @@ def clone(address: str, folder: str) -> None:
             "Invalid module source address", "ref names a branch, tag or commit, and depth is a number."
         )
     shallow = [f"--depth={depth}"] if depth.strip("0") else []
-    _git("clone", "--quiet", *shallow, *([f"--branch={ref}"] if shallow and ref else []), "--", url, folder)
+    _git(
+        variables,
+        "clone",
+        "--quiet",
+        *shallow,
+        *([f"--branch={ref}"] if shallow and ref else []),
+        "--",
+        url,
+        folder,
+    )
     if ref and not shallow:
-        _git("-C", folder, "checkout", "--quiet", ref, "--")
+        _git(variables, "-C", folder, "checkout", "--quiet", ref, "--")
     if os.path.exists(os.path.join(folder, ".gitmodules")):
-        _git("-C", folder, "submodule", "update", "--quiet", "--init", "--recursive")
+        _git(variables, "-C", folder, "submodule", "update", "--quiet", "--init", "--recursive")
 
 
-def _git(*arguments: str) -> None:
-    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+def _git(variables: Mapping[str, str], *arguments: str) -> None:
+    environment = {name: value for name, value in variables.items() if name not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
             ["git", *arguments],

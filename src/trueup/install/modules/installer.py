@@ -17,6 +17,7 @@ from trueup.config.modules.manifest import InstalledModule, read_manifest, write
 from trueup.config.modules.module_tree import CallOutline, local_directory
 from trueup.config.versions import canonical, for_modules, newest
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.archives import is_inside
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig, read_cli_config
@@ -25,12 +26,13 @@ from trueup.install.observer import InstallObserver
 from trueup.install.providers.packages import remove
 
 
-def install_modules(data_dir: str, observer: InstallObserver, upgrade: bool = False) -> Config:
+def install_modules(environment: Environment, observer: InstallObserver, upgrade: bool = False) -> Config:
     """Loads the configuration in the working directory, fetching each module as it is reached."""
+    data_dir = environment.data_dir
     before = read_manifest(data_dir)
-    installer = _Installer(data_dir, observer, dict(before), upgrade)
+    installer = _Installer(environment, observer, dict(before), upgrade)
     try:
-        config = load_with(installer.locate)
+        config = load_with(installer.locate, environment=environment)
         called = {module.path for module in config.root.walk()}
         installer.manifest = {path: module for path, module in installer.manifest.items() if path in called}
         return config
@@ -42,13 +44,14 @@ def install_modules(data_dir: str, observer: InstallObserver, upgrade: bool = Fa
 class _Installer:
     def __init__(
         self,
-        data_dir: str,
+        environment: Environment,
         observer: InstallObserver,
         manifest: dict[ModulePath, InstalledModule],
         upgrade: bool,
     ) -> None:
         self.manifest = manifest
-        self._root = os.path.join(data_dir, "modules")
+        self._environment = environment
+        self._root = os.path.join(environment.data_dir, "modules")
         self._observer = observer
         self._upgrade = upgrade
         self._packages: dict[ModulePath, str] = {}  # the fetched folder that each module sits in
@@ -58,7 +61,7 @@ class _Installer:
 
     @cached_property
     def _config(self) -> CliConfig:
-        return read_cli_config()
+        return read_cli_config(self._environment)
 
     def locate(self, path: ModulePath, call: CallOutline, caller: str) -> str:
         try:
@@ -108,7 +111,7 @@ class _Installer:
                 first, subdirectory = self._fetched[source.address]
                 shutil.copytree(first, fresh, symlinks=True)
             else:
-                subdirectory = fetch(source, fresh, self._observer)
+                subdirectory = fetch(source, fresh, self._observer, self._environment)
             self.manifest.pop(path, None)
             remove(folder)
             os.rename(fresh, folder)

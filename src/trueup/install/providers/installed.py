@@ -8,6 +8,7 @@ from typing import NamedTuple
 from trueup.config.addresses import ProviderSource
 from trueup.config.versions import allows
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.install.providers.lockfile import LOCK_FILE, locked_names, read_lock
 from trueup.install.providers.packages import content_hash, find_binary, package_directory
 
@@ -19,9 +20,9 @@ class Installed(NamedTuple):
 
 
 def find_installed(
-    source: ProviderSource, constraints: str = "", data_dir: str = ".terraform", user: str = "This"
+    source: ProviderSource, constraints: str, environment: Environment, user: str
 ) -> Installed:
-    locks = read_lock()
+    locks = read_lock(environment.directory)
     names = locked_names(locks, source)
     allowed = [name for name in names if not constraints or allows(constraints, locks[name].version)]
     if names and not allowed:
@@ -32,10 +33,12 @@ def find_installed(
         )
     for name in allowed:
         version, _, hashes = locks[name]
-        directory = package_directory(os.path.join(data_dir, "providers"), name, version)
-        if binary := find_binary(directory, name):
+        directory = package_directory(os.path.join(environment.data_dir, "providers"), name, version)
+        if binary := find_binary(environment.path(directory), name):
             try:
-                matches = not hashes or content_hash(directory) in hashes
+                matches = (
+                    not hashes or content_hash(environment.path(directory), environment.cache_dir) in hashes
+                )
             except OSError as error:
                 raise Error("Unreadable provider", f'{error}. Run "trueup init".') from None
             if not matches:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from trueup.config.addresses import PUBLIC_REGISTRIES, ProviderSource
 from trueup.config.versions import allows, newest, normal_form
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.archives import unpack
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig, Method
@@ -41,13 +42,14 @@ class _Offer(NamedTuple):
 class Installer:
     def __init__(
         self,
-        data_dir: str,
+        environment: Environment,
         config: CliConfig,
         observer: InstallObserver,
         plugin_dirs: Sequence[str],
         upgrade: bool,
     ) -> None:
-        self._root = os.path.join(data_dir, "providers")
+        self._environment = environment
+        self._root = os.path.join(environment.data_dir, "providers")
         self._config = config
         self._observer = observer
         self._plugin_dirs = plugin_dirs
@@ -91,7 +93,7 @@ class Installer:
             for name in _names(source):
                 version = newest(Folder(root).versions(name), constraints)
                 directory = package_directory(root, name, version or "")
-                if version and (not locked or not locked.hashes or content_hash(directory) in locked.hashes):
+                if version and (not locked or not locked.hashes or self._hash(directory) in locked.hashes):
                     return _Offer(Folder(root), name, version)
         return None
 
@@ -120,7 +122,10 @@ class Installer:
             return [(Folder(root), name) for root in self._plugin_dirs for name in names]
         if config.methods is None:  # a provider that is in a local folder is never downloaded
             local = [
-                (folder, name) for folder in implied_folders() for name in names if folder.versions(name)
+                (folder, name)
+                for folder in implied_folders(self._environment)
+                for name in names
+                if folder.versions(name)
             ]
             if local:
                 return list(local)
@@ -138,6 +143,9 @@ class Installer:
                 places += [(origin, name) for name in names if method.covers(name)]
         return places
 
+    def _hash(self, directory: str) -> str:
+        return content_hash(directory, self._environment.cache_dir)
+
     def _place(self, offer: _Offer, name: ProviderSource, known: frozenset[str]) -> frozenset[str]:
         """Checks the package against the known hashes, moves or links it into place, and returns its own."""
         label = f"{name} {offer.version}"
@@ -146,7 +154,7 @@ class Installer:
         os.makedirs(store, exist_ok=True)
         with TemporaryDirectory(dir=store, prefix=".trueup-") as scratch:
             package = offer.origin.fetch(offer.source, offer.version, scratch)
-            directory, hashes = _open(package, name, scratch, label)
+            directory, hashes = _open(package, name, scratch, label, self._environment.cache_dir)
             if package.claimed and not package.claimed & hashes:
                 raise Error("Checksum mismatch", f"{label} does not have the checksum that its mirror lists.")
             if known and not known & hashes:
@@ -155,10 +163,10 @@ class Installer:
                     f"{label} ({package.provenance}) has none of the checksums in {LOCK_FILE}. It may be "
                     "altered, or locked only for other platforms. If you trust it, delete its entry there.",
                 )
-            own = content_hash(directory)
+            own = self._hash(directory)
             if directory != package.path:
                 kept = package_directory(store, name, offer.version)
-                if not os.path.isdir(kept) or content_hash(kept) != own:  # another run may be using it
+                if not os.path.isdir(kept) or self._hash(kept) != own:  # another run may be using it
                     os.rename(directory, _vacate(kept))
                 directory = kept
         if os.path.realpath(directory) != os.path.realpath(target):
@@ -189,17 +197,19 @@ def _names(source: ProviderSource) -> list[ProviderSource]:
     return [source._replace(host=host) for host in dict.fromkeys(hosts) if host]
 
 
-def _open(package: Package, name: ProviderSource, scratch: str, label: str) -> tuple[str, set[str]]:
+def _open(
+    package: Package, name: ProviderSource, scratch: str, label: str, cache_dir: str
+) -> tuple[str, set[str]]:
     """The package as a folder, and the hashes by which a lock file may know it."""
     if os.path.isdir(package.path):
-        return package.path, {content_hash(package.path)}
+        return package.path, {content_hash(package.path, cache_dir)}
     directory = os.path.join(scratch, "unpacked")
     unpack(package.path, "zip", directory, label)
     binary = find_binary(directory, name)
     if binary is None:
         raise Error("Invalid provider package", f"{label} holds no terraform-provider-{name.name} program.")
     os.chmod(binary, 0o755)  # a zip made on Windows has no modes
-    return directory, {content_hash(directory), f"zh:{file_digest(package.path)}"}
+    return directory, {content_hash(directory, cache_dir), f"zh:{file_digest(package.path)}"}
 
 
 def _vacate(path: str) -> str:

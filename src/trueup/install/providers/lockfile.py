@@ -27,12 +27,11 @@ class LockedProvider(NamedTuple):
 
 
 def read_lock(directory: str = ".") -> dict[ProviderSource, LockedProvider]:
-    path = os.path.normpath(os.path.join(directory, LOCK_FILE))
-    if not os.path.exists(path):
+    if not os.path.exists(os.path.join(directory, LOCK_FILE)):
         return {}
     report = Problems()
     locks = {}
-    for block in parse_file(read_source(path)).blocks:
+    for block in parse_file(read_source(LOCK_FILE, directory)).blocks:
         if block.type == "provider":  # Terraform reserves `module` blocks, and passes over them too
             with report.catching():
                 source = parse_provider_source(block.labels[0] if block.labels else "", block.range)

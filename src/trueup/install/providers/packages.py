@@ -34,13 +34,12 @@ def file_digest(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def content_hash(directory: str) -> str:
+def content_hash(directory: str, cache_dir: str) -> str:
     """The `h1:` hash of an unpacked package. A provider can be a gigabyte, so the answer is remembered."""
     root = os.path.realpath(directory)
     paths = sorted(os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
     stamps = [(os.path.relpath(path, root), *_stamp(os.stat(path))) for path in paths]
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    memo = os.path.join(cache, "trueup", "hashes-v1", hashlib.sha256(ascii(stamps).encode()).hexdigest())
+    memo = os.path.join(cache_dir, "hashes-v1", hashlib.sha256(ascii(stamps).encode()).hexdigest())
     with suppress(OSError, ValueError), open(memo, encoding="ascii") as file:
         if (result := file.read()).endswith("="):  # otherwise another run is still writing it
             return result

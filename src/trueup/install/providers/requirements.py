@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, ProviderSource
 from trueup.config.model import Config, Requirement
 from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.environment import Environment
 from trueup.install.cli_config import read_cli_config
 from trueup.install.observer import InstallObserver
 from trueup.install.providers.installer import Installer
@@ -34,7 +35,7 @@ def requirements(config: Config, stored: Iterable[ProviderSource]) -> dict[Provi
 def install_providers(
     required: dict[ProviderSource, Requirement],
     needed: Collection[ProviderSource],
-    data_dir: str,
+    environment: Environment,
     observer: InstallObserver,
     *,
     plugin_dirs: Sequence[str] = (),
@@ -47,7 +48,7 @@ def install_providers(
     if readonly and (unlocked := [str(s) for s in sorted(needed) if not locked_names(before, s)]):
         detail = f"{LOCK_FILE} lacks {', '.join(unlocked)}. Run init without -lockfile=readonly."
         raise Error("Provider dependency changes detected", detail)
-    installer = Installer(data_dir, read_cli_config(), observer, plugin_dirs, upgrade)
+    installer = Installer(environment, read_cli_config(environment), observer, plugin_dirs, upgrade)
     errors: list[Diagnostic] = []
     for identity in sorted(needed):
         source, constraints, range = required[identity]

@@ -10,6 +10,7 @@ from urllib.parse import urljoin, urlsplit
 
 from trueup.config.addresses import ProviderSource
 from trueup.diagnostics import Error, warning
+from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig
 from trueup.install.observer import InstallObserver
@@ -161,12 +162,12 @@ def _not_for_this_platform(source: ProviderSource, version: str) -> Error:
     return Error("Incompatible provider version", f"{source} {version} has no package for {PLATFORM}.")
 
 
-def implied_folders() -> list[Folder]:
+def implied_folders(environment: Environment) -> list[Folder]:
     """Where both tools look when the CLI configuration says nothing."""
     home = os.path.expanduser("~")
     data = [
-        os.environ.get("XDG_DATA_HOME") or os.path.join(home, ".local", "share"),
-        *(os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":"),
+        environment.first("XDG_DATA_HOME") or os.path.join(home, ".local", "share"),
+        *(environment.first("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":"),
     ]
     roots = ["terraform.d", os.path.join(home, ".terraform.d")]
     roots += [os.path.join(folder, tool) for folder in data for tool in ("terraform", "opentofu")]

@@ -23,7 +23,7 @@ for _name, _default in (
     ("GRPC_VERBOSITY", "NONE"),  # it would write to the user's terminal
     ("GRPC_ENABLE_FORK_SUPPORT", "0"),  # our forks only ever exec
 ):
-    os.putenv(_name, os.getenv(_name, _default))
+    os.putenv(_name, os.getenv(_name, _default))  # noqa: TID251
 
 # Calls go by their names in protocol 6.
 PROTOCOL_5_NAMES = {

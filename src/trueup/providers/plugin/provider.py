@@ -43,10 +43,8 @@ Reply = TypeVar("Reply")
 class PluginProvider(Provider):
     queues = True
 
-    def __init__(
-        self, name: str, binary: str, workers: Executor, environment: Environment | None = None
-    ) -> None:
-        self._plugin = Plugin(name, binary, environment or Environment.read())
+    def __init__(self, name: str, binary: str, workers: Executor, environment: Environment) -> None:
+        self._plugin = Plugin(name, binary, environment)
         self._workers = workers
 
     def config_schema(self) -> Schema:

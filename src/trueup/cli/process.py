@@ -1,0 +1,30 @@
+"""This process's environment. Only `cli` asks for it here; every layer below is given it."""
+
+from __future__ import annotations
+
+import os
+
+from trueup.environment import Environment
+
+_current: Environment | None = None
+
+
+def environment() -> Environment:
+    global _current
+    if _current is None:
+        _current = Environment.read()
+    return _current
+
+
+def change_directory(directory: str) -> None:
+    """The process moves too, because `init` and the commands' own file arguments start where it is."""
+    global _current
+    before = environment()
+    os.environ["TRUEUP_ORIGINAL_CWD"] = before.started_in
+    os.chdir(directory)
+    _current = before._replace(directory=os.getcwd())
+
+
+def turn_color_off() -> None:
+    global _current
+    _current = environment()._replace(color=False)
