@@ -11,11 +11,16 @@ def is_excused(theirs, ours):
     if ours.result.code == 2 and _targets_an_instance(theirs):  # What reads the whole resource waits.
         return True
     if "Invalid index" in errors and theirs.flags and not ours.result.code:  # An instance is not yet made.
-        return "-destroy" not in theirs.flags and ("-refresh-only" in theirs.flags or _is_targeted(theirs))
+        return "-refresh-only" in theirs.flags or _is_targeted(theirs)
     if _is_targeted(theirs) and not errors and _unstarted(theirs, "+", "~", "<=", "-/+", "+/-"):
         # Terraform plans every instance of what a target needs, and writes only those that it refers to.
         return True
     return "-destroy" in theirs.flags and "will no longer be managed" in ours.result.stdout
+
+
+def may_delete_more(theirs):
+    """Terraform applies nothing of a plan whose order it takes for a cycle."""
+    return "Error: Cycle" in theirs.result.stderr
 
 
 def level(wanted, got, theirs):
@@ -62,6 +67,8 @@ def _level_outputs(wanted, got, theirs):
     for name, new in list(wanted["outputs"].items()):
         # Terraform stores null for what stays unknown, and after an error goes by single instances.
         is_unknown = new["value"] is None
+        if is_unknown and got["outputs"].get(name) == {**new, "type": "dynamic"}:  # A null has no type.
+            got["outputs"][name] = new
         if (is_unknown or theirs.result.code) and got["outputs"].get(name) == old.get(name):
             for summary in (wanted, got):
                 summary["outputs"] = {n: output for n, output in summary["outputs"].items() if n != name}

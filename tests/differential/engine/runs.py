@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 from zlib import crc32
 
-from tests.differential.engine.known import is_excused, level
+from tests.differential.engine.known import is_excused, level, may_delete_more
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DEPOSED = re.compile(r" \((?:deposed object|destroy deposed) (\w+)\)")
@@ -41,6 +41,16 @@ class Run:
     @property
     def did_work(self):
         return self.result.code == 0 and bool(self.plan())
+
+    @property
+    def deleted(self):
+        """The objects whose delete was begun, by their names before the run."""
+        ids = {id for _, verb, _, id in _PROGRESS.findall(self.result.stdout) if verb == "Destroying"}
+        return {
+            name
+            for name, stored in self.before["objects"].items()
+            if stored["attributes"].get("id", 0) in ids
+        }
 
     def plan(self):
         """Each change: its address, its action, its reason and the values that it shows."""
@@ -161,7 +171,8 @@ def compare(project, terraform, files, state, flags):
         project.write(f"{name}/output", f"{flags}\n{run.result.output}")
     theirs.log = log.read_text()
     if is_excused(theirs, ours):
-        return Step(theirs, False, [])
+        more = () if may_delete_more(theirs) else ours.deleted - theirs.deleted
+        return Step(theirs, False, [f"only trueup deletes {name}" for name in more])
     wanted, got = theirs.summary(), ours.summary()
     level(wanted, got, theirs)
     lines = list(_differences(wanted, got))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from trueup.config.addresses import Address, Key, ModuleInstance, ModulePath, ResourceAddress
@@ -46,6 +46,7 @@ class ValueStore:
         self.host = host
         self.version = 0  # raised whenever an object changes
         self.enforces_conditions = True  # preconditions and postconditions
+        self.exists: Callable[[Address], bool] | None = None  # if set, a resource lacks its other instances
         self._state = state  # answers for the objects that were not `put`
         self._deferred: set[ResourceNode] = set()
         self._depth = 0
@@ -176,6 +177,11 @@ class ValueStore:
             return Unknown(DYNAMIC, keys.origins)
         _, mode, type, name = block.address
         values = {key: self.object(block, Address(instance, mode, type, name, key), view) for key in keys}
+        if self.exists and block.repetition:
+            kept = [key for key in keys if self.exists(Address(instance, mode, type, name, key))]
+            if block.resource.count_:  # a list has no gaps
+                kept = list(keys)[: list(keys).index(kept[-1]) + 1] if kept else []
+            values = {key: values[key] for key in kept}
         return assemble(block.resource.count_, block.resource.for_each, values)
 
     def peek(self, address: Address, schema: Schema) -> tuple[Object, Sequence[Path]] | None:

@@ -10,7 +10,6 @@ from trueup.diagnostics import Diagnostic, Error, has_errors, warning
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.nodes import Node
-from trueup.engine.planning.before_destroy import errors_of_an_apply
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.data import CHECK_NESTED
 from trueup.engine.planning.effects import follow_effects
@@ -18,6 +17,7 @@ from trueup.engine.planning.moves import Moves
 from trueup.engine.planning.orphans import plan_stored
 from trueup.engine.planning.outputs import plan_outputs
 from trueup.engine.planning.provider_review import review
+from trueup.engine.planning.refusals import refusals
 from trueup.engine.plans.model import Deferred, Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
@@ -67,8 +67,7 @@ def make_plan(
         _objections(walk, plan),
         _unplanned(walk),
     )
-    if options.mode == "destroy" and options.refresh and stored.objects and not plan.errored:
-        plan.diagnostics += errors_of_an_apply(walk, plan, moves)
+    plan.diagnostics += refusals(walk, plan, moves)
     _drop_data(walk, plan)
     if walk.scheduler.interrupted:
         detail = "The plan was not finished, and nothing was changed."

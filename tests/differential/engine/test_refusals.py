@@ -1,4 +1,4 @@
-"""The plan of an apply that comes before a destroy: what it refuses, and what it lets pass."""
+"""Where an error elsewhere in the configuration stops a delete, and where it does not."""
 
 import pytest
 
@@ -46,3 +46,13 @@ def test_a_destroy_is_refused_where_terraform_refuses_it(project, terraform, tex
     for tool in (terraform.at("theirs"), project.at("ours")):
         run = Run(tool, {"main.tf": A + text}, state, ["-destroy", *flags])
         assert (run.result.code, bool(run.state["resources"])) == (is_refused, is_refused), run.result.output
+
+
+@pytest.mark.parametrize("mode", ["-destroy", "-replace=terraform_data.b[0]"])
+@pytest.mark.parametrize(("reader", "code"), [('output "o" { value', 1), ("locals { unread", 0)])
+def test_an_index_that_the_targets_leave_unmade_stops_a_delete(project, terraform, mode, reader, code):
+    state = Run(project.at("first"), {"main.tf": block("b", "count = 1")}, None, []).state
+    files = {"main.tf": block("b", "count = 2") + reader + " = terraform_data.b[1].id }"}
+    for tool in (terraform.at("theirs"), project.at("ours")):
+        run = Run(tool, files, state, [mode, "-target=terraform_data.b[0]"])
+        assert (run.result.code, len(run.deleted)) == (code, 1 - code), run.result.output
