@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import tools
 from tests.support.route53 import POLICIES, Block, Raw, apply, every_kind, record, resource, write
-from trueup.aws.route53.resources.schemas import SCHEMAS
+from trueup.aws.route53.handlers.table import HANDLERS
 from trueup.values.json import type_to_json
 
 pytestmark = pytest.mark.real
@@ -115,6 +115,7 @@ def test_the_schemas_are_the_providers(terraform):
     write(terraform)
     terraform.init()
     (real,) = json.loads(terraform.run("providers", "schema", "-json").stdout)["provider_schemas"].values()
-    for (mode, type), schema in SCHEMAS.items():
+    for (mode, type), handler in HANDLERS.items():
+        schema = handler.schema
         found = real["resource_schemas" if mode == "managed" else "data_source_schemas"][type]
         assert (schema.version, ours(schema)) == (found["version"], theirs(found["block"])), type

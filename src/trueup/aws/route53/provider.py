@@ -7,9 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA
-from trueup.aws.route53.resources import validation
-from trueup.aws.route53.resources.schemas import SCHEMAS
-from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
+from trueup.aws.route53.handlers.table import HANDLERS, RESOURCES
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
@@ -41,8 +39,9 @@ if TYPE_CHECKING:
 
 
 class Route53(Provider):
-    settling_types = shared_types = frozenset({RECORD})
-    guarded_types = frozenset({ZONE, DELEGATION_SET})
+    settling_types = frozenset(type for type, handler in RESOURCES.items() if handler.settles)
+    shared_types = frozenset(type for type, handler in RESOURCES.items() if handler.shared)
+    guarded_types = frozenset(type for type, handler in RESOURCES.items() if handler.guarded)
     results_are_final = True
     journals_writes = True
 
@@ -56,13 +55,14 @@ class Route53(Provider):
         return PROVIDER_SCHEMA
 
     def schema(self, mode: Mode, type: str) -> Schema | None:
-        return SCHEMAS.get((mode, type))
+        handler = HANDLERS.get((mode, type))
+        return handler.schema if handler else None
 
     def type_names(self, mode: Mode) -> Iterable[str]:
-        return [type for kind, type in SCHEMAS if kind == mode]
+        return [type for kind, type in HANDLERS if kind == mode]
 
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
-        return validation.check(address, config)
+        return list(HANDLERS[address.mode, address.type].validate(config))
 
     def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
         from trueup.aws.route53.review.name_servers import effects
@@ -85,13 +85,13 @@ class Route53(Provider):
 
     def reach(self) -> tuple[Client, LiveZones, Tagging]:
         """For commands that look beyond the state. What it has read lasts until `expire`."""
-        return self._service.client, self._service.live, self._service.tagging
+        return self._service.client, self._service.context.live, self._service.tagging
 
     def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
-        yield self._service.reader.read(requests)
+        return self._service.read(requests)
 
     def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]:
-        yield self._service.reader.import_(requests)
+        return self._service.import_(requests)
 
     def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
         return self._service.query(requests)
@@ -109,9 +109,7 @@ class Route53(Provider):
         return self._service.recover(entries)
 
     def remote_key(self, type: str, attributes: Mapping[str, Any]) -> Hashable:
-        from trueup.aws.route53.apply.recovery import remote_key
-
-        return remote_key(type, attributes)
+        return RESOURCES[type].remote_key(attributes)
 
     def expire(self) -> None:
         if self._configured:

@@ -1,29 +1,27 @@
-"""A configured provider: routes each request to the module for its type."""
+"""A configured provider: hands each request to the handler of its type."""
 
 from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from trueup.aws.auth.account import Account
+from trueup.aws.route53 import journal
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.rate_limit import pacer
 from trueup.aws.route53.api.zone_cache import LiveZones
-from trueup.aws.route53.apply import batch_sender, recovery
-from trueup.aws.route53.apply.preflight import Memory
-from trueup.aws.route53.apply.zone_writer import ZoneWriter
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.jobs import Jobs, attempt, each
-from trueup.aws.route53.resources import data_sources, delegation_sets, records, zones
+from trueup.aws.route53.apply.batch_sender import Results
+from trueup.aws.route53.handlers.base import HandlerContext, ResourceHandler
+from trueup.aws.route53.handlers.table import DATA_SOURCES, RESOURCES
+from trueup.aws.route53.jobs import Jobs, attempt, each, every
+from trueup.aws.route53.journal_entries import Entry
 from trueup.aws.route53.resources.absent_values import OnEmpty
-from trueup.aws.route53.resources.refresh import ObjectReader
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.review import plan_review
-from trueup.aws.route53.review.claims import zone_key
-from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.diagnostics import Bug, Error
 from trueup.environment import Environment
 from trueup.providers.changes import PlanView, Review
@@ -31,13 +29,20 @@ from trueup.providers.protocol import (
     Applied,
     Apply,
     DataResult,
+    ImportObject,
     Planned,
     Propose,
+    ProviderObject,
     ReadData,
     Recovered,
+    Refresh,
+    Refreshed,
     Replies,
 )
-from trueup.values.model import Object, Unknown, Value
+from trueup.values.json import from_json, plain_json
+from trueup.values.model import Object
+
+Request = TypeVar("Request", Refresh, ImportObject, Propose, Apply)
 
 
 class Route53Service:
@@ -54,94 +59,91 @@ class Route53Service:
         self.tagging = Tagging(config, environment)
         self._on_empty = on_empty
         account.check()
-        self._region = account.region
         self.expire()
 
     def expire(self) -> None:
-        self.live = LiveZones(self.client)
+        self.context = HandlerContext(self.client, LiveZones(self.client), self.tagging, self._on_empty)
         self._planned = False
-        self._coming: dict[str, str] = {}  # the names of zones that are planned, by address
-        self._memories: dict[str, Memory] = {}
 
-    @property
-    def reader(self) -> ObjectReader:
-        return ObjectReader(self.client, self.live, self.tagging)
+    def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
+        groups = _by_handler(enumerate(requests))
+        replies = every(lambda handler: handler.refresh_all(self.context, groups[handler]), groups)
+        yield {index: reply for group in replies for index, reply in group.items()}
+
+    def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]:
+        def import_one(request: ImportObject | Error) -> ProviderObject:
+            if isinstance(request, Error):
+                raise request
+            return RESOURCES[request.address.type].import_(self.context, request)
+
+        checked = [attempt(partial(self._check_identity, request)) for request in requests]
+        valid = ((index, request) for index, request in enumerate(checked) if not isinstance(request, Error))
+        for handler, group in _by_handler(valid).items():
+            handler.before_import(self.context, list(group.values()))
+        yield dict(enumerate(each(import_one, checked)))
+
+    def _check_identity(self, request: ImportObject) -> ImportObject:
+        if request.id is not None:
+            return request
+        given, allowed = request.identity, RESOURCES[request.address.type].identity_attributes
+        if not allowed:
+            raise Error(
+                "Invalid import identity", f"An {request.address.type} has none. Import it by its id."
+            )
+        if not isinstance(given, dict) or not all(
+            n in allowed and isinstance(v, str | None) for n, v in given.items()
+        ):
+            raise Error("Invalid import identity", f"It takes these strings: {', '.join(allowed)}.")
+        actual = self.client.account_id
+        if actual and (given.get("account_id") or actual) != actual:
+            raise Error("Invalid import identity", f"The credentials belong to another account, {actual}.")
+        return request
 
     def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
         # A data source that is read during apply may be waiting for what another provider writes.
-        live = LiveZones(self.client) if self._planned else self.live
-        live.forget_listing()
+        context = replace(self.context, live=LiveZones(self.client)) if self._planned else self.context
+        context.live.forget_listing()
 
         def answer(request: ReadData) -> DataResult:
-            return DataResult(data_sources.query(request, self.client, live, self.tagging))
+            handler = DATA_SOURCES[request.address.type]
+            handler.require_valid(request.config)
+            found = handler.read(context, request.config)
+            return DataResult(from_json(plain_json(request.config) | found, handler.schema.type))
 
         yield dict(enumerate(each(answer, requests)))
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
-        ids = {r.config["zone_id"] for r in requests if r.config and r.address.type == RECORD}
-        for zone in each(self.live.find, [id for id in ids if isinstance(id, str)]):
-            if isinstance(zone, Error):
-                raise zone
+        for handler, group in _by_handler(enumerate(requests)).items():
+            handler.before_plan(self.context, list(group.values()))
         yield {index: attempt(partial(self._plan, request)) for index, request in enumerate(requests)}
 
     def _plan(self, request: Propose) -> Planned:
         if request.config is None:
             return Planned(None)
-        if request.address.type == RECORD:
-            return records.plan(request, self._zone_name, self._on_empty)
-        if request.address.type == DELEGATION_SET:
-            return delegation_sets.plan(request)
-        planned = zones.plan(request, self.tagging, self._region)
-        if isinstance(request.config["name"], str):
-            self._coming[str(request.address)] = names.canonical(request.config["name"])
-        return planned
-
-    def _zone_name(self, zone_id: Value) -> str | None:
-        if not isinstance(zone_id, Unknown):
-            return self.live.need(zone_id).name if zone_id else None
-        return self._coming.get(zone_key(zone_id))
+        return RESOURCES[request.address.type].plan(self.context, request)
 
     def review(self, plan_view: PlanView) -> Review:
-        self._memories, self._planned = {}, True
-        return plan_review.review(plan_view, self.client, self.live, self._on_empty)
+        self.context.zone_progress, self._planned = {}, True
+        return plan_review.review(plan_view, self.client, self.context.live, self._on_empty)
 
     def apply(self, requests: Sequence[Apply], store: Callable[[Any], None]) -> Replies[Applied]:
+        def write_journal(entry: Entry) -> None:
+            store(journal.with_account(self.client, entry))
+
         self._planned = True
-        jobs: Jobs[batch_sender.Results] = Jobs(lambda exception: {0: Bug(exception)})
-        by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
-
-        def journal(entry: Any) -> None:
-            store(recovery.stamped(self.client, entry))
-
-        def write(index: int) -> None:
-            request = requests[index]
-            if request.address.type == ZONE:
-                work = partial(ZoneWriter(self.client, self.live, self.tagging).apply, request, journal)
-            else:
-                work = partial(delegation_sets.apply, self.client, request, journal)
-            jobs.emit({index: attempt(work)})
-
-        def write_records(zone_id: str) -> None:
-            wanted = by_zone[zone_id]
-            creates = any(request.planned.value for request in wanted.values())
-            zone = attempt(partial(self.live.need if creates else self.live.find, zone_id))
-            if zone is None or isinstance(zone, Error):
-                jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
-            else:
-                memory = self._memories.setdefault(zone_id, Memory())
-                batch_sender.BatchSender(self.client, zone, memory, self._on_empty, journal, jobs).run(wanted)
-
-        for index, request in enumerate(requests):
-            if request.address.type == RECORD:
-                value = request.planned.value or (request.prior and request.prior.value)
-                assert value is not None
-                by_zone[names.bare_id(value["zone_id"])][index] = request
-            else:
-                jobs.start(partial(write, index))
-        for zone_id in by_zone:
-            jobs.start(partial(write_records, zone_id))
+        jobs: Jobs[Results] = Jobs(lambda exception: {0: Bug(exception)})
+        for handler, group in _by_handler(enumerate(requests)).items():
+            handler.start_writes(self.context, group, write_journal, jobs)
         yield from jobs
 
     def recover(self, entries: Sequence[Any]) -> Iterator[Recovered]:
         self.expire()  # after a failure in this run, what was read may be from before the write
-        return recovery.recover(self.client, self.live, self.tagging, entries)
+        return journal.recover(self.context, entries)
+
+
+def _by_handler(numbered: Iterable[tuple[int, Request]]) -> dict[ResourceHandler, dict[int, Request]]:
+    """In the table's order."""
+    by_type: dict[str, dict[int, Request]] = defaultdict(dict)
+    for index, request in numbered:
+        by_type[request.address.type][index] = request
+    return {handler: by_type[type] for type, handler in RESOURCES.items() if type in by_type}

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same
+from trueup.aws.route53.handlers.table import RESOURCES
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.record_values import to_set
-from trueup.aws.route53.resources.upgrade import upgrade
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
@@ -32,7 +32,7 @@ def audit(engine: Engine, state: State, elsewhere: Sequence[str]) -> Report:
     Delegations(scope).check()
     Targets(scope, elsewhere).check()
     for address in (*stored_of(state, ZONE), *stored_of(state, RECORD)):
-        stored = upgrade(Refresh(address, state.objects[address])).value
+        stored = RESOURCES[address.type].upgrade(Refresh(address, state.objects[address])).value
         id = names.bare_id(stored["zone_id"] or "")
         if id in scope.gone:
             subject = Subject(

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from trueup.aws.route53.api.client import Client, Refused, Unanswered
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.apply import preflight
-from trueup.aws.route53.apply.preflight import Memory, Parcel, Preflight
+from trueup.aws.route53.apply.preflight import CheckedUnit, Preflight, ZoneProgress
 from trueup.aws.route53.apply.record_write import RecordWrite, timeout
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.jobs import Jobs
@@ -43,7 +43,7 @@ class BatchSender:
 
     client: Client
     zone: LiveZone
-    memory: Memory
+    progress: ZoneProgress
     on_empty: absent_values.OnEmpty
     journal: Journal
     jobs: Jobs[Results]
@@ -62,7 +62,7 @@ class BatchSender:
                     self.zone.reload(self._needs(writes))
                     checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
                 self._answer(checks.answers)
-                self._send_all(checks.parcels, maybe_sent=False)
+                self._send_all(checks.to_send, maybe_sent=False)
         except Error as error:
             self._answer({index: error for index in requests if index not in self._answered})
 
@@ -77,27 +77,27 @@ class BatchSender:
 
     def _check(self, units: Iterable[Sequence[RecordWrite]], maybe_sent: bool) -> Preflight:
         checks = Preflight(
-            self.zone, self.memory, keep_answering=self.on_empty == "hold", maybe_sent=maybe_sent
+            self.zone, self.progress, keep_answering=self.on_empty == "hold", maybe_sent=maybe_sent
         )
         for unit in units:
             checks.check(unit)
         return checks
 
-    def _check_again(self, batch: list[Parcel], maybe_sent: bool) -> list[Parcel]:
+    def _check_again(self, batch: list[CheckedUnit], maybe_sent: bool) -> list[CheckedUnit]:
         self.zone.reload(self._needs(_writes(batch)))
-        checks = self._check([parcel.writes for parcel in batch], maybe_sent)
+        checks = self._check([unit.writes for unit in batch], maybe_sent)
         self._answer(checks.answers)
-        return checks.parcels
+        return checks.to_send
 
-    def _send_all(self, parcels: list[Parcel], maybe_sent: bool) -> None:
-        for batch in batching.pack(parcels, lambda parcel: parcel.edits):
+    def _send_all(self, units: list[CheckedUnit], maybe_sent: bool) -> None:
+        for batch in batching.pack(units, lambda unit: unit.edits):
             self._send(batch, maybe_sent)
 
-    def _send(self, batch: list[Parcel], maybe_sent: bool, halving: bool = False) -> None:
+    def _send(self, batch: list[CheckedUnit], maybe_sent: bool, halving: bool = False) -> None:
         token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
-        if any(parcel.edits for parcel in batch):
+        if any(unit.edits for unit in batch):
             self.journal(_intent(self.client, token, self.zone.id, batch))
-        while steps := batching.steps(edit for parcel in batch for edit in parcel.edits):
+        while steps := batching.steps(edit for unit in batch for edit in unit.edits):
             try:
                 change = self.client.change(self.zone.id, steps)
                 break
@@ -116,7 +116,7 @@ class BatchSender:
             self._conclude(token, sent=True)
         writes = _writes(batch)
         self.zone.record(steps)
-        self.memory.written.update(preflight.claimed(writes))
+        self.progress.written.update(preflight.claimed(writes))
         self._answered.update(write.index for write in writes)
         self.jobs.start(partial(self._finish, writes, change))
 
@@ -124,7 +124,7 @@ class BatchSender:
         with suppress(Error):  # without this entry, recovery asks the zone
             self.journal(ResultEntry(token, sent))
 
-    def _isolate(self, batch: list[Parcel], refusal: Refused, maybe_sent: bool, halving: bool) -> None:
+    def _isolate(self, batch: list[CheckedUnit], refusal: Refused, maybe_sent: bool, halving: bool) -> None:
         """Route 53 does not say which change it refused. The zone may tell; if not, halving will."""
         again = batch if halving and len(batch) > 1 else self._check_again(batch, maybe_sent)
         if again != batch:
@@ -148,11 +148,11 @@ class BatchSender:
             self.jobs.emit({write.index: write.done(self.client) for write in writes})
 
 
-def _writes(batch: Iterable[Parcel]) -> list[RecordWrite]:
-    return [write for parcel in batch for write in parcel.writes]
+def _writes(batch: Iterable[CheckedUnit]) -> list[RecordWrite]:
+    return [write for unit in batch for write in unit.writes]
 
 
-def _intent(client: Client, token: str, zone_id: str, batch: list[Parcel]) -> BatchEntry:
+def _intent(client: Client, token: str, zone_id: str, batch: list[CheckedUnit]) -> BatchEntry:
     units = [
         BatchUnit(
             leaves={edit.owner: edit.new for edit in edits},

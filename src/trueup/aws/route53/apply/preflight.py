@@ -19,7 +19,7 @@ from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import Applied
 
 
-class Parcel(NamedTuple):
+class CheckedUnit(NamedTuple):
     """Writes that stand or fall together, and what is left to send for them."""
 
     writes: Sequence[RecordWrite]
@@ -27,7 +27,7 @@ class Parcel(NamedTuple):
 
 
 @dataclass
-class Memory:
+class ZoneProgress:
     """What this apply has done so far in one zone."""
 
     written: dict[RecordKey, RecordWrite] = field(default_factory=dict)
@@ -49,14 +49,16 @@ def units(writes: Sequence[RecordWrite], zone: LiveZone) -> list[Sequence[Record
 
 
 class Preflight:
-    """Sorts units into parcels to send, and answers for the rest."""
+    """Checks units. Those that pass are in `to_send`, and the rest have their `answers`."""
 
-    def __init__(self, zone: LiveZone, memory: Memory, *, keep_answering: bool, maybe_sent: bool) -> None:
+    def __init__(
+        self, zone: LiveZone, progress: ZoneProgress, *, keep_answering: bool, maybe_sent: bool
+    ) -> None:
         """With `maybe_sent`, a request for these units went unanswered, so their results may be there."""
-        self.parcels: list[Parcel] = []
+        self.to_send: list[CheckedUnit] = []
         self.answers: dict[int, Applied | Error] = {}
         self._draft = ZoneDraft(zone.id, zone.name, zone.at)
-        self._memory, self._keep_answering, self._maybe_sent = memory, keep_answering, maybe_sent
+        self._progress, self._keep_answering, self._maybe_sent = progress, keep_answering, maybe_sent
         self._passed: dict[RecordKey, RecordWrite] = {}
 
     def check(self, unit: Sequence[RecordWrite]) -> None:
@@ -72,7 +74,7 @@ class Preflight:
             if not write.new or write.new.key not in creates:
                 continue
             for problem in conflicts.problems(write.new, trial, lambda _: ""):
-                if why := self._memory.held.get((problem.lacks, write.new.type), ""):
+                if why := self._progress.held.get((problem.lacks, write.new.type), ""):
                     self._hold(unit, why)
                     return
                 if problem.diagnostic.is_error:
@@ -86,17 +88,17 @@ class Preflight:
             return
         self._draft.change(deletes, creates.values())
         self._passed.update(claimed(unit))
-        self.parcels.append(Parcel(unit, edits))
+        self.to_send.append(CheckedUnit(unit, edits))
 
     def _hold(self, unit: Sequence[RecordWrite], why: str) -> None:
         deletes = [] if self._keep_answering else [write for write in unit if not write.request.planned.value]
-        self._memory.held.update(((name, type), why) for name, type, _ in claimed(unit))
+        self._progress.held.update(((name, type), why) for name, type, _ in claimed(unit))
         self.answers |= {write.index: write.held(why) for write in unit if write not in deletes}
         if deletes:
             self.check(deletes)
 
     def _claimant(self, key: RecordKey) -> RecordWrite | None:
-        return self._passed.get(key) or self._memory.written.get(key)
+        return self._passed.get(key) or self._progress.written.get(key)
 
     def _edits(self, unit: Sequence[RecordWrite], faults: dict[int, Diagnostic]) -> Iterable[Edit]:
         """Compares what the plan saw with what is there."""

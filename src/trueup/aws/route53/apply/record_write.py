@@ -7,7 +7,7 @@ from typing import Any
 
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_apex_ns_or_soa, same, sendable
+from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same, sendable, spelled_as_present
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import fill_unset, identity, to_set
@@ -39,10 +39,10 @@ class RecordWrite:
         over = None
         if request.planned.value:
             assert request.config is not None
-            config, self.absent, _ = absent_values.sift(request.config, on_empty)
+            config, self.absent, _ = absent_values.without_absent(request.config, on_empty)
             over = note.takes_over
             wanted = to_set(config, zone.name)
-            self.new = sendable(fitted(wanted, own or over))
+            self.new = sendable(spelled_as_present(wanted, own or over))
             at_apex = note.zone_is_managed and is_apex_ns_or_soa(wanted, zone.name)
             self.overwrites = bool(config["allow_overwrite"] or at_apex)
         elif own and is_apex_ns_or_soa(own, zone.name):
@@ -61,9 +61,9 @@ class RecordWrite:
         assert new is not None
         if earlier and not (same(new, earlier.new) and (self.overwrites or earlier.overwrites)):
             return conflicts.claimed_twice(new, earlier.request.address, address)
-        for rival in self.note.rivals:
-            if rival.wants.key == new.key and not same(new, rival.wants):
-                return conflicts.claimed_twice(new, rival.address, address)
+        for other in self.note.other_claims:
+            if other.wants.key == new.key and not same(new, other.wants):
+                return conflicts.claimed_twice(new, other.address, address)
         return None
 
     def identity(self, client: Client) -> dict[str, Any] | None:

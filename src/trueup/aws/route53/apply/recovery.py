@@ -1,88 +1,22 @@
-"""Learns from Route 53 what became of the writes in a journal."""
+"""Learns from Route 53 what became of a batch of records in a journal."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from trueup.aws.route53 import journal_entries
-from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZones
-from trueup.aws.route53.apply.zone_writer import ZoneWriter
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
-from trueup.aws.route53.journal_entries import BatchEntry, DelegationSetEntry, Entry, ResultEntry, ZoneEntry
-from trueup.aws.route53.resources import delegation_sets
+from trueup.aws.route53.journal_entries import BatchEntry
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
-from trueup.aws.route53.resources.tags import Tagging
-from trueup.aws.route53.types import RECORD
-from trueup.diagnostics import Error
 from trueup.providers.protocol import ProviderObject, Recovered
 from trueup.values.json import from_json
 
 
-def stamped(client: Client, entry: Entry) -> dict[str, Any]:
-    """The entry as JSON, with the account. In any other, the write would seem never to have happened."""
-    return journal_entries.to_json(entry) | {"account": _account(client)}
-
-
-def _account(client: Client) -> str:
-    return client.account_id or client.account.role_account
-
-
-def remote_key(type: str, attributes: Mapping[str, Any]) -> Hashable:
-    def text(name: str) -> str:
-        return str(attributes.get(name) or "")
-
-    if type != RECORD:
-        return names.bare_id(text("id"))
-    name = names.canonical(text("fqdn") or text("name"))
-    return names.bare_id(text("zone_id")), name, text("type"), text("set_identifier")
-
-
-def recover(client: Client, live: LiveZones, tagging: Tagging, stored: Sequence[Any]) -> Iterator[Recovered]:
-    entries = [journal_entries.from_json(data) for data in stored]
-    accounts = [data["account"] for data in stored if data.get("account")]
-    _check_accounts(accounts, _account(client))
-    results = {entry.token: entry.sent for entry in entries if isinstance(entry, ResultEntry)}
-    is_found = False
-    for entry in entries:
-        created: Iterable[tuple[Any, ProviderObject]] = ()
-        match entry:
-            case BatchEntry():
-                yield from _batch(live, entry, results.get(entry.token))
-            case ZoneEntry():
-                created = ZoneWriter(client, live, tagging).recover(entry)
-            case DelegationSetEntry():
-                created = delegation_sets.recover(client, entry)
-        for journal_key, made in created:
-            is_found = True
-            yield Recovered(journal_key, made, is_new=True)
-
-    # Where AWS does not say whose the credentials are, finding something of the run's shows it.
-    wanted = accounts[0] if accounts else ""
-    written = (live.find(entry.zone_id) for entry in entries if isinstance(entry, BatchEntry))
-    if wanted and not (_account(client) or is_found or any(written)):
-        raise Error(
-            "The journal's account cannot be confirmed",
-            f"An interrupted run wrote to AWS account {wanted}, and STS did not say which account these "
-            "credentials belong to. Try again where it answers, without skip_requesting_account_id.",
-        )
-
-
-def _check_accounts(journalled: Iterable[str], current: str) -> None:
-    for account in journalled:
-        if current and account != current:
-            raise Error(
-                "The journal belongs to another account",
-                f"An interrupted run wrote to AWS account {account}, and these credentials belong to "
-                f"{current}. Run again with credentials for {account}. Nothing was changed.",
-            )
-
-
-def _batch(live: LiveZones, entry: BatchEntry, sent: bool | None) -> Iterator[Recovered]:
+def recover_batch(live: LiveZones, entry: BatchEntry, sent: bool | None) -> Iterator[Recovered]:
     """`sent` is the journalled result, if the run lived to write one."""
     zone = live.find(entry.zone_id) if sent is None else None
     if zone:

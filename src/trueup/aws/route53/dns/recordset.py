@@ -69,17 +69,19 @@ def _settings(found: RecordSet) -> tuple[object, ...]:
     return found.key, found.ttl, found.alias, found.policy, found.routing, found.health_check
 
 
-def fitted(wanted: RecordSet, present: RecordSet | None) -> RecordSet:
+def spelled_as_present(wanted: RecordSet, present: RecordSet | None) -> RecordSet:
     """With what the configuration leaves open taken from the present set: splits, and `dualstack.`."""
     if wanted.type in txt.TYPES:
-        values = tuple(_fitted_text(value, present) for value in wanted.values)
+        values = tuple(_split_as_present(value, present) for value in wanted.values)
         return wanted if values == wanted.values else wanted._replace(values=values)
     if wanted.alias and present and present.alias:
-        return wanted._replace(alias=wanted.alias._replace(name=fitted_target(wanted.alias.name, present)))
+        return wanted._replace(
+            alias=wanted.alias._replace(name=target_as_present(wanted.alias.name, present))
+        )
     return wanted
 
 
-def fitted_target(target: str, present: RecordSet) -> str:
+def target_as_present(target: str, present: RecordSet) -> str:
     had = present.alias.name if present.alias else ""
     if not had.startswith(DUALSTACK) or target.startswith(DUALSTACK):
         return target
@@ -88,7 +90,7 @@ def fitted_target(target: str, present: RecordSet) -> str:
     return DUALSTACK + target if keeps else target
 
 
-def _fitted_text(value: str, present: RecordSet | None) -> str:
+def _split_as_present(value: str, present: RecordSet | None) -> str:
     content = txt.oversized(value)
     if not content:
         return value

@@ -1,1 +1,1 @@
-"""The native types, one object at a time: schemas, validation, refresh and plan."""
+"""What the handlers, the review and the writers share about one object: schemas, values and rules."""

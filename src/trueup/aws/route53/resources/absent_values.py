@@ -13,7 +13,7 @@ OnEmpty: TypeAlias = Literal["hold", "remove", "error"]
 _PATH = ("records",)
 
 
-def sift(config: Object, on_empty: OnEmpty) -> tuple[Object, str, list[Diagnostic]]:
+def without_absent(config: Object, on_empty: OnEmpty) -> tuple[Object, str, list[Diagnostic]]:
     """The configuration without absent members, why it cannot be published if so, and warnings."""
     members = config["records"] if isinstance(config["records"], tuple) else ()
     parts = *members, config["name"], config["set_identifier"], *find(config["alias"] or None, AbsentText)

@@ -11,7 +11,7 @@ from trueup.aws.route53.dns.recordset import RecordSet
 from trueup.providers.changes import Note
 
 
-class Rival(NamedTuple):
+class OtherClaim(NamedTuple):
     address: str
     wants: RecordSet
 
@@ -29,7 +29,7 @@ class RecordNote:
     # The configuration manages the zone, so the NS and SOA at its apex may be overwritten.
     zone_is_managed: bool = False
     # Other resources' sets, which it may turn out to claim too once its values are known.
-    rivals: Sequence[Rival] = ()
+    other_claims: Sequence[OtherClaim] = ()
     # Why the plan left it as it is. It is then never written.
     held: str = ""
     # Its values were unknown, so apply gives the warnings that the plan could not.
@@ -40,7 +40,7 @@ class RecordNote:
         optional = {
             "over": self.takes_over and stored_form.to_json(self.takes_over),
             "managed": self.zone_is_managed,
-            "rivals": [[rival.address, stored_form.to_json(rival.wants)] for rival in self.rivals],
+            "rivals": [[other.address, stored_form.to_json(other.wants)] for other in self.other_claims],
             "held": self.held,
             "unjudged": self.warn_at_apply,
         }
@@ -57,7 +57,9 @@ class RecordNote:
             gives_up=stored_form.from_json(own) if own else None,
             takes_over=stored_form.from_json(over) if over else None,
             zone_is_managed=data.get("managed", False),
-            rivals=tuple(Rival(who, stored_form.from_json(wants)) for who, wants in data.get("rivals", ())),
+            other_claims=tuple(
+                OtherClaim(who, stored_form.from_json(wants)) for who, wants in data.get("rivals", ())
+            ),
             held=data.get("held", ""),
             warn_at_apply=data.get("unjudged", False),
         )

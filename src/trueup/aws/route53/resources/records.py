@@ -8,7 +8,7 @@ from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names, txt
-from trueup.aws.route53.dns.recordset import RecordSet, fitted, fitted_target, same
+from trueup.aws.route53.dns.recordset import RecordSet, same, spelled_as_present, target_as_present
 from trueup.aws.route53.resources import absent_values, record_rules
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import (
@@ -101,7 +101,7 @@ def plan(
     if prior and _stored(request.config, prior, zone) == prior:
         return Planned(prior, identity=old_identity)
 
-    config, why, diagnostics = absent_values.sift(request.config, on_empty)
+    config, why, diagnostics = absent_values.without_absent(request.config, on_empty)
     value = _stored(config, prior, zone)
     replace_paths = _replace_paths(prior, value, zone) if prior else []
     if prior and zone and not replace_paths and not why and _respells(prior, value, zone):
@@ -182,7 +182,7 @@ def _stored_alias(block: Value, prior: Object | None) -> Value:
     if not (isinstance(block, Object) and isinstance(block["name"], str) and block["name"]):
         return block
     present = to_set(prior, ".") if prior else RecordSet(".", "")
-    return block.replace({"name": fitted_target(names.canonical(block["name"]), present)[:-1]})
+    return block.replace({"name": target_as_present(names.canonical(block["name"]), present)[:-1]})
 
 
 def _stored_text(records: Value, prior: Object | None) -> Value:
@@ -192,7 +192,7 @@ def _stored_text(records: Value, prior: Object | None) -> Value:
     long = [item for item in records if type(item) is str and txt.oversized(txt.quote(item))]
     if not long:
         return records
-    split = fitted(
+    split = spelled_as_present(
         RecordSet(".", "TXT", values=tuple(map(txt.quote, long))), to_set(prior, ".") if prior else None
     )
     return make_set(

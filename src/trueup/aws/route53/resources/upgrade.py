@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from trueup.aws.route53.resources.schemas import SCHEMAS
-from trueup.aws.route53.types import RECORD
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
 from trueup.providers.consistency import with_empty_blocks
@@ -18,10 +16,9 @@ from trueup.values.model import Object
 from trueup.values.types import BOOL, NUMBER, STRING, Type
 
 
-def upgrade(request: Refresh) -> ProviderObject:
+def upgrade(request: Refresh, schema: Schema, key_attributes: Iterable[str]) -> ProviderObject:
     """The schema versions have stood since 2016. Later providers only added attributes."""
     stored, type = request.stored, request.address.type
-    schema = SCHEMAS["managed", type]
     if request.moved_from_type:
         raise Error("Unsupported move", f"A {request.moved_from_type} cannot become a {type}.")
     if stored.attributes is None or stored.schema_version != schema.version:
@@ -39,11 +36,9 @@ def upgrade(request: Refresh) -> ProviderObject:
         value = _decode(stored.attributes, schema)
     except ConversionError as error:
         raise _damaged(request, str(error)) from None
-    for name in ("zone_id", "type") if type == RECORD else ("id",):
+    for name in key_attributes:
         if not value[name]:
             raise _damaged(request, f"it has no {name}")
-    if type == RECORD and value["name"] is None:
-        value = value.replace({"name": ""})
     return ProviderObject(value, stored.private, stored.identity, stored.identity_schema_version)
 
 

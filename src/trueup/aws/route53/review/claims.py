@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet, fitted
+from trueup.aws.route53.dns.recordset import RecordSet, spelled_as_present
 from trueup.aws.route53.resources.record_values import PENDING, is_placed, to_set
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.providers.changes import Action, Change, PlanView
@@ -61,7 +61,7 @@ class Claim:
     had: RecordSet | None = None
     wants: RecordSet | None = None  # None too while its name or type is unknown
     held: str = ""
-    sketch: RecordSet | None = None  # what it wants, put at the apex while its name is unknown
+    tentative: RecordSet | None = None  # what it wants, put at the apex while its name is unknown
 
     @property
     def overwrites(self) -> bool:
@@ -69,7 +69,7 @@ class Claim:
         return bool(value and value["allow_overwrite"])
 
     @property
-    def sure(self) -> bool:
+    def is_fully_known(self) -> bool:
         """Whether all of the set that it wants is known."""
         if not (self.after and self.wants) or PENDING in (self.wants.alias or ()):
             return False
@@ -82,12 +82,14 @@ class Claim:
             self.wants = self.had
         elif self.after and isinstance(self.after["type"], str):
             placed = is_placed(self.after)
-            wants = fitted(to_set(self.after if placed else self.after.replace({"name": ""}), name), None)
+            wants = spelled_as_present(
+                to_set(self.after if placed else self.after.replace({"name": ""}), name), None
+            )
             if wants.set_id == PENDING:
                 wants = wants._replace(set_id=f"{PENDING}{self.change.address}")
             if wants.alias and wants.alias.zone_id == PENDING and self._alias_zone() == key:
                 wants = wants._replace(alias=wants.alias._replace(zone_id=key))
-            self.sketch, self.wants = wants, wants if placed else None
+            self.tentative, self.wants = wants, wants if placed else None
 
     def _alias_zone(self) -> str:
         blocks = self.change.config and self.change.config["alias"]

@@ -29,7 +29,7 @@ def effects(plan_view: PlanView, meaning: Meaning) -> Iterator[tuple[Address, Ef
         if change.after and change.action not in (Action.DELETE, Action.FORGET) and not _uncreated(change):
             zone_id = target_zone(change)
             if zone := _apex_of(change.after, zone_id, zones):
-                standing = _standing(change, zone_id, zone, meaning)
+                standing = _lasting_effect(change, zone_id, zone, meaning)
         if standing:
             yield address, standing
         elif (change.writes or change.deletes) and _gives_up(change, zones):
@@ -80,7 +80,7 @@ def _are_assigned(servers: Value, zone: Object) -> bool:
     return set(map(names.canonical, servers or ())) == set(map(names.canonical, assigned or ()))
 
 
-def _standing(change: Change, zone_id: Value, zone: Object, meaning: Meaning) -> Effect | None:
+def _lasting_effect(change: Change, zone_id: Value, zone: Object, meaning: Meaning) -> Effect | None:
     assert change.after is not None
     address, servers = change.address, change.after["records"]
     if _are_assigned(servers, zone):
@@ -105,7 +105,7 @@ def _standing(change: Change, zone_id: Value, zone: Object, meaning: Meaning) ->
         f"This reads name_servers, which trueup takes from {address}. Terraform always gives the four "
         f"servers that AWS assigned.\nTo get the same from both, read {address}.records.",
     )
-    return effect._replace(caution=caution, consent=_consent(address, meaning))
+    return effect._replace(caution=caution, consent=_choice_needed(address, meaning))
 
 
 def _may_be_assigned(record: Object, zone: Object) -> bool:
@@ -121,7 +121,7 @@ def _restores(address: Address) -> str:
     return f"{address} restores the zone's assigned name servers"
 
 
-def _consent(address: Address, meaning: Meaning) -> Diagnostic | None:
+def _choice_needed(address: Address, meaning: Meaning) -> Diagnostic | None:
     if meaning == "apex":
         return None
     return Diagnostic(

@@ -74,10 +74,10 @@ def order(plan: PlannedZone, review: Review) -> None:
         if claim.had and plan.before.target(claim.had):
             turning[claim.had.name_and_type].append(claim)
     for claim in plan.acting:
-        wants, had = claim.wants or claim.sketch, claim.had
+        wants, had = claim.wants or claim.tentative, claim.had
         if wants and (wants.alias or wants.type == "NS"):
             needed = _pointed_at(wants, plan)
-            if wants.type == "NS" and wants.name != plan.name and not claim.sure:
+            if wants.type == "NS" and wants.name != plan.name and not claim.is_fully_known:
                 needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
             if unsure := wants.alias and (wants.alias.name, wants.alias.zone_id) == (PENDING, plan.key):
                 needed += [place for place in coming if place[1] == wants.type]  # maybe its target

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet, fitted, is_apex_ns_or_soa, same
+from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same, spelled_as_present
 from trueup.aws.route53.resources import absent_values, record_rules
-from trueup.aws.route53.resources.record_note import RecordNote, Rival
+from trueup.aws.route53.resources.record_note import OtherClaim, RecordNote
 from trueup.aws.route53.review import conflicts, sequencing
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
@@ -63,8 +63,8 @@ class ZoneReview:
                 addresses = sorted((first.change.address, other.change.address), key=lambda a: a.order)
                 self._report(blamed, conflicts.claimed_twice(first.wants, *addresses))
         for claim in sharers:
-            if claim.mine and claim.acts and not claim.sure:
-                self._note(claim).rivals = _rivals(sharers)
+            if claim.mine and claim.acts and not claim.is_fully_known:
+                self._note(claim).other_claims = _other_claims(sharers)
 
     def _judge_leaving(self, claim: Claim) -> None:
         change, keeper = claim.change, self._plan.keeper(claim)
@@ -96,7 +96,7 @@ class ZoneReview:
             self._note(claim).zone_is_managed = True
         if not wants:
             if claim.overwrites:
-                self._note(claim).rivals = self._everyone
+                self._note(claim).other_claims = self._all_claims
             return
         if not is_known(claim.after["fqdn"]):  # then its own plan could not tell the zone's name
             for diagnostic in record_rules.placement(claim.after, wants.name, plan.name):
@@ -105,7 +105,7 @@ class ZoneReview:
         for problem in plan.problems(claim):
             if not (problem.lacks and plan.is_partial):
                 self._report(claim, problem.diagnostic)
-        if wants.type == "NS" and (plan.is_partial or not claim.sure):
+        if wants.type == "NS" and (plan.is_partial or not claim.is_fully_known):
             self._note(claim).warn_at_apply = True
         there = plan.before.get(wants.key)
         if there and not (claim.had and claim.had.key == wants.key):
@@ -123,8 +123,8 @@ class ZoneReview:
             self._note(claim).takes_over = there
 
     @cached_property
-    def _everyone(self) -> list[Rival]:
-        return _rivals(self._plan.claims)
+    def _all_claims(self) -> list[OtherClaim]:
+        return _other_claims(self._plan.claims)
 
     def _check_unchanged_aliases(self) -> None:
         """Route 53 lets an alias's target be deleted, and then answers nothing for the alias."""
@@ -143,15 +143,19 @@ class ZoneReview:
 
 
 def _may_agree(one: Claim, other: Claim) -> bool:
-    if one.held or other.held or not (one.sure and other.sure):
+    if one.held or other.held or not (one.is_fully_known and other.is_fully_known):
         return True
     a, b = one.wants, other.wants
     assert a is not None and b is not None
     written = [claim.change.config and claim.change.config["records"] for claim in (one, other)]
     if written[0] and written[0] == written[1]:  # one may have a long text as it was split by hand
         b = b._replace(values=a.values)
-    return same(fitted(a, b), b) or same(fitted(b, a), a)
+    return same(spelled_as_present(a, b), b) or same(spelled_as_present(b, a), a)
 
 
-def _rivals(claims: Iterable[Claim]) -> list[Rival]:
-    return [Rival(str(c.change.address), c.wants) for c in claims if c.wants and c.sure and not c.held]
+def _other_claims(claims: Iterable[Claim]) -> list[OtherClaim]:
+    return [
+        OtherClaim(str(c.change.address), c.wants)
+        for c in claims
+        if c.wants and c.is_fully_known and not c.held
+    ]

@@ -1,0 +1,172 @@
+"""`aws_route53_zone`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.handlers.base import HandlerContext, UnbatchedHandler
+from trueup.aws.route53.journal_entries import (
+    Entry,
+    Journal,
+    ZoneEntry,
+)
+from trueup.aws.route53.resources import record_rules, zones
+from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
+from trueup.aws.route53.resources.tags import Tagging
+from trueup.diagnostics import Diagnostic, Error
+from trueup.providers.protocol import (
+    Applied,
+    Apply,
+    ImportObject,
+    Planned,
+    Propose,
+    ProviderObject,
+    Recovered,
+)
+from trueup.values.model import Object, Path, Set, Unknown, Value
+from trueup.values.ops import equal, make_set
+
+if TYPE_CHECKING:
+    from trueup.aws.route53.apply.zone_writer import ZoneWriter
+
+MAX_TAGS = 50
+_COMMENT = "Managed by Terraform"
+_COMPUTED = ("arn", "id", "name_servers", "primary_name_server", "zone_id")
+
+
+class ZoneHandler(UnbatchedHandler):
+    schema = ZONE_SCHEMA
+    identity_attributes = ("account_id", "zone_id")
+    entry_type = ZoneEntry
+    guarded = True
+
+    def validate(self, config: Object) -> Iterable[Diagnostic]:
+        return _faults(config)
+
+    def refresh(self, context: HandlerContext, stored: Object) -> Object | None:
+        zone = context.live.find(stored["id"])
+        if zone is None:
+            return None
+        return zones.describe(zone, stored, context.tagging, context.client.account.partition)
+
+    def import_(self, context: HandlerContext, request: ImportObject) -> ProviderObject:
+        id = request.identity.get("zone_id") if request.id is None else request.id
+        zone = context.live.need(id or "")
+        value = zones.describe(zone, None, context.tagging, context.client.account.partition)
+        return zones.live(value, context.client.account_id)
+
+    def plan(self, context: HandlerContext, request: Propose) -> Planned:
+        assert request.config is not None
+        self.require_valid(request.written or request.config)
+        planned = _plan(request, context.tagging, context.client.account.region)
+        if isinstance(name := request.config["name"], str):
+            context.planned_zone_names[str(request.address)] = names.canonical(name)
+        return planned
+
+    def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
+        return _writer(context).apply(request, journal)
+
+    def recover(self, context: HandlerContext, entry: Any, entries: Sequence[Entry]) -> Iterable[Recovered]:
+        return (Recovered(key, made, is_new=True) for key, made in _writer(context).recover(entry))
+
+
+def _writer(context: HandlerContext) -> ZoneWriter:
+    from trueup.aws.route53.apply.zone_writer import ZoneWriter
+
+    return ZoneWriter(context.client, context.live, context.tagging)
+
+
+def _faults(config: Object) -> Iterator[Diagnostic]:
+    def invalid(argument: str, detail: str) -> Diagnostic:
+        return Diagnostic("Invalid hosted zone", detail, path=(argument,))
+
+    if isinstance(config["name"], str):
+        name = names.canonical(config["name"])
+        fault = "is empty" if not config["name"] else names.fault(name)
+        if fault or name.startswith(names.WILDCARD):
+            yield invalid("name", f"The name {fault or 'cannot begin with a wildcard'}.")
+    if isinstance(config["comment"], str) and len(config["comment"]) > 256:
+        yield invalid("comment", "A comment holds at most 256 characters.")
+    private = isinstance(config["vpc"], tuple) and bool(config["vpc"])
+    if private and isinstance(config["delegation_set_id"], str) and config["delegation_set_id"]:
+        yield invalid("delegation_set_id", "A private zone cannot use a delegation set. Remove it, or `vpc`.")
+    if private and config["enable_accelerated_recovery"] is True:
+        yield invalid("enable_accelerated_recovery", "Only a public zone can have accelerated recovery.")
+    if isinstance(tags := config["tags"], dict):
+        long = any(not 0 < len(k) <= 128 or (isinstance(v, str) and len(v) > 256) for k, v in tags.items())
+        if long or len(tags) > MAX_TAGS:
+            yield invalid(
+                "tags", f"A zone takes {MAX_TAGS} tags, with keys of 1 to 128 characters and values to 256."
+            )
+    yield from record_rules.timeouts(config)
+
+
+def _plan(request: Propose, tagging: Tagging, region: str) -> Planned:
+    config, prior = request.config, request.prior and request.prior.value
+    assert config is not None
+    name, tags_all = config["name"], tagging.merged(config["tags"])
+    changes: dict[str, Value] = {
+        "name": names.stored_domain(name) if isinstance(name, str) else name,
+        "comment": _COMMENT if config["comment"] is None else config["comment"],
+        "force_destroy": config["force_destroy"] or False,
+        "enable_accelerated_recovery": config["enable_accelerated_recovery"] or False,
+        "tags_all": tags_all,
+        "vpc": _with_regions(config["vpc"], prior, region),
+    }
+    if not prior:
+        unknowns = {name: Unknown(ZONE_SCHEMA.fields[name].type, not_null=True) for name in _COMPUTED}
+        return Planned(config.replace(changes | unknowns))
+
+    value = config.replace(changes | {name: prior[name] for name in _COMPUTED})
+    value.update(
+        {
+            name: prior[name]
+            for name in (*changes, "delegation_set_id", "tags")
+            if not value[name] and not prior[name]
+        }
+    )
+    if config["enable_accelerated_recovery"] is None:
+        value["enable_accelerated_recovery"] = prior["enable_accelerated_recovery"]
+    respelled = [name for name in ("name", "delegation_set_id") if _respells(name, prior[name], value[name])]
+    paths: list[Path] = [
+        (name,)
+        for name in ("name", "delegation_set_id")
+        if name not in respelled and value[name] != prior[name]
+    ]
+    if not paths and not isinstance(value["vpc"], Unknown) and bool(value["vpc"]) != bool(prior["vpc"]):
+        # Replacing it unasked could publish a private zone's records.
+        raise Error(
+            "A zone cannot go between public and private",
+            f"Put its `vpc` blocks back as they were, or replace the zone: trueup taint '{request.address}'",
+            path=("vpc",),
+        )
+    equivalent = bool(respelled) and all(equal(value[n], prior[n]) for n in value if n not in respelled)
+    assert request.prior is not None
+    return Planned(value, replace_paths=paths, identity=request.prior.identity, equivalent=equivalent)
+
+
+def _respells(argument: str, old: Value, new: Value) -> bool:
+    plain = names.canonical if argument == "name" else names.bare_id
+    return isinstance(old, str) and isinstance(new, str) and old != new and plain(old) == plain(new)
+
+
+def _with_regions(blocks: Value, prior: Object | None, region: str) -> Value:
+    if not isinstance(blocks, Set):
+        return blocks
+    had = {block["vpc_id"]: block["vpc_region"] for block in (prior and prior["vpc"]) or ()}
+
+    def complete(block: Value) -> Value:
+        if not isinstance(block, Object) or block["vpc_region"]:
+            return block
+        id = block["vpc_id"]
+        return block.replace(
+            {
+                "vpc_region": Unknown(block.type.attributes["vpc_id"])
+                if had and isinstance(id, Unknown)
+                else had.get(id, region)
+            }
+        )
+
+    return make_set(map(complete, blocks), blocks.element)
