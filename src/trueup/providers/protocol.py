@@ -15,6 +15,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from trueup.concurrency import Pool
 from trueup.config.addresses import Address, Mode, ProviderSource
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
@@ -220,6 +221,8 @@ class Provider(ABC):
 
 class Catalog(Protocol):
     """Finds who serves a type. One provider block may be served by two: a native one and a plugin."""
+
+    workers: Pool  # for all plugins and provisioners, as -parallelism limits the whole run
 
     def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
         """A short name for the implementation, which journals store. For functions, `type` is empty."""

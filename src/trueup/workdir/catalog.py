@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from trueup.aws.route53.types import NATIVE_TYPES
+from trueup.concurrency import Pool
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
 from trueup.config.model import Config
 from trueup.diagnostics import Error
@@ -16,8 +17,6 @@ from trueup.state.model import State
 from trueup.values.model import Value
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
     from trueup.install.providers.installed import Installed
 
 AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
@@ -36,7 +35,7 @@ class Providers:
     ) -> None:
         self._environment = environment
         self._config = config
-        self._parallelism = parallelism
+        self.workers = Pool(parallelism)
         self._on_empty = on_empty
         self._name_servers = name_servers
         self._installed: dict[ProviderSource, Installed] = {}
@@ -70,7 +69,7 @@ class Providers:
         from trueup.providers.plugin.provider import PluginProvider
 
         kind = AwsPlugin if source.identity == AWS else PluginProvider
-        return kind(source.name, self._find(source).binary, self._workers, self._environment)
+        return kind(source.name, self._find(source).binary, self.workers, self._environment)
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         if source not in self._state_names:
@@ -85,13 +84,6 @@ class Providers:
             if names := locked_names(read_lock(self._environment.directory), source):
                 return names[0] if len(names) == 1 else self._find(source).source
         return source.identity
-
-    @cached_property
-    def _workers(self) -> Executor:
-        """One pool for all plugins, as -parallelism limits the whole run."""
-        from concurrent.futures import ThreadPoolExecutor
-
-        return ThreadPoolExecutor(self._parallelism, thread_name_prefix="plugin")
 
     def _find(self, source: ProviderSource) -> Installed:
         from trueup.install.providers.installed import find_installed

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
 
 from trueup.aws.auth.provider_settings import sandboxed
 from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
 from trueup.aws.route53.types import DELEGATION_SET, ZONE
+from trueup.concurrency import Pool
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.environment import Environment
 from trueup.providers.changes import Effect, PlanView, Review
+from trueup.providers.plugin import objects
+from trueup.providers.plugin.plugin import Plugin
 from trueup.providers.plugin.provider import PluginProvider
 from trueup.providers.protocol import Planned, Propose, Replies
 from trueup.values.model import AbsentText, Object, Unknown, Value
@@ -27,7 +29,7 @@ class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 
-    def __init__(self, name: str, binary: str, workers: Executor, environment: Environment) -> None:
+    def __init__(self, name: str, binary: str, workers: Pool, environment: Environment) -> None:
         super().__init__(name, binary, workers, _confined(environment))
         self._environment = environment
         self._started: set[Value] = set()  # the ids of the instances that a planned update will start
@@ -36,16 +38,16 @@ class AwsPlugin(PluginProvider):
         return super().configure(sandboxed(config, self._environment))
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
-        refused = {index: error for index, request in enumerate(requests) if (error := _refusal(request))}
-        if refused:
-            yield refused
-        rest = [index for index in range(len(requests)) if index not in refused]
-        for replies in super().plan([keep_stopped_instance(requests[index]) for index in rest]):
-            yield {rest[n]: self._stop_again(requests[rest[n]], reply) for n, reply in replies.items()}
+        return self._fan_out(self._plan, requests)
 
-    def _stop_again(self, request: Propose, reply: Planned | Error) -> Planned | Error:
+    def _plan(self, plugin: Plugin, request: Propose) -> Planned:
+        if error := _refusal(request):
+            raise error
+        return self._stop_again(request, objects.plan(plugin, keep_stopped_instance(request)))
+
+    def _stop_again(self, request: Propose, reply: Planned) -> Planned:
         """An update starts a stopped instance, so what keeps it stopped has to run again afterwards."""
-        if isinstance(reply, Error) or request.applying or not (request.prior and reply.value):
+        if request.applying or not (request.prior and reply.value):
             return reply
         before, after = request.prior.value, reply.value
         if request.address.type == INSTANCE:

@@ -59,7 +59,8 @@ async def provision(
         if secret:
             say("(output suppressed due to sensitive value in config)")
         failure = await context.scheduler.offload(
-            partial(_execute, config, context.environment, (lambda _: None) if secret else say)
+            partial(_execute, config, context.environment, (lambda _: None) if secret else say),
+            context.pool.workers,
         )
         if failure and provisioner.on_failure == "fail":
             raise Error("local-exec provisioner error", failure, provisioner.range)

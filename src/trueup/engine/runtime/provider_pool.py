@@ -35,6 +35,7 @@ class TypeBinding(NamedTuple):
 class ProviderPool:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self.workers = catalog.workers
         self._instances: dict[tuple[ProviderAddress, str], ProviderInstance] = {}
         self._services: dict[tuple[ProviderAddress, Mode, str], TypeBinding] = {}
         self.opened: list[Provider] = []

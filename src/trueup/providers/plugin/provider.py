@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor, Future
-from queue import SimpleQueue
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from trueup import TERRAFORM_LEVEL
+from trueup.concurrency import Jobs, Pool
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Bug, Diagnostic, Error, did_you_mean
@@ -43,7 +43,7 @@ Reply = TypeVar("Reply")
 class PluginProvider(Provider):
     queues = True
 
-    def __init__(self, name: str, binary: str, workers: Executor, environment: Environment) -> None:
+    def __init__(self, name: str, binary: str, workers: Pool, environment: Environment) -> None:
         self._plugin = Plugin(name, binary, environment)
         self._workers = workers
 
@@ -138,15 +138,13 @@ class PluginProvider(Provider):
                 self.stop()  # or this thread would take the next request before the engine has heard
                 return Bug(exception)
 
-        finished: SimpleQueue[Future[Reply | Error]] = SimpleQueue()
-        waiting = {self._workers.submit(attempt, request): index for index, request in enumerate(requests)}
-        for future in waiting:
-            future.add_done_callback(finished.put)
-        while waiting:
-            batch = [finished.get()]
-            while not finished.empty():
-                batch.append(finished.get())
-            yield {waiting.pop(future): future.result() for future in batch}
+        def answer(index: int) -> None:
+            jobs.emit({index: attempt(requests[index])})
+
+        jobs: Jobs[Mapping[int, Reply | Error]] = Jobs(self._workers)
+        for index in range(len(requests)):
+            jobs.start(partial(answer, index))
+        return jobs
 
 
 def _argument(parameter: Parameter, value: Value) -> Value:

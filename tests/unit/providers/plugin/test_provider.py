@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.processes import wait_until
 from tests.support.tiny_provider.plugin_dir import Tiny, is_running
+from trueup.concurrency import Pool
 from trueup.config.addresses import Address, ProviderAddress, ProviderSource
 from trueup.diagnostics import Error
 from trueup.environment import Environment
@@ -66,8 +67,7 @@ class Host:
 
 @pytest.fixture
 def workers():
-    with ThreadPoolExecutor(2) as pool:
-        yield pool
+    return Pool(2)
 
 
 @pytest.fixture
@@ -79,10 +79,10 @@ def tiny(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     root = tmp_path_factory.mktemp("host")
-    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(2) as pool:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(root / "cache"))
         tiny = Tiny(root)
-        with Host(tiny, pool) as host:
+        with Host(tiny, Pool(2)) as host:
             yield host, tiny
 
 
