@@ -57,6 +57,8 @@ def handle(request: Request, cname_of: Callable[[str], str | None]) -> Reply:
             chunks, status, headers = run_wsgi_app(_application(), {**environ, **streams}, buffered=True)
         except Exception as error:  # A dropped connection or a 500 would be retried for many minutes.
             message = f"The sandbox cannot serve {request.service}:{request.operation}: {error!r}"
+            if isinstance(error, ModuleNotFoundError):
+                message += '. Install "moto[server]" beside trueup for this service.'
             raise AwsError("InvalidAction", message) from None
     kept = [(name, value) for name, value in headers if name.lower() not in ("date", "server")]
     return Reply(int(status.split()[0]), b"".join(chunks), kept)

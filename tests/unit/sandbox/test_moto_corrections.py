@@ -1,5 +1,7 @@
 """Our corrections to moto."""
 
+import sys
+
 import pytest
 
 
@@ -102,3 +104,10 @@ def test_a_conditional_put(aws, refusal):
 
 def test_a_call_that_moto_lacks_fails_at_once(ec2, refusal):
     assert "cannot serve ec2:DescribeIpams" in refusal(ec2.describe_ipams)
+
+
+def test_a_service_whose_library_is_missing_says_what_to_install(aws, monkeypatch):
+    monkeypatch.setitem(sys.modules, "joserfc", None)
+    cognito = aws.client("cognito-idp")
+    with pytest.raises(cognito.exceptions.ClientError, match=r"Install .moto\[server\]"):
+        cognito.list_user_pools(MaxResults=1)
