@@ -1,4 +1,5 @@
 import gzip
+import os
 import select
 import socket
 import threading
@@ -159,4 +160,4 @@ def test_https_goes_through_a_tunnel_that_does_not_see_the_token(secure, monkeyp
 def test_git_meets_the_deadline_too(tmp_path, monkeypatch):
     monkeypatch.setattr(web, "PACKAGE_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Error, match="did not finish"):
-        clone(f"git://127.0.0.1:{silent.getsockname()[1]}/a", str(tmp_path / "a"))
+        clone(f"git://127.0.0.1:{silent.getsockname()[1]}/a", str(tmp_path / "a"), os.environ)
