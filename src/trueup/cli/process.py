@@ -20,7 +20,6 @@ def change_directory(directory: str) -> None:
     """The process moves too, because `init` and the commands' own file arguments start where it is."""
     global _current
     before = environment()
-    os.environ["TRUEUP_ORIGINAL_CWD"] = before.started_in
     os.chdir(directory)
     _current = before._replace(directory=os.getcwd())
 

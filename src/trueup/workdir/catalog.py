@@ -58,7 +58,7 @@ class Providers:
         if route == "route53":
             from trueup.aws.route53.provider import Route53
 
-            return Route53(on_empty=self._on_empty, name_servers=self._name_servers)
+            return Route53(self._environment, on_empty=self._on_empty, name_servers=self._name_servers)
         if self._environment.sandbox and source.identity not in HARMLESS:
             raise Error(
                 "Provider refused in the sandbox",

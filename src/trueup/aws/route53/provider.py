@@ -11,6 +11,7 @@ from trueup.aws.route53.handlers.table import HANDLERS, RESOURCES
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
+from trueup.environment import Environment
 from trueup.providers.changes import Effect, PlanView, Review
 from trueup.providers.protocol import (
     Applied,
@@ -45,7 +46,10 @@ class Route53(Provider):
     results_are_final = True
     journals_writes = True
 
-    def __init__(self, on_empty: OnEmpty = "hold", name_servers: Meaning = None) -> None:
+    def __init__(
+        self, environment: Environment, on_empty: OnEmpty = "hold", name_servers: Meaning = None
+    ) -> None:
+        self._environment = environment
         self._on_empty = on_empty
         self._name_servers = name_servers
         self._stopped = threading.Event()
@@ -73,7 +77,7 @@ class Route53(Provider):
         from trueup.aws.route53.service import Route53Service
 
         try:
-            self._configured = Route53Service(config, self._on_empty, self._stopped)
+            self._configured = Route53Service(config, self._on_empty, self._stopped, self._environment)
         except Error as error:
             return error.diagnostics
         return ()

@@ -51,9 +51,8 @@ class Route53Service:
         config: Object,
         on_empty: OnEmpty,
         stopped: threading.Event,
-        environment: Environment | None = None,
+        environment: Environment,
     ) -> None:
-        environment = environment or Environment.read()
         account = Account.from_provider(config, environment)
         self.client = Client(account, pacer(account.role_account, environment), stopped)
         self.tagging = Tagging(config, environment)

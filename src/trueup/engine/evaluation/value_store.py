@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -43,7 +42,7 @@ class ValueStore:
     def __init__(self, context: RunContext, state: State, host: Host) -> None:
         self.context = context
         self.graph = context.graph
-        self.host = host
+        self.host = host._replace(directory=context.environment.directory)
         self.version = 0  # raised whenever an object changes
         self.enforces_conditions = True  # preconditions and postconditions
         self.exists: Callable[[Address], bool] | None = None  # if set, a resource lacks its other instances
@@ -303,7 +302,7 @@ class ModuleScope:
             case "root":
                 return self._value_store.graph.root.directory
             case "cwd":
-                return os.environ.get("TRUEUP_ORIGINAL_CWD") or os.getcwd()
+                return self._value_store.context.environment.started_in
             case _:
                 return self._value_store.context.workspace
 
