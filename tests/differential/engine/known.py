@@ -31,7 +31,7 @@ def level(wanted, got, theirs):
     gone = {*map(_resource, theirs.before["objects"])} - {*map(_resource, wanted["objects"])}
     for summary in (wanted, got):
         if "-destroy" in theirs.flags:
-            _forget_refresh(summary)
+            _forget_refresh(summary, theirs.before)
         for stored in summary["objects"].values():
             stored["dependencies"] = [name for name in stored.get("dependencies", []) if name not in gone]
 
@@ -76,10 +76,13 @@ def _level_outputs(wanted, got, theirs):
                     summary["planned outputs"].pop(name, None)
 
 
-def _forget_refresh(summary):
+def _forget_refresh(summary, before):
     """Before a destroy Terraform plans an apply, which makes the moves and touches what stays."""
     for change in summary["plan"].values():
         del change["moved"]
+    for address in summary["objects"].keys() - before["objects"].keys():
+        if "terraform_remote_state" in address:  # It was read for the first time.
+            del summary["objects"][address]
     for address, stored in summary["objects"].items():
         stored.pop("create_before_destroy", None)
         stored.pop("dependencies", None)

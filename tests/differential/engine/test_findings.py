@@ -46,6 +46,13 @@ CASES = {
     "dependencies go on through a whole module": [
         [call(A, repetition=1), whole_module_reader("b"), resource("c", "b", first=True)]
     ],
+    "dependencies go on through a whole module that another is given": [
+        [
+            call(A, repetition=1),
+            Block("module", "n", Value("v", [("m", 2)]), repetition=1, module=call().module),
+            Block("resource", "b", Value("v", [("n", 2)])),
+        ]
+    ],
     "a wait for a whole module goes through what does not change": [
         [call(repetition=1), whole_module_reader("b")],
         [call(A, repetition=1), whole_module_reader("b"), resource("c", "b")],

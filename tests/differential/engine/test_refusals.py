@@ -56,3 +56,14 @@ def test_an_index_that_the_targets_leave_unmade_stops_a_delete(project, terrafor
     for tool in (terraform.at("theirs"), project.at("ours")):
         run = Run(tool, files, state, [mode, "-target=terraform_data.b[0]"])
         assert (run.result.code, len(run.deleted)) == (code, 1 - code), run.result.output
+
+
+@pytest.mark.parametrize("edit", ["count = 0", "count = 1\ntriggers_replace = 1"])
+def test_a_destroy_stops_where_an_apply_would_delete_what_is_protected(project, terraform, edit):
+    dependent = block("c", "depends_on = [terraform_data.a]")
+    state = Run(project.at("first"), {"main.tf": block("a", "count = 1") + dependent}, None, []).state
+    files = {"main.tf": block("a", edit + "\nlifecycle { prevent_destroy = true }") + dependent}
+    for tool in (terraform.at("theirs"), project.at("ours")):
+        run = Run(tool, files, state, ["-destroy", "-target=terraform_data.c"])
+        assert "Instance cannot be destroyed" in run.result.stderr
+        assert not run.deleted

@@ -69,9 +69,15 @@ class Graph:
 
     def _blocks_behind(self, path: ModulePath) -> frozenset[ResourceNode]:
         """Those of a module, and those that it is given."""
-        found = reachable(
-            self._members(path), lambda node: () if isinstance(node, ResourceNode) else node.sources()
-        )
+
+        def sources(node: Node) -> Iterator[Node]:
+            if not isinstance(node, ResourceNode):
+                yield from node.sources()
+                for other, attribute in node.uses:
+                    if _is_whole_module(other) or (other.kind == "module" and attribute is None):
+                        yield from self._members(other.module.path)
+
+        found = reachable(self._members(path), sources)
         return frozenset(node for node in found if isinstance(node, ResourceNode))
 
     def _refer(self, node: Node, module: Module, found: Iterable[Reference], bound: str = "") -> None:

@@ -17,7 +17,7 @@ from trueup.engine.planning.moves import Moves
 from trueup.engine.planning.orphans import plan_stored
 from trueup.engine.planning.outputs import plan_outputs
 from trueup.engine.planning.provider_review import review
-from trueup.engine.planning.refusals import refusals
+from trueup.engine.planning.refusals import protected, refusals
 from trueup.engine.plans.model import Deferred, Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
@@ -117,15 +117,7 @@ def _drop_data(walk: BlockWalk, plan: Plan) -> None:
 
 
 def _objections(walk: BlockWalk, plan: Plan) -> Iterator[Diagnostic]:
-    for change in plan.changes:
-        if change.deletes and not change.address.deposed:
-            block = walk.graph.blocks.get(change.address.resource)
-            if block and block.resource.lifecycle.prevent_destroy:
-                detail = (
-                    f"The plan would delete {change.address}, which has lifecycle.prevent_destroy set. "
-                    "Turn that off, or leave the resource out with -target."
-                )
-                yield from placed([Diagnostic("Instance cannot be destroyed", detail)], block)
+    yield from protected(walk.graph, (change.address for change in plan.changes if change.deletes))
     if plan.options.replace:
         wanted = {change.address for change in plan.changes if change.config is not None}
         for address in plan.options.replace:

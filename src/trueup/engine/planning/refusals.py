@@ -6,24 +6,37 @@ exist, where to trueup it is unknown. A second walk finds the errors of both.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.stored_objects import hidden_paths
+from trueup.engine.graph.build import Graph
 from trueup.engine.graph.nodes import Node, ResourceNode
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.imports import ImportTarget
 from trueup.engine.planning.moves import Moves
 from trueup.engine.planning.result import Result
 from trueup.engine.plans.model import Plan
+from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Pending
 from trueup.providers.changes import Action, Change
 from trueup.providers.proposal import unknown_computed
 from trueup.providers.protocol import Provider
+
+
+def protected(graph: Graph, deleted: Iterable[Address]) -> Iterator[Diagnostic]:
+    for address in deleted:
+        block = graph.blocks.get(address.resource)
+        if block and block.resource.lifecycle.prevent_destroy and not address.deposed:
+            detail = (
+                f"The plan would delete {address}, which has lifecycle.prevent_destroy set. "
+                "Turn that off, or leave the resource out with -target."
+            )
+            yield from placed([Diagnostic("Instance cannot be destroyed", detail)], block)
 
 
 def refusals(first: BlockWalk, plan: Plan, moves: Moves) -> list[Diagnostic]:
@@ -43,7 +56,10 @@ def refusals(first: BlockWalk, plan: Plan, moves: Moves) -> list[Diagnostic]:
     declared = (change.address for change in walk.changes() if change.config is not None)
     results = (result.diagnostics for result in walk.results.values())
     unconfigured = first.diagnostics  # a provider that only this walk needs reports there
-    found = walk.reported(*results, checks, moves.still_declared(declared), unconfigured)
+    deleted = [*walk.dropped, *(change.address for change in walk.changes() if change.deletes)]
+    found = walk.reported(
+        *results, checks, moves.still_declared(declared), unconfigured, protected(walk.graph, deleted)
+    )
     return [d._replace(detail=f"{d.detail}\n{way_out}".lstrip()) for d in found if d.is_error]
 
 
@@ -54,6 +70,7 @@ class _SecondWalk(BlockWalk):
         options = plan.options._replace(mode="normal", refresh=False)
         super().__init__(first.context, plan.prior.copy(), first.refresher.origins, options, plan.time)
         self._first = first
+        self.dropped: list[Address] = []  # stored instances that their blocks no longer have
         self.value_store.enforces_conditions = False
         self.value_store.exists = lambda a: self.selection.includes(a) or a in plan.prior.objects
 
@@ -69,7 +86,8 @@ class _SecondWalk(BlockWalk):
         return self._first.ready(provider_instance)
 
     def _stored(self, addresses: Iterable[Address], modules: object) -> list[Any]:
-        """The first walk has planned what is to go."""
+        """No provider is asked about a delete that will not be made."""
+        self.dropped += addresses
         return []
 
     async def _instance(
