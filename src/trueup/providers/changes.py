@@ -96,7 +96,7 @@ class PlanView(NamedTuple):
     me: ProviderAddress  # compare with `change.provider`
     # Objects that the configuration wants but this run leaves alone (-target, deferred), as they
     # would be planned where that can be told, or else as they are stored.
-    bystanders: Sequence[Change]
+    unplanned: Sequence[Change]
     by_address: Mapping[str, Change]  # the current objects among both
 
     def source(self, origin: Origin) -> Change | None:

@@ -99,7 +99,7 @@ def effects(plan_view: PlanView) -> Iterator[tuple[Address, Effect]]:
     writers = [
         c for c in plan_view.changes if c.action in CHANGES and c.provider.identity == plan_view.me.identity
     ]
-    instances = _Instances([*plan_view.changes, *plan_view.bystanders])
+    instances = _Instances([*plan_view.changes, *plan_view.unplanned])
     for row in TABLE:
         unknowns = {name: Unknown(STRING) for name in row.moves}
         for change in writers:

@@ -23,14 +23,14 @@ from trueup.values.model import Unknown
 
 def review(walk: BlockWalk, plan: Plan) -> None:
     changes = {change.address: change for change in plan.changes}
-    bystanders = _bystanders(walk, plan.changes, changes)
-    by_address = ByAddress(bystanders, plan.changes)
+    unplanned = _unplanned(walk, plan.changes, changes)
+    by_address = ByAddress(unplanned, plan.changes)
     verdicts = [
         walk.scheduler.spawn(
             _ask(
                 walk,
                 provider_instance,
-                PlanView(plan.changes, provider_instance.address, bystanders, by_address),
+                PlanView(plan.changes, provider_instance.address, unplanned, by_address),
             )
         )
         for provider_instance in provider_instances_of(walk.pool, plan.changes)
@@ -87,7 +87,7 @@ def _is_shared(walk: BlockWalk, change: Change) -> bool:
     return change.address.type in provider_instance_of(walk.pool, change).provider.shared_types
 
 
-def _bystanders(walk: BlockWalk, changes: list[Change], planned: dict[Address, Change]) -> list[Change]:
+def _unplanned(walk: BlockWalk, changes: list[Change], planned: dict[Address, Change]) -> list[Change]:
     """What the configuration wants of the shared types, but this plan leaves alone."""
     if walk.options.mode == "destroy" and not walk.options.targets:
         return []

@@ -29,7 +29,7 @@ def zone_key(zone_id: Value, loosely: bool = False) -> str:
 def zones_of(plan_view: PlanView) -> dict[str, Change]:
     """The zones that the configuration manages or looks up, by `zone_key`."""
     found: dict[str, Change] = {}
-    zones = [change for change in (*plan_view.changes, *plan_view.bystanders) if change.address.type == ZONE]
+    zones = [change for change in (*plan_view.changes, *plan_view.unplanned) if change.address.type == ZONE]
     for change in sorted(zones, key=lambda change: change.address.mode):  # so that a managed one wins
         for value in filter(None, (change.before, change.after)):
             id = value["zone_id"]
@@ -103,7 +103,7 @@ class Claim:
 def claims_by_zone(plan_view: PlanView) -> dict[str, list[Claim]]:
     found: dict[str, list[Claim]] = defaultdict(list)
     me = plan_view.me.identity
-    for changes, running in ((plan_view.changes, True), (plan_view.bystanders, False)):
+    for changes, running in ((plan_view.changes, True), (plan_view.unplanned, False)):
         for change in changes:
             if change.address.type != RECORD:
                 continue
