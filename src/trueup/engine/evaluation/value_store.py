@@ -60,12 +60,15 @@ class ValueStore:
         self._expire(block)
 
     def reset(self, block: ResourceNode, *, deferred: bool = False) -> None:
-        """Before a block is planned again. Of a deferred one, nothing can be known."""
+        """Call it before a block is planned again. A `deferred` block reads as wholly unknown."""
         (self._deferred.add if deferred else self._deferred.discard)(block)
         self._expire(block)
 
     def failures(self) -> list[Diagnostic]:
-        """Of the values as they now stand: one that failed on a value since replaced is forgotten."""
+        """The errors of the variables, locals and outputs that are cached now.
+
+        An error is dropped with its cache entry when an object that it read changes, so none is out of date.
+        """
         return [
             diagnostic._replace(range=diagnostic.range or node.range)
             for node, cache in self._cache.items()
@@ -85,7 +88,8 @@ class ValueStore:
             self._expire(block)
 
     def _expire(self, block: ResourceNode) -> None:
-        # With no entry for the block, no cached watcher has read it.
+        # Reading a block caches it. So if it is not cached, nothing in the cache was computed from it, and
+        # going through its watchers, the nodes that read it, can be spared.
         if self._cache.pop(block, None) is not None:
             for node in block.watchers:
                 if node.kind != "resource":

@@ -48,7 +48,7 @@ class BlockWalk(Walk):
         self.refresher = Refresher(self, state, origins, options.refresh)
         self.results: dict[ResourceAddress, Result] = {}
         self.done: dict[ResourceAddress, Pending[None]] = {}
-        self.awake: set[ResourceAddress] | None = None  # in a further round, what is planned in any case
+        self.to_replan: set[ResourceAddress] | None = None  # in a further round, what is planned in any case
         self.stored: dict[ResourceAddress, list[Address]] = {}
         self._left_out: dict[ResourceAddress, list[Address]] = {}
         for address in state.objects:
@@ -104,8 +104,12 @@ class BlockWalk(Walk):
         needs = [other.address for other in block.needs if other.address in self.done] if block else []
         for other in needs:
             await self.done[other]
-        if self.awake is not None and resource not in self.awake and not any(map(self._has_moved, needs)):
-            result.dormant = True
+        if (
+            self.to_replan is not None
+            and resource not in self.to_replan
+            and not any(map(self._has_moved, needs))
+        ):
+            result.skipped = True
             return
         if block:
             self.value_store.reset(block)
@@ -125,10 +129,10 @@ class BlockWalk(Walk):
     def _has_moved(self, resource: ResourceAddress) -> bool:
         result = self.results[resource]
         # Not only a write: a data source was read again, and a deferred block had no value.
-        was_due = self.awake is not None and resource in self.awake
+        was_due = self.to_replan is not None and resource in self.to_replan
         return (
             bool(result.busy or result.deferred)
-            or (not result.dormant and resource.mode == "data")
+            or (not result.skipped and resource.mode == "data")
             or was_due
         )
 
@@ -231,7 +235,7 @@ class BlockWalk(Walk):
 
     @property
     def _is_partial(self) -> bool:
-        return self.awake is not None or self.options.exactly is not None
+        return self.to_replan is not None or self.options.exactly is not None
 
     def _why_forced(self, instance: Instance) -> str:
         if is_triggered(instance, self.results, partial=self._is_partial):

@@ -35,9 +35,9 @@ def follow_effects(walk: BlockWalk) -> list[Link]:
         walk.value_store.overlay(links)
         if walk.options.mode == "destroy":
             break
-        if walk.awake is not None:
+        if walk.to_replan is not None:
             writing = {change.address for change in changes if change.action is not Action.NO_OP}
-            walk.awake |= {
+            walk.to_replan |= {
                 b.address for b in by_reader(walk.graph, (k for k in links if k.writer in writing))
             }
         readers = by_reader(walk.graph, (link for link in (*before, *links) if link.attributes))

@@ -26,18 +26,18 @@ from trueup.state.model import State
 
 
 def make_plan(
-    context: RunContext, stored: State, options: Options, awake: set[ResourceAddress] | None = None
+    context: RunContext, stored: State, options: Options, to_replan: set[ResourceAddress] | None = None
 ) -> Plan:
-    """With `awake`, only those resources are planned, and what follows from their changes."""
+    """With `to_replan`, only those resources are planned, and what follows from their changes."""
     plan = Plan(options, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), stored, stored.copy())
     moves = Moves(context.graph)
-    unmoved = moves.apply(plan.prior) if awake is None and options.exactly is None else []
+    unmoved = moves.apply(plan.prior) if to_replan is None and options.exactly is None else []
     walk = BlockWalk(context, plan.prior, moves.origins, options, plan.time)
-    walk.awake = awake
+    walk.to_replan = to_replan
     if options.targets:
         moves.require(walk.selection.names)
 
-    if awake is None:
+    if to_replan is None:
         walk.refresher.start(
             a for addresses in walk.stored.values() for a in addresses if a.mode == "managed"
         )
@@ -102,7 +102,7 @@ def _refresh_deferred(walk: BlockWalk) -> None:
                 walk.diagnostics += placed(error, walk.graph.blocks[resource], address)
 
     for resource, result in walk.results.items():
-        if result.deferred and resource.mode == "managed" and walk.awake is None:
+        if result.deferred and resource.mode == "managed" and walk.to_replan is None:
             walk.scheduler.spawn(refresh(resource))
     walk.run()
 
@@ -124,7 +124,7 @@ def _objections(walk: BlockWalk, plan: Plan) -> Iterator[Diagnostic]:
             if address not in wanted:
                 detail = f"This plan has no instance {address}. With count or for_each, give the key as well."
                 yield warning("Nothing to replace", detail)
-    if plan.options.targets and walk.awake is None:
+    if plan.options.targets and walk.to_replan is None:
         yield warning(
             "Resource targeting is in effect",
             "The plan may leave out changes that the configuration asks for.",

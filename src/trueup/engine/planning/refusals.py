@@ -46,7 +46,7 @@ def refusals(first: BlockWalk, plan: Plan, moves: Moves) -> list[Diagnostic]:
         is_due = options.refresh and bool(plan.stored.objects)
         way_out = "To destroy without planning the configuration first, add -refresh=false."
     else:
-        is_due = bool(options.targets) and first.awake is None and any(c.deletes for c in plan.changes)
+        is_due = bool(options.targets) and first.to_replan is None and any(c.deletes for c in plan.changes)
         way_out = "The targets leave an instance unmade. Target it as well."
     if plan.errored or not is_due:
         return []

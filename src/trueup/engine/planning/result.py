@@ -15,7 +15,7 @@ class Result:
     changes: dict[Address, Change] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     deferred: str = ""  # why
-    dormant: bool = False  # in a further round, nothing that it depends on has moved
+    skipped: bool = False  # in a further round, nothing that it depends on has moved
     busy: set[ModuleInstance] = field(default_factory=set)  # the modules in which it has something to do
     actions: dict[ModuleInstance, set[Action]] = field(default_factory=dict)
 
