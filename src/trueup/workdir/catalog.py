@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from trueup.aws.route53.types import NATIVE_TYPES
 from trueup.concurrency import Pool
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
 from trueup.config.model import Config
@@ -45,7 +44,7 @@ class Providers:
     def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
         if source == BUILT_IN:
             return "builtin"
-        if self._environment.native and (mode, type) in NATIVE_TYPES and source.identity == AWS:
+        if self._environment.native and source.identity == AWS and _has_handler(mode, type):
             return "route53"
         self._first_types.setdefault(source.identity, type)
         return "plugin"
@@ -125,3 +124,9 @@ def _read_remote_state(environment: Environment, type: str, config: Value, works
     from trueup.workdir.backends import read_remote_state
 
     return read_remote_state(environment, type, config, workspace)
+
+
+def _has_handler(mode: Mode, type: str) -> bool:
+    from trueup.aws.route53.handlers.table import HANDLERS
+
+    return (mode, type) in HANDLERS
