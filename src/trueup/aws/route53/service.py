@@ -17,11 +17,11 @@ from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.apply.batch_sender import Results
 from trueup.aws.route53.handlers.base import HandlerContext, ResourceHandler
 from trueup.aws.route53.handlers.table import DATA_SOURCES, RESOURCES
-from trueup.aws.route53.jobs import Jobs, attempt, each, every
 from trueup.aws.route53.journal_entries import Entry
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.review import plan_review
+from trueup.concurrency import Jobs, attempt, map_or_errors, map_or_raise
 from trueup.diagnostics import Bug, Error
 from trueup.environment import Environment
 from trueup.providers.changes import PlanView, Review
@@ -66,7 +66,7 @@ class Route53Service:
 
     def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
         groups = _by_handler(enumerate(requests))
-        replies = every(lambda handler: handler.refresh_all(self.context, groups[handler]), groups)
+        replies = map_or_raise(lambda handler: handler.refresh_all(self.context, groups[handler]), groups)
         yield {index: reply for group in replies for index, reply in group.items()}
 
     def import_(self, requests: Sequence[ImportObject]) -> Replies[ProviderObject]:
@@ -79,7 +79,7 @@ class Route53Service:
         valid = ((index, request) for index, request in enumerate(checked) if not isinstance(request, Error))
         for handler, group in _by_handler(valid).items():
             handler.before_import(self.context, list(group.values()))
-        yield dict(enumerate(each(import_one, checked)))
+        yield dict(enumerate(map_or_errors(import_one, checked)))
 
     def _check_identity(self, request: ImportObject) -> ImportObject:
         if request.id is not None:
@@ -109,7 +109,7 @@ class Route53Service:
             found = handler.read(context, request.config)
             return DataResult(from_json(plain_json(request.config) | found, handler.schema.type))
 
-        yield dict(enumerate(each(answer, requests)))
+        yield dict(enumerate(map_or_errors(answer, requests)))
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         for handler, group in _by_handler(enumerate(requests)).items():
@@ -130,10 +130,10 @@ class Route53Service:
             store(journal.with_account(self.client, entry))
 
         self._planned = True
-        jobs: Jobs[Results] = Jobs(lambda exception: {0: Bug(exception)})
+        jobs: Jobs[Results] = Jobs(self.client.record_pool, lambda exception: {0: Bug(exception)})
         for handler, group in _by_handler(enumerate(requests)).items():
             handler.start_writes(self.context, group, write_journal, jobs)
-        yield from jobs
+        return jobs
 
     def recover(self, entries: Sequence[Any]) -> Iterator[Recovered]:
         self.expire()  # after a failure in this run, what was read may be from before the write

@@ -17,6 +17,7 @@ from trueup.aws.route53.api import xml
 from trueup.aws.route53.api.rate_limit import RateLimiter
 from trueup.aws.route53.dns.batching import RecordChange
 from trueup.aws.route53.dns.recordset import RecordKey
+from trueup.concurrency import Pool, sleep
 from trueup.diagnostics import Error
 from trueup.logs import Log
 
@@ -49,6 +50,8 @@ class Client:
         self.account = account
         self._pacer = pacer
         self._stopped = stopped
+        # Zones have a far lower rate limit, and records should not queue behind them.
+        self.zone_pool, self.record_pool = Pool(_IN_FLIGHT, stopped), Pool(_IN_FLIGHT, stopped)
         self._slots = threading.Semaphore(_IN_FLIGHT)
         self._lock = threading.Lock()
         self._hooked: Any = None
@@ -145,16 +148,13 @@ class Client:
                 return
             parameters["Marker"] = reply["NextMarker"]
 
-    def wait(self, change: Any, timeout: float) -> None:
+    async def wait(self, change: Any, timeout: float) -> None:
         """Until every name server has the change. An interrupt ends the wait, as the write is done."""
         start, delay = time.monotonic(), 0.25
-        while change["Status"] != "INSYNC" and not self._stopped.wait(delay):
+        _log.info("Waiting for INSYNC", change=change["Id"])
+        while change["Status"] != "INSYNC":
+            await sleep(delay)
             waited = time.monotonic() - start
-            if waited > timeout:
-                raise Error(
-                    "Route 53 is slow to publish a change",
-                    f"{change['Id']} was accepted, but is still pending after {timeout:.0f} seconds.",
-                )
             try:
                 reply = self.call("get_change", "learn whether a change is published", Id=change["Id"])
             except Error:
@@ -162,7 +162,14 @@ class Client:
                     return
                 raise
             change = reply["ChangeInfo"]
+            # Judged only after asking, since the time may have gone in waiting for a thread.
+            if change["Status"] != "INSYNC" and waited > timeout:
+                raise Error(
+                    "Route 53 is slow to publish a change",
+                    f"{change['Id']} was accepted, but is still pending after {timeout:.0f} seconds.",
+                )
             delay = min(2 * delay, max(1, waited / 8), 10)
+        _log.info("INSYNC", change=change["Id"], seconds=time.monotonic() - start)
 
     @cached_property
     def account_id(self) -> str:
@@ -180,14 +187,14 @@ class Client:
     def _back_off(self, attempt: int, cause: str) -> None:
         seconds = min(5, 0.1 * 2 ** min(attempt, 6)) * random.uniform(0.5, 1)
         _log.warn("Retrying", cause=cause, retry=attempt + 1, seconds=seconds)
-        self.pause(seconds)
+        self._pause(seconds)
 
     def _pace(self, action: str, seconds: float) -> None:
         if seconds:
             _log.debug("Waiting for the rate limit", action=action, seconds=seconds)
-        self.pause(seconds)
+        self._pause(seconds)
 
-    def pause(self, seconds: float) -> None:
+    def _pause(self, seconds: float) -> None:
         if self._stopped.wait(seconds):
             raise Error("Interrupted", "The request was not sent.")
 

@@ -15,15 +15,18 @@ from trueup.aws.route53.apply import preflight
 from trueup.aws.route53.apply.preflight import CheckedUnit, Preflight, ZoneProgress
 from trueup.aws.route53.apply.record_write import RecordWrite, timeout
 from trueup.aws.route53.dns import batching
-from trueup.aws.route53.jobs import Jobs
 from trueup.aws.route53.journal_entries import BatchEntry, BatchUnit, Journal, RecordObject, ResultEntry
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.review.conflicts import ZoneDraft
+from trueup.concurrency import Jobs
 from trueup.diagnostics import Diagnostic, Error
+from trueup.logs import Log
 from trueup.providers.protocol import Applied, Apply
 from trueup.values.json import plain_json
 
 Results: TypeAlias = Mapping[int, Applied | Error]
+
+_log = Log("trueup.route53")
 
 # Refusals that one change can cause, so that the others may pass without it.
 _ONE_CHANGE = frozenset(
@@ -98,6 +101,9 @@ class BatchSender:
         if any(unit.edits for unit in batch):
             self.journal(_intent(self.client, token, self.zone.id, batch))
         while steps := batching.steps(edit for unit in batch for edit in unit.edits):
+            _log.info("Sending a batch", batch=token, changes=len(steps))
+            for write in _writes(batch):
+                _log.trace("In the batch", batch=token, address=write.request.address)
             try:
                 change = self.client.change(self.zone.id, steps)
                 break
@@ -137,10 +143,10 @@ class BatchSender:
             fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
             self._answer(preflight.failed(writes, {write.index: fault for write in writes}))
 
-    def _finish(self, writes: Sequence[RecordWrite], change: Any) -> None:
+    async def _finish(self, writes: Sequence[RecordWrite], change: Any) -> None:
         try:
             if change:
-                self.client.wait(change, min(timeout(write.request) for write in writes))
+                await self.client.wait(change, min(timeout(write.request) for write in writes))
         except Error as error:
             # An object given with an error would be tainted. The journal enters it as it is.
             self.jobs.emit({write.index: error for write in writes})

@@ -16,7 +16,9 @@ from trueup.aws.route53.journal_entries import Journal, ZoneEntry
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
+from trueup.concurrency import sleep
 from trueup.diagnostics import Error
+from trueup.logs import Log
 from trueup.providers.protocol import Applied, Apply, ProviderObject
 from trueup.values.json import from_json, plain_json
 from trueup.values.model import Object
@@ -24,21 +26,23 @@ from trueup.values.ops import unknowns_to_null
 
 _TAGS_A_CALL = 10
 
+_log = Log("trueup.route53")
+
 
 class ZoneWriter:
     def __init__(self, client: Client, live: LiveZones, tagging: Tagging) -> None:
         self._client, self._live, self._tagging = client, live, tagging
 
-    def apply(self, request: Apply, journal: Journal) -> Applied:
+    async def apply(self, request: Apply, journal: Journal) -> Applied:
         """A create that fails half-way gives no object, which would be tainted: `recover` finds the zone."""
         value, limit = request.planned.value, timeout(request)
         if request.prior and value is None:
-            self._delete(request.prior.value, limit)
+            await self._delete(request.prior.value, limit)
             return Applied(None)
         assert value is not None
         if request.prior:
             zone = self._live.need(value["id"])
-            self._update(zone, request.prior.value, value, limit)
+            await self._update(zone, request.prior.value, value, limit)
             return Applied(request.prior._replace(value=value))
         reference = f"trueup-{uuid.uuid4()}"
         account_id = self._client.account_id  # asked for first, while AWS still answers
@@ -47,9 +51,9 @@ class ZoneWriter:
         zone, change = self._create(value, reference)
         zone.tags = {}
         made = self._describe(zone, value)
-        self._update(zone, made, value, limit)
+        await self._update(zone, made, value, limit)
         if change:
-            self._client.wait(change, limit)
+            await self._client.wait(change, limit)
         computed = {
             name: made[name] for name in ("arn", "id", "name_servers", "primary_name_server", "zone_id")
         }
@@ -90,7 +94,7 @@ class ZoneWriter:
             raise
         return self._live.add(reply | {"VPCs": [reply["VPC"]] if "VPC" in reply else []}), reply["ChangeInfo"]
 
-    def _update(self, zone: LiveZone, old: Object, new: Object, limit: float) -> None:
+    async def _update(self, zone: LiveZone, old: Object, new: Object, limit: float) -> None:
         call, id = self._client.call, zone.id
         recovery = "enable_accelerated_recovery"
         try:
@@ -99,11 +103,11 @@ class ZoneWriter:
             self._tag(zone, old["tags_all"] or {}, new["tags_all"] or {})
             # The last VPC cannot be removed, so the new ones come first.
             for block in (block for block in new["vpc"] if block not in old["vpc"]):
-                self._associate("associate_vpc_with_hosted_zone", id, block, True, limit)
+                await self._associate("associate_vpc_with_hosted_zone", id, block, True, limit)
             for block in (block for block in old["vpc"] if block not in new["vpc"]):
-                self._associate("disassociate_vpc_from_hosted_zone", id, block, False, limit)
+                await self._associate("disassociate_vpc_from_hosted_zone", id, block, False, limit)
             if bool(old[recovery]) != bool(new[recovery]):
-                self._set_recovery(id, bool(new[recovery]), limit)
+                await self._set_recovery(id, bool(new[recovery]), limit)
         finally:
             if any(old[name] != new[name] for name in ("comment", "vpc", recovery)):
                 self._live.changed(id)
@@ -122,7 +126,7 @@ class ZoneWriter:
                     **{argument: items[start : start + _TAGS_A_CALL]},
                 )
 
-    def _associate(self, action: str, id: str, block: Object, wanted: bool, limit: float) -> None:
+    async def _associate(self, action: str, id: str, block: Object, wanted: bool, limit: float) -> None:
         purpose = f"{'add' if wanted else 'remove'} {block['vpc_id']} {'to' if wanted else 'from'} zone {id}"
         try:
             reply = self._client.call(action, purpose, 2, HostedZoneId=id, VPC=_vpc(block))
@@ -132,9 +136,9 @@ class ZoneWriter:
             if (block in zones.vpcs(self._live.need(id))) != wanted:
                 raise
         else:
-            self._client.wait(reply["ChangeInfo"], limit)
+            await self._client.wait(reply["ChangeInfo"], limit)
 
-    def _set_recovery(self, id: str, enabled: bool, limit: float) -> None:
+    async def _set_recovery(self, id: str, enabled: bool, limit: float) -> None:
         purpose = f"change accelerated recovery for zone {id}"
         self._client.call(
             "update_hosted_zone_features", purpose, HostedZoneId=id, EnableAcceleratedRecovery=enabled
@@ -147,24 +151,25 @@ class ZoneWriter:
                 return
             if status.endswith("FAILED") or time.monotonic() > deadline:
                 raise Error("AWS request failed", f"Could not {purpose}: it is {status}.")
-            self._client.pause(5)
+            _log.info("Waiting for accelerated recovery", status=status)
+            await sleep(5)
 
-    def _delete(self, value: Object, limit: float) -> None:
+    async def _delete(self, value: Object, limit: float) -> None:
         zone = self._live.find(value["id"])
         if zone is None:
             return
         if value["force_destroy"]:
             self._empty(zone)
-            self._stop_signing(zone, limit)
+            await self._stop_signing(zone, limit)
         if value["enable_accelerated_recovery"]:
-            self._set_recovery(zone.id, False, limit)
+            await self._set_recovery(zone.id, False, limit)
         try:
             reply = self._client.call("delete_hosted_zone", f"delete zone {zone.id}", 2, Id=zone.id)
         except Refused as refusal:
             if refusal.code != "NoSuchHostedZone":
                 raise
         else:
-            self._client.wait(reply["ChangeInfo"], limit)
+            await self._client.wait(reply["ChangeInfo"], limit)
         finally:
             self._live.changed(zone.id)
 
@@ -184,14 +189,14 @@ class ZoneWriter:
                     if lasting or not next(attempts, False):
                         raise
 
-    def _stop_signing(self, zone: LiveZone, limit: float) -> None:
+    async def _stop_signing(self, zone: LiveZone, limit: float) -> None:
         if zone.private:
             return
         purpose = f"turn off DNSSEC for zone {zone.id}"
         status = self._client.call("get_dnssec", purpose, HostedZoneId=zone.id)["Status"]
         if status.get("ServeSignature") == "SIGNING":
             reply = self._client.call("disable_hosted_zone_dnssec", purpose, HostedZoneId=zone.id)
-            self._client.wait(reply["ChangeInfo"], limit)
+            await self._client.wait(reply["ChangeInfo"], limit)
 
 
 def _vpc(block: Object) -> dict[str, str]:

@@ -12,9 +12,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.jobs import Jobs, attempt, each
 from trueup.aws.route53.journal_entries import Entry, Journal
 from trueup.aws.route53.resources.upgrade import upgrade
+from trueup.concurrency import Jobs, map_or_errors
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import (
@@ -128,7 +128,7 @@ class UnbatchedHandler(ResourceHandler):
         """Its live value, or None if it is gone."""
 
     @abstractmethod
-    def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
+    async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
         """Journals a create before it sends it."""
 
     def refresh_all(
@@ -141,13 +141,16 @@ class UnbatchedHandler(ResourceHandler):
                 return Refreshed(stored, None)
             return Refreshed(stored, stored if value == stored.value else stored._replace(value=value))
 
-        return dict(zip(requests, each(refresh_one, requests.values()), strict=True))
+        return dict(zip(requests, map_or_errors(refresh_one, requests.values()), strict=True))
 
     def start_writes(
         self, context: HandlerContext, requests: Mapping[int, Apply], journal: Journal, jobs: Jobs[Results]
     ) -> None:
-        def write(index: int) -> None:
-            jobs.emit({index: attempt(partial(self.apply, context, requests[index], journal))})
+        async def write(index: int) -> None:
+            try:
+                jobs.emit({index: await self.apply(context, requests[index], journal)})
+            except Error as error:
+                jobs.emit({index: error})
 
         for index in requests:
-            jobs.start(partial(write, index))
+            jobs.start(partial(write, index), context.client.zone_pool)

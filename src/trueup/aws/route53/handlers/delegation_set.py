@@ -68,7 +68,7 @@ class DelegationSetHandler(UnbatchedHandler):
         }
         return Planned(config.replace(unknowns), replace_paths=[("reference_name",)] if prior else [])
 
-    def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
+    async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
         client = context.client
         if request.prior and request.planned.value:
             return Applied(request.prior)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.handlers.base import HandlerContext, ResourceHandler
-from trueup.aws.route53.jobs import Jobs, attempt, every
 from trueup.aws.route53.journal_entries import (
     BatchEntry,
     Entry,
@@ -18,6 +17,7 @@ from trueup.aws.route53.journal_entries import (
 )
 from trueup.aws.route53.resources import record_rules, records
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
+from trueup.concurrency import Jobs, attempt, map_or_raise
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import (
     Applied,
@@ -64,10 +64,16 @@ class RecordHandler(ResourceHandler):
     ) -> dict[int, Refreshed | Error]:
         """The pages are fetched while the stored records are decoded."""
         wanted = [request.stored.attributes or {} for request in requests.values() if request.refresh]
-        fetching: Jobs[None] = Jobs()
-        fetching.start(partial(records.preload, context.live, wanted))
-        decoded = {index: attempt(partial(self.upgrade, request)) for index, request in requests.items()}
-        list(fetching)
+        decoded: dict[int, ProviderObject | Error] = {}
+
+        def decode() -> None:
+            for index, request in requests.items():
+                decoded[index] = attempt(partial(self.upgrade, request))
+
+        def fetch() -> None:
+            records.preload(context.live, wanted)
+
+        map_or_raise(lambda part: part(), [fetch, decode])
         replies: dict[int, Refreshed | Error] = {}
         for index, stored in decoded.items():
             if isinstance(stored, Error):
@@ -86,7 +92,7 @@ class RecordHandler(ResourceHandler):
 
     def before_plan(self, context: HandlerContext, requests: Sequence[Propose]) -> None:
         ids = {request.config["zone_id"] for request in requests if request.config}
-        every(context.live.find, [id for id in ids if isinstance(id, str)])
+        map_or_raise(context.live.find, [id for id in ids if isinstance(id, str)])
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
         return records.plan(request, partial(_zone_name, context), context.on_empty)

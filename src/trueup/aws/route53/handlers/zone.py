@@ -65,8 +65,8 @@ class ZoneHandler(UnbatchedHandler):
             context.planned_zone_names[str(request.address)] = names.canonical(name)
         return planned
 
-    def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
-        return _writer(context).apply(request, journal)
+    async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
+        return await _writer(context).apply(request, journal)
 
     def recover(self, context: HandlerContext, entry: Any, entries: Sequence[Entry]) -> Iterable[Recovered]:
         return (Recovered(key, made, is_new=True) for key, made in _writer(context).recover(entry))
