@@ -15,6 +15,8 @@ def is_excused(theirs, ours):
     if _is_targeted(theirs) and not errors and _unstarted(theirs, "+", "~", "<=", "-/+", "+/-"):
         # Terraform plans every instance of what a target needs, and writes only those that it refers to.
         return True
+    if _loses_a_moved_object(theirs, ours):
+        return True
     return "-destroy" in theirs.flags and "will no longer be managed" in ours.result.stdout
 
 
@@ -88,6 +90,17 @@ def _forget_refresh(summary, before):
         stored.pop("dependencies", None)
         if "terraform_remote_state" in address:
             del stored["attributes"]
+
+
+def _loses_a_moved_object(theirs, ours):
+    """Terraform follows a `count` that came or went only for an object that no `moved` block has moved."""
+    plan = theirs.plan()
+    return any(
+        f"has moved to {other}\n" in ours.result.stdout or ours.plan().get(other, {}).get("moved")
+        for address, change in plan.items()
+        if change["action"].startswith("- ") and address not in theirs.before["objects"]
+        for other in {address + "[0]", address.removesuffix("[0]")} - {address}
+    )
 
 
 def _resource(address):
