@@ -1,35 +1,59 @@
-"""The engine, as the commands see it.
+"""The engine, as `workdir` and `upkeep` see it.
 
 Planning and applying are imported late, as `validate` needs neither and has to start fast.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target, unkeyed
-from trueup.config.model import Config
+from trueup.config.model import Config, Module
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.build import Graph
+from trueup.engine.graph.cycles import reachable
 from trueup.engine.plans.model import Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
-from trueup.engine.runtime.secrets import Secrets
+from trueup.engine.runtime.scheduler import Blocked
+from trueup.engine.runtime.secrets import HIDDEN, Secrets
 from trueup.environment import Environment
+from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.providers.changes import Change
-from trueup.providers.protocol import Catalog, Provider
+from trueup.providers.protocol import Catalog, ImportObject, Provider
 from trueup.state.model import State
-from trueup.values.model import Value
+from trueup.values.marks import plain
+from trueup.values.model import Object, Value
+from trueup.values.ops import is_known
 
 if TYPE_CHECKING:
     from trueup.engine.applying.applier import Outcome
     from trueup.engine.stored.state_walk import StateWalk
     from trueup.state.backends.protocol import Backend
+
+__all__ = ["HIDDEN", "BlockSummary", "Engine", "Options", "Plan", "Secrets", "is_left_behind", "reachable"]
+
+
+class BlockSummary(NamedTuple):
+    """A resource or data block."""
+
+    provider: ProviderAddress
+    # Through locals, variables and modules. Each comes with the attribute, if one is named.
+    reads: frozenset[tuple[ResourceAddress, str | None]]
+
+
+def is_left_behind(diagnostic: Diagnostic) -> bool:
+    """Whether a warning of `recover` is about an object that the state does not get."""
+    from trueup.engine.applying.replay import LEFT_BEHIND
+
+    return diagnostic.title == LEFT_BEHIND
 
 
 class Engine:
@@ -54,7 +78,7 @@ class Engine:
 
     def __exit__(self, _type: object, exception: object, _trace: object) -> None:
         if isinstance(exception, Error):
-            exception.diagnostics = list(map(Secrets(self.context.secrets).hide_in, exception.diagnostics))
+            exception.diagnostics = list(map(self.secrets().hide_in, exception.diagnostics))
         for provider in self._pool.opened:
             provider.close()
 
@@ -63,6 +87,14 @@ class Engine:
         self.context.scheduler.interrupted = True
         for provider in self._pool.opened:
             provider.stop()
+
+    @property
+    def interrupted(self) -> bool:
+        return self.context.scheduler.interrupted
+
+    def secrets(self, more: Iterable[str] = ()) -> Secrets:
+        """Every sensitive text that the run has met so far."""
+        return Secrets([*self.context.secrets, *more])
 
     def validate(self) -> list[Diagnostic]:
         return Validation(self.context).everything()
@@ -86,7 +118,7 @@ class Engine:
         )
         replay = Replay(state, moved_on=has_moved_on(state, backend.journal, entries[-1]))
         found = replay.recover(writes, lambda candidate: [self.plan(candidate, each) for each in trials])
-        if self.context.scheduler.interrupted:
+        if self.interrupted:
             raise Error("Interrupted", "Nothing was changed.")
         self.expire()
         if count := sum(
@@ -178,6 +210,57 @@ class Engine:
             indirect = graph.ancestors(frozenset(other for need in block.needs for other in need.needs))
             found[address] = {need.address for need in block.needs - indirect}
         return found
+
+    @property
+    def root(self) -> Module:
+        return self.context.graph.root
+
+    @cached_property
+    def blocks(self) -> Mapping[ResourceAddress, BlockSummary]:
+        return {
+            address: BlockSummary(
+                block.resource.provider, frozenset((other.address, name) for other, name in block.reads)
+            )
+            for address, block in self.context.graph.blocks.items()
+        }
+
+    def provider_blocks(self) -> list[ProviderAddress]:
+        return list(self.context.graph.providers)
+
+    def configurations(self, state: State, addresses: Iterable[Address]) -> dict[Address, Object]:
+        """Of those instances that can be evaluated on the stored state."""
+        return self._state_walk(state).configurations(addresses)
+
+    def known_outputs(self, state: State) -> dict[str, Value]:
+        """Those of the root module that can be evaluated on the stored state."""
+        scope, values = self.scope(state), {}
+        for name, output in self.root.outputs.items():
+            with suppress(Error, Blocked):
+                values[name] = plain(evaluate(output.value, scope))
+        return {name: value for name, value in values.items() if is_known(value)}
+
+    def wanted_imports(self, state: State, types: Iterable[str]) -> list[ImportObject]:
+        """What the `import` blocks of these types ask for. Their errors are left for a plan to report."""
+        from trueup.engine.planning.imports import wanted_imports
+
+        scope, wanted, found = self.scope(state), set(types), []
+        for resource, blocks in self.context.graph.imports.items():
+            if resource.type in wanted:
+                with suppress(Error):
+                    found += [request for request, _ in wanted_imports(blocks, scope).values()]
+        return found
+
+    def promised(self, state: State) -> set[Address]:
+        """The instances whose configuration is still the one that was approved for them."""
+        from trueup.engine.stored.approved_configs import promised
+
+        return promised(self.context, state)
+
+    def promise(self, state: State, addresses: Iterable[Address]) -> None:
+        """Notes in the state that the present configuration of these instances is approved."""
+        from trueup.engine.stored.approved_configs import promise
+
+        promise(self.context, state, addresses)
 
     def _state_walk(self, state: State) -> StateWalk:
         from trueup.engine.stored.state_walk import StateWalk

@@ -8,6 +8,7 @@ import pytest
 from trueup.engine.plans.model import Options
 from trueup.engine.runtime.events import Observer
 from trueup.engine.settling import Obstacle
+from trueup.environment import Environment
 from trueup.workdir import operations
 from trueup.workdir.operations import Result
 from trueup.workdir.run import Run
@@ -52,12 +53,11 @@ class RecordingView(Observer):
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch, aws, capfd):
+def start(tmp_path, aws, capfd):
     (tmp_path / "main.tf").write_text(CONFIG)
-    monkeypatch.chdir(tmp_path)
 
     def start(**answers):
-        return Run(RecordingView(**answers), interactive=True)
+        return Run(RecordingView(**answers), Environment.read(tmp_path), interactive=True)
 
     yield start
     assert capfd.readouterr() == ("", "")

@@ -13,7 +13,6 @@ from trueup.cli.running import new_run
 from trueup.config.addresses import ProviderAddress, ProviderSource
 from trueup.config.model import Module
 from trueup.diagnostics import Error, did_you_mean
-from trueup.engine.runtime.secrets import Secrets
 from trueup.render.style import counted, green
 from trueup.upkeep.adopt.blocks import GeneratedBlocks
 from trueup.upkeep.adopt.managed import ManagedObjects
@@ -42,7 +41,7 @@ def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
         account = reach(engine, state, address)
         live = choose(account.zones, zone)
         draft = GeneratedBlocks(account, live, ManagedObjects(engine, state), address.alias)
-    secrets = Secrets(engine.context.secrets)
+    secrets = engine.secrets()
     run.report(map(secrets.hide_in, [*recovered, *draft.warnings]))
 
     if not draft.text:

@@ -14,42 +14,38 @@ from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine
-from trueup.engine.evaluation.effect_links import readers
-from trueup.engine.planning.imports import wanted_imports
 from trueup.state.model import State
 from trueup.upkeep.native import key_of
 
 
 class ManagedObjects:
     def __init__(self, engine: Engine, state: State) -> None:
-        self._graph = engine.context.graph
+        self._engine = engine
         stored = {address: found.attributes or {} for address, found in state.objects.items()}
         self._objects: dict[Address, Mapping[str, Any]] = dict(self._coming(engine, state)) | stored
 
     def _coming(self, engine: Engine, state: State) -> Iterator[tuple[Address, Mapping[str, Any]]]:
-        scope = engine.scope(state)
-        for resource, blocks in self._graph.imports.items():
-            if resource.type not in (RECORD, ZONE, DELEGATION_SET):
-                continue
-            with suppress(Error):  # a plan will report it
-                for address, (request, _) in wanted_imports(blocks, scope).items():
-                    if resource.type == RECORD:
-                        yield address, records.wanted_by(request)
-                    elif request.id or isinstance(request.identity, dict):
-                        yield address, {"id": request.id or request.identity.get("zone_id")}
+        for request in engine.wanted_imports(state, (RECORD, ZONE, DELEGATION_SET)):
+            if request.address.type == RECORD:
+                with suppress(Error):  # a plan will report it
+                    yield request.address, records.wanted_by(request)
+            elif request.id or isinstance(request.identity, dict):
+                yield request.address, {"id": request.id or request.identity.get("zone_id")}
 
     def holder(self, type: str, id: str) -> Address | None:
         return next((a for a in self._with_id(type, id) if a.mode == "managed"), None)
 
     def reference(self, address: Address | None, attribute: str) -> str:
         """Nothing where the root module cannot refer to it."""
-        if address and not (address.module or address.deposed) and address.resource in self._graph.blocks:
+        if address and not (address.module or address.deposed) and address.resource in self._engine.blocks:
             return f"{address}.{attribute}"
         return ""
 
     def is_read(self, type: str, id: str, attribute: str) -> bool:
-        resources = {address.resource for address in self._with_id(type, id)} & self._graph.blocks.keys()
-        return any(readers(self._graph, resource, [attribute]) for resource in resources)
+        reads = {
+            (address.resource, name) for address in self._with_id(type, id) for name in (attribute, None)
+        }
+        return any(reads & block.reads for block in self._engine.blocks.values())
 
     def records(self, zone: LiveZone) -> set[RecordKey]:
         return {
@@ -60,7 +56,7 @@ class ManagedObjects:
 
     def labels(self, type: str) -> set[str]:
         """Those in use in the root module, or that a `moved` or `removed` block there names."""
-        root = self._graph.root
+        root = self._engine.root
         targets = [*(moved.source for moved in root.moved), *(removed.target for removed in root.removed)]
         used = [resource[2:] for resource in root.resources]
         used += [(address.type, address.name) for address in self._objects if not address.module]

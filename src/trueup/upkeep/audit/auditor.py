@@ -12,8 +12,7 @@ from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.engine import Engine
-from trueup.engine.runtime.secrets import Secrets
+from trueup.engine.engine import Engine, Secrets
 from trueup.providers.protocol import Refresh
 from trueup.state.model import State
 from trueup.upkeep.audit.delegations import Delegations
@@ -59,7 +58,7 @@ def _secrets(scope: AuditScope) -> Secrets:
         for key, owner in zone.owners.items()
         if key[0] != zone.live.name and ("name",) in scope.state.objects[owner].sensitive_paths
     )
-    return Secrets([*scope.engine.context.secrets, *hidden])
+    return scope.engine.secrets(hidden)
 
 
 def _without(secrets: Secrets, report: Report) -> Report:

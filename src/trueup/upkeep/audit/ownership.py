@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import Address
-from trueup.engine.stored.state_walk import StateWalk
 from trueup.upkeep.audit.scope import AuditScope
 from trueup.upkeep.native import stored_of
 from trueup.values.ops import find, is_known
@@ -36,21 +35,21 @@ def _stored(scope: AuditScope) -> Iterator[tuple[str, Ownership]]:
 
 def _left_behind(scope: AuditScope) -> Iterator[tuple[str, Ownership]]:
     """The values of records that are held, or whose instance was refreshed without them."""
-    state, blocks = scope.state, scope.engine.context.graph.blocks
+    state, blocks = scope.state, scope.engine.blocks
     owners = {address.resource: address for address in state.objects if address.type in _ATTRIBUTES}
     sources = {}
     for address in stored_of(state, RECORD):
         block, stored = blocks.get(address.resource), state.objects[address]
         read = [
-            owners[other.address]
+            owners[other]
             for other, attribute in (block.reads if block else ())
-            if other.address in owners
-            and other.name in stored.dependencies
-            and attribute in (None, *_ATTRIBUTES[other.address.type])
+            if other in owners
+            and str(other) in stored.dependencies
+            and attribute in (None, *_ATTRIBUTES[other.type])
         ]
         if read:
             sources[address] = min(read, key=lambda owner: owner.order)
-    for address, config in StateWalk(scope.engine.context, state).configurations(sources).items():
+    for address, config in scope.engine.configurations(state, sources).items():
         if is_known(config["records"]):
             had = _parsed((state.objects[address].attributes or {}).get("records") or [])
             for ip in had - _parsed(list(find(config["records"], str))):

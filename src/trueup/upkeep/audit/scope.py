@@ -14,8 +14,7 @@ from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.diagnostics import Error
-from trueup.engine.engine import Engine
-from trueup.engine.plans.model import Options
+from trueup.engine.engine import Engine, Options
 from trueup.state.model import State
 from trueup.upkeep.audit.report import Item, Report, Subject
 from trueup.upkeep.native import Route53Access, key_of, reach, stored_of
@@ -78,8 +77,8 @@ class AuditScope:
         report.zones = [Subject(id, zone.live.name[:-1]) for id, zone in self.zones.items()]
 
     def provider_of(self, address: Address) -> ProviderAddress:
-        block = self.engine.context.graph.blocks.get(address.resource)
-        return (block.resource.provider if block else self.state.objects[address].provider).identity
+        block = self.engine.blocks.get(address.resource)
+        return (block.provider if block else self.state.objects[address].provider).identity
 
     def account(self, provider: ProviderAddress) -> Route53Access | Error:
         if provider not in self._accounts:
@@ -92,8 +91,10 @@ class AuditScope:
     @cached_property
     def accounts(self) -> list[Route53Access | Error]:
         """One for each configuration of the AWS provider, which may be the same account."""
-        graph = self.engine.context.graph
-        declared = [*graph.providers, *(block.resource.provider.identity for block in graph.blocks.values())]
+        declared = [
+            *self.engine.provider_blocks(),
+            *(block.provider.identity for block in self.engine.blocks.values()),
+        ]
         sources = {provider.source for provider in self._accounts}
         return [self.account(p) for p in sorted({*self._accounts, *declared}) if p.source in sources]
 
@@ -110,7 +111,7 @@ class AuditScope:
 
     def _unapplied(self) -> Iterator[tuple[str, ProviderAddress]]:
         """Only a plan can tell where a block that is not in the state will write."""
-        blocks = self.engine.context.graph.blocks
+        blocks = self.engine.blocks
         waiting = {r for r in blocks if r.mode == "managed" and r.type in (RECORD, ZONE)}
         waiting -= {address.resource for address in self.state.objects}
         if not waiting:

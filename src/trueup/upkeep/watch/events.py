@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 from trueup.diagnostics import Diagnostic
-from trueup.engine.applying.replay import LEFT_BEHIND
-from trueup.engine.runtime.secrets import HIDDEN, Secrets
+from trueup.engine.engine import HIDDEN, Secrets, is_left_behind
 from trueup.providers.changes import Action, Change
 from trueup.values.model import Object
 
@@ -59,7 +58,7 @@ def errors(diagnostics: Iterable[Diagnostic]) -> list[Event]:
 
 def of_recovery(diagnostics: Iterable[Diagnostic]) -> list[Event]:
     return [
-        Event("abandoned" if d.title == LEFT_BEHIND else "recovered", f"{d.title}: {d.detail}")
+        Event("abandoned" if is_left_behind(d) else "recovered", f"{d.title}: {d.detail}")
         for d in diagnostics
     ]
 

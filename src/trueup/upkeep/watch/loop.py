@@ -12,8 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple, TypeAlias
 
 from trueup.diagnostics import Error
-from trueup.engine.engine import Engine
-from trueup.engine.runtime.secrets import Secrets
+from trueup.engine.engine import Engine, Secrets
 from trueup.state.backends.locks import Locked
 from trueup.upkeep.watch.events import Event, errors, without
 from trueup.upkeep.watch.one_pass import Pass, WatchOptions
@@ -121,7 +120,7 @@ class _Watcher:
             raise
         except Error as error:
             failures = errors(error.diagnostics)
-        secrets = Secrets(self._engine.context.secrets if self._engine else ())
+        secrets = self._engine.secrets() if self._engine else Secrets(())
         if failures or (current and current.faltered):
             self.close()  # a provider reads its credentials only when it starts, and may have died
         return [without(secrets, e) for e in (*events, *(current.events if current else ()), *failures)]

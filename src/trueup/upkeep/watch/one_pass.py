@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from trueup.aws.route53.api.zone_cache import LiveZone
@@ -13,18 +12,13 @@ from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
-from trueup.engine.engine import Engine
-from trueup.engine.plans.model import Options, Plan
-from trueup.engine.runtime.scheduler import Blocked
-from trueup.engine.stored.approved_configs import promise, promised
-from trueup.lang.evaluate import evaluate
+from trueup.engine.engine import Engine, Options, Plan
 from trueup.providers.changes import Action, Change
 from trueup.state.backends.protocol import Backend
 from trueup.state.model import State
 from trueup.upkeep.native import reach, stored_of
 from trueup.upkeep.watch.events import Event, about, errors, of_recovery, with_values
 from trueup.upkeep.watch.sources import edited_data, read_by, sources_of
-from trueup.values.marks import plain
 from trueup.values.model import Value
 from trueup.values.ops import equal, is_known, is_null, same
 
@@ -60,7 +54,7 @@ class Pass:
         self.events += of_recovery(recovered)
         if self._rules.write:
             engine.store_recovered(self._backend)
-        promises = {address for address in promised(engine.context, stored) if address.type == RECORD}
+        promises = {address for address in engine.promised(stored) if address.type == RECORD}
         records = {a for a in stored_of(stored, RECORD) if not a.deposed and _is_address(stored, a)}
         edited = self._edited(records)
         trusted = self._trusted(records | (promises - stored.objects.keys()), promises)
@@ -77,7 +71,7 @@ class Pass:
         state.objects |= {a: fresh.objects[a] for a in sources_of(engine, fresh, due)}
         # The new state does not reproduce those that are behind, and a later pass must still trust them.
         behind = {a for a in trusted if a not in changes or not _is_true(changes[a])}
-        promise(engine.context, state, behind)
+        engine.promise(state, behind)
         held = {a for a, change in changes.items() if change.held and change.action is Action.NO_OP} - edited
         plan = self._plan_those_that_pass(state, due | held)
         if plan.errored:
@@ -91,7 +85,7 @@ class Pass:
 
     def _plan(self, state: State, addresses: Iterable[Address], options: Options) -> Plan:
         plan = self._engine.plan(state, options._replace(exactly=frozenset(addresses)))
-        if self._engine.context.scheduler.interrupted:
+        if self._engine.interrupted:
             raise Error("Interrupted")
         return plan
 
@@ -135,8 +129,7 @@ class Pass:
 
     def _reads_what_was_applied(self, address: Address) -> bool:
         """A record that was pinned to its instance's address has the same value, but must not follow."""
-        block = self._engine.context.graph.blocks[address.resource]
-        read = {other.name for other in read_by(block) if other.address.type != ZONE}
+        read = {str(other) for other in read_by(self._engine, address.resource) if other.type != ZONE}
         return read <= set(self._stored.objects[address].dependencies)
 
     def _refreshed(self, sources: set[Address]) -> State:
@@ -216,12 +209,12 @@ class Pass:
                 self.events.append(with_values("changed", change, change.held and f"{change.held}."))
         self.events += errors(outcome.diagnostics)
         self.faltered |= outcome.errored
-        if not self._engine.context.scheduler.interrupted:
+        if not self._engine.interrupted:
             self._update_outputs(outcome.state)
 
     def _update_outputs(self, state: State) -> None:
         """By the rule for records: only those that the configuration reproduced before."""
-        before, after = self._outputs(self._stored), self._outputs(state)
+        before, after = self._engine.known_outputs(self._stored), self._engine.known_outputs(state)
         for name, stored in self._stored.outputs.items():
             if name in before and name in after and same(before[name], stored.value):
                 if is_null(after[name]):
@@ -229,13 +222,6 @@ class Pass:
                 elif not same(after[name], stored.value):
                     state.outputs[name] = stored._replace(value=after[name])
         self._backend.write(state)
-
-    def _outputs(self, state: State) -> dict[str, Value]:
-        scope, values = self._engine.scope(state), {}
-        for name, output in self._engine.context.graph.root.outputs.items():
-            with suppress(Error, Blocked):
-                values[name] = plain(evaluate(output.value, scope))
-        return {name: value for name, value in values.items() if is_known(value)}
 
 
 def _is_true(change: Change) -> bool:

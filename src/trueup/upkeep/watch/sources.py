@@ -5,31 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from trueup.aws.route53.types import RECORD, ZONE
-from trueup.config.addresses import Address
+from trueup.config.addresses import Address, ResourceAddress
 from trueup.config.schema import Schema
-from trueup.engine.engine import Engine
-from trueup.engine.graph.cycles import reachable
-from trueup.engine.graph.nodes import ResourceNode
-from trueup.engine.stored.state_walk import StateWalk
+from trueup.engine.engine import Engine, reachable
 from trueup.state.model import State
 from trueup.values.json import plain_json
 from trueup.values.model import Object, Value
 from trueup.values.ops import is_known
 
 
-def read_by(block: ResourceNode) -> set[ResourceNode]:
-    return {other for other, _ in block.reads}
+def read_by(engine: Engine, resource: ResourceAddress) -> set[ResourceAddress]:
+    return {other for other, _ in engine.blocks[resource].reads}
 
 
 def sources_of(engine: Engine, state: State, records: Iterable[Address]) -> set[Address]:
     """A resource is read by its id, but a data source by its arguments, so what those read counts too."""
-    blocks = engine.context.graph.blocks
-    readers = {blocks[address.resource] for address in records if address.resource in blocks}
+    readers = {address.resource for address in records} & engine.blocks.keys()
     found = reachable(
-        {other for block in readers for other in read_by(block)},
-        lambda block: read_by(block) if block.address.mode == "data" else (),
+        {other for resource in readers for other in read_by(engine, resource)},
+        lambda resource: read_by(engine, resource) if resource.mode == "data" else (),
     )
-    resources = {block.address for block in found if block.address.type not in (RECORD, ZONE)}
+    resources = {resource for resource in found if resource.type not in (RECORD, ZONE)}
     return {address for address in state.objects if address.resource in resources and not address.deposed}
 
 
@@ -37,7 +33,7 @@ def edited_data(engine: Engine, state: State, sources: Iterable[Address]) -> set
     """The data sources that now ask another question than the state has the answer to."""
     data = {address for address in sources if address.mode == "data"}
     applied = set()
-    for address, config in StateWalk(engine.context, state).configurations(data).items():
+    for address, config in engine.configurations(state, data).items():
         stored = state.objects[address]
         if is_known(config) and _asks(config, engine.schema(address, stored.provider), state, address):
             applied.add(address)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from trueup.engine.stored.approved_configs import promised
 from trueup.state.format import parse
 from trueup.workdir.run import Run
 
@@ -16,5 +15,5 @@ def test_version_1_is_still_read(tmp_path, monkeypatch, text, standing):
     (tmp_path / "main.tf").write_text(f'resource "terraform_data" "a" {{ input = "{text}" }}')
     monkeypatch.chdir(tmp_path)
     with Run(view=None).engine() as engine:
-        found = promised(engine.context, parse(FIXTURE.read_bytes(), FIXTURE.name))
+        found = engine.promised(parse(FIXTURE.read_bytes(), FIXTURE.name))
     assert list(map(str, found)) == standing
