@@ -12,6 +12,7 @@ COMMANDS = {
     "watch": ("watch:watch", "Keep address records following what they point at"),
     "audit": ("audit:audit", "Look for broken delegations and dangling records"),
     "console": ("console:console", "Evaluate expressions"),
+    "fmt": ("fmt:fmt", "Rewrite configuration files in the canonical style"),
     "force-unlock": ("unlock:force_unlock", "Release a lock that a dead run left behind"),
     "get": ("init:get", "Install the modules only"),
     "graph": ("graph:graph", "Print the resources' dependencies for Graphviz"),
@@ -28,7 +29,7 @@ COMMANDS = {
 }
 
 # Terraform's commands that trueup lacks.
-LACKING = ("env", "fmt", "login", "logout", "metadata", "modules", "query", "stacks", "test")
+LACKING = ("env", "login", "logout", "metadata", "modules", "query", "stacks", "test")
 
 
 def usage() -> str:

@@ -71,7 +71,7 @@ def test_every_command_has_help(project):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["fmt"], 'no "fmt" command'),
+        (["test"], 'no "test" command'),
         (["plna"], 'Did you mean "plan"?'),
         (["plan", "-json"], "does not support -json"),
         (["plan", "-refesh=false"], 'Did you mean "-refresh"?'),
