@@ -77,7 +77,7 @@ CASES = {
         [resource("b"), resource("a", depends_on=["b"])],
         [A, resource("b", depends_on=["a"]), "-destroy"],
     ],
-    "a target whose block is gone brings what its module needs": [
+    "a target whose block is gone does not replace what its module needs": [
         [A, call(resource("b"), depends_on=["a"])],
         [NEW_A, call(depends_on=["a"]), "-target=module.m.terraform_data.b"],
     ],

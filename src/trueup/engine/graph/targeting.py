@@ -59,13 +59,11 @@ class Targeting:
             if not keyless.isdisjoint(_targets_for(Address(unkeyed(path), mode, type, name)))
         }
         stored = set(filter(self.names, state.objects))
-        # An object whose block is gone still needs what configures its provider, and what its module needs.
+        # An object whose block is gone still needs what configures its provider.
         orphans = [address for address in stored if address.resource not in blocks]
         providers = {state.objects[address].provider.identity for address in orphans}
-        paths = {address.resource.module for address in orphans} & self._graph.names.modules.keys()
         starts = named.union(
             *(node.needs for p, (node, _) in self._graph.providers.items() if p in providers),
-            *(call.needs for path in paths for call in self._graph.names.calls(path)),
         )
         needed = {block.address for block in reachable(starts, ResourceNode.behind)}
         if options.mode == "destroy":

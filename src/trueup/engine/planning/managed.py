@@ -121,7 +121,9 @@ def _update_record(
     """What the state learns even if nothing is written: the order of deletes, and a new spelling."""
     block, stored = instance.block, refresher.state.objects[change.address]
     dependencies = walk.graph.dependencies(block.needs, block.loosely)
-    if change.action is not Action.NO_OP or change.held:
+    if change.writes and change.import_id is not None:
+        dependencies = stored.dependencies  # none, until it is written
+    elif change.action is not Action.NO_OP or change.held:
         dependencies = tuple(sorted({*dependencies, *stored.dependencies}))
     elif change.after is not None:
         if change.after is not prior.value:

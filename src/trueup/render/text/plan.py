@@ -160,6 +160,7 @@ def _comments(change: Change) -> Lines:
         notes.append(f"moved from {change.moved_from}")
     if change.import_id is not None:
         notes.append(f"imported from {quoted(change.import_id)}")
+        notes += ["this will destroy the imported resource"] if change.action is Action.REPLACE else []
     if change.held:
         notes.append(f"until it has a value: {change.held}")
     # An unknown that an effect puts on the object itself, such as its own address, is only in `after`.
