@@ -1,10 +1,14 @@
 """The watch command. Its records follow a remote state's outputs, which needs no provider binary."""
 
 import json
+import re
 import signal
+import threading
 from pathlib import Path
 
 import pytest
+import urllib3
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import wait_until
 from tests.unit.state.samples import Remote
@@ -107,7 +111,8 @@ def test_address_records_and_outputs_follow_and_nothing_else_does(scene, project
     )
     scene.move(NEW, v6="2001:db8::2")
 
-    assert scene.once() == (0, [("changed", name) for name in ("a", "aaaa", "alias", "cname", "copy")])
+    changed = [("changed", name) for name in ("a", "aaaa", "alias", "cname", "copy", "spf")]
+    assert scene.once("-max-share=75") == (2, [*changed, ("blocked", "other")])
     assert scene.events[0] | {"time": ""} == {
         "time": "",
         "event": "changed",
@@ -121,12 +126,99 @@ def test_address_records_and_outputs_follow_and_nothing_else_does(scene, project
     assert scene.live("a") == scene.live("copy") == [NEW] == [project.output("ip")]
     assert (scene.live("aaaa", "AAAA"), scene.live("alias")) == (["2001:db8::2"], ["ALIAS h2.example.net."])
     assert scene.live("cname", "CNAME") == ["h2.example.net"]
-    assert scene.live("spf", "TXT") == [f'"v=spf1 ip4:{OLD} -all"']
-    assert "0 to add, 2 to change, 0 to destroy" in project.plan().text
+    assert scene.live("spf", "TXT") == [f'"v=spf1 ip4:{NEW} -all"']
+    assert "0 to add, 1 to change, 0 to destroy" in project.plan().text
     assert "trueup_promises" not in project.state()
 
     scene.move(NEWER, v6="2001:db8::2")
-    assert len(scene.once()[1]) == 4 and scene.live("a") == [NEWER]
+    assert len(scene.once()[1]) == 6 and scene.live("a") == [NEWER]
+
+
+def test_every_type_that_holds_an_address_follows(scene, project):
+    values = {
+        "MX": "10 ${local.hosts.host}",
+        "SRV": "1 1 443 ${local.hosts.host}",
+        "PTR": "${local.hosts.host}",
+        "HTTPS": "1 . ipv4hint=${local.hosts.ip}",
+        "SPF": "v=spf1 ip4:${local.hosts.ip}/32 -all",
+    }
+    scene.apply(*(record(type.lower(), f'["{value}"]', type) for type, value in values.items()))
+    scene.move(NEW)
+    assert scene.once() == (0, [("changed", type.lower()) for type in sorted(values)])
+    assert scene.live("mx", "MX") == ["10 h2.example.net"] and project.plan().is_empty
+
+
+def test_what_it_may_not_change_is_reported_until_it_is_applied(scene, project):
+    scene.move(OLD, policy="~all", token="one")
+    scene.apply(
+        record("a"),
+        record("ns", "[local.hosts.host]", "NS"),
+        record("spf", '["v=spf1 ip4:${local.hosts.ip} ${local.hosts.policy}"]', "TXT"),
+        record("token", "[local.hosts.token]", "TXT"),
+        'resource "terraform_data" "rule" { input = { cidr = ["${local.hosts.ip}/32"] } }\n',
+        'resource "terraform_data" "second_hand" { input = aws_route53_record.a.records }\n',
+        'resource "terraform_data" "excused" {\ninput = local.hosts.ip\n'
+        "lifecycle { ignore_changes = all }\n}\n",
+    )
+    assert scene.once() == (0, [])
+    scene.move(NEW, policy="+all", token="two")
+    blocked = [("blocked", name) for name in ("ns", "spf", "rule", "second_hand")]
+    assert scene.once() == (2, [*blocked[:2], ("changed", "a"), *blocked[2:]])
+    assert scene.once() == (2, blocked)
+    assert (scene.live("ns", "NS"), scene.live("token", "TXT")) == (["h1.example.net"], ['"one"'])
+    project.apply()
+    assert scene.once() == (0, [])
+
+
+@pytest.mark.parametrize("operation", ["GetHostedZone", WRITE, "GetChange"])
+def test_a_stalled_pass_gives_up_the_lock_and_a_later_one_carries_on(scene, project, aws, operation):
+    scene.apply(record("a"))
+    scene.move(NEW)
+    aws.insync_delay, answer = 0.01, threading.Event()
+    aws.fault(operation, lambda _: answer.wait(60), after=True)
+    running = project.start("watch", "-interval=1h", "-timeout=2s", "-auto-approve")
+    running.expect("ran out of time after 2s")
+    scene.move(NEWER)
+    code, events = scene.once()
+    assert (code, events[-1]) == (0, ("changed", "a"))
+    state = project.state()
+    answer.set()
+    stop(running)
+    assert project.state() == state and not list(project.dir.glob("*.journal"))
+    assert scene.live("a") == [NEWER] and project.plan().is_empty
+
+
+def test_it_serves_its_health_and_metrics_and_logs_that_errors_have_ended(scene, project, aws):
+    def get(path):
+        reply = urllib3.request("GET", url + path, retries=False)
+        return reply.status, reply.data.decode()
+
+    def metrics():
+        samples = (s for family in text_string_to_metric_families(get("/metrics")[1]) for s in family.samples)
+        return {(s.name.removeprefix("trueup_watch_"), *s.labels.values()): s.value for s in samples}
+
+    scene.apply(record("a"), record("b"))
+    aws.put("example.com", "b.example.com", "A", BY_HAND)
+    scene.move(NEW)
+    running = scene.start("-listen=127.0.0.1:0", "-timeout=5s")
+    running.expect("changed")
+    url = re.search(r"http://\S+", running.output)[0]
+    assert (get("/healthz"), get("/")[0]) == ((200, "ok\n"), 404)
+    found = metrics()
+    assert (found["changes_total",], found["events", "edited"], found["passes_total", "error"]) == (1, 1, 0)
+    assert found["last_success_timestamp_seconds",] > 0 and "example" not in get("/metrics")[1]
+    assert "Cannot listen" in project.run("watch", f"-listen={url.removeprefix('http://')}").text
+
+    aws.deny("GetHostedZone")
+    running.expect("AccessDenied")
+    assert get("/healthz")[0] == 503 and metrics()["passes_total", "error"] > 0
+    aws.clear_faults()
+    running.expect("resumed")
+    assert get("/healthz")[0] == 200
+    with LocalBackend(project.dir / "terraform.tfstate").lock("apply", 60):
+        wait_until(lambda: get("/healthz") == (503, "No pass has succeeded for 5.2s.\n"))
+    wait_until(lambda: get("/healthz")[0] == 200)
+    assert stop(running).count("resumed") == 1
 
 
 def test_a_pass_with_nothing_to_do_reads_the_zone_once_and_writes_no_state(scene, project, aws):
@@ -355,6 +447,9 @@ def test_a_lock_that_it_could_not_release_does_not_shut_it_out(scene, project, a
     ("flags", "env", "text"),
     [
         (["-interval=0"], {}, "-interval must be more than 0"),
+        (["-timeout=0"], {}, "-timeout must be more than 0"),
+        (["-listen=9153"], {}, "not an IP address and a port"),
+        (["-listen=127.0.0.1:70000"], {}, "not an IP address and a port"),
         (["-max-share=101"], {}, "-max-share"),
         ([], {"TRUEUP_NATIVE": "0"}, "Unset TRUEUP_NATIVE"),
         ([], {}, "No configuration files"),

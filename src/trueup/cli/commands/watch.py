@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from ipaddress import ip_address
 from typing import Any
 
 import click
@@ -15,6 +16,22 @@ from trueup.render.watch import event_json, event_text
 from trueup.upkeep.watch.events import Event
 from trueup.upkeep.watch.loop import Schedule, keep_watch
 from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, WatchOptions
+
+
+class _Endpoint(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "host:port"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, int]:
+        host, _, port = value.rpartition(":")
+        try:
+            address = ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
+        except ValueError:
+            address = None
+        if address is None or not port.isdecimal() or int(port) > 65535:
+            self.fail(f'"{value}" is not an IP address and a port, such as 127.0.0.1:9153.', param, ctx)
+        return str(address), int(port)
 
 
 @command()
@@ -30,6 +47,10 @@ from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, WatchOpti
     f"The default is {DEFAULT_SHARE}, or {DEFAULT_FLOOR} record sets if that is more.",
 )
 @click.option("-passes", type=click.IntRange(min=1), metavar="N", help="End after this many passes.")
+@click.option(
+    "-timeout", type=Duration(), default="5m", help="Give up a pass that takes longer. The default is 5m."
+)
+@click.option("-listen", type=_Endpoint(), help="Serve /healthz and Prometheus's /metrics here.")
 @switch("-json", "as_json", help="Log one JSON object a line.")
 @options.variables
 @options.dns
@@ -42,17 +63,19 @@ def watch(
     auto_approve: bool,
     max_share: int | None,
     passes: int | None,
+    timeout: float,
+    listen: tuple[str, int] | None,
     as_json: bool,
     **flags: Any,
 ) -> int:
-    """Keep A, AAAA, CNAME and alias records following what they point at, until SIGINT or SIGTERM."""
-    if interval <= 0:
-        raise Error("Invalid command line", "-interval must be more than 0.")
+    """Keep the records that hold an address following what they point at, until SIGINT or SIGTERM."""
+    if min(interval, timeout) <= 0:
+        raise Error("Invalid command line", f"{'-timeout' if interval else '-interval'} must be more than 0.")
     if not process.environment().native:
         detail = "The AWS provider overwrites a record whatever it holds, which is unsafe with nobody there."
         raise Error("A watch needs native Route 53", f"{detail} Unset TRUEUP_NATIVE.")
-    schedule, rules = Schedule(interval, passes), WatchOptions(auto_approve, max_share)
-    last = keep_watch(new_run(**flags), schedule, rules, _log_json if as_json else _log_text)
+    schedule, rules = Schedule(interval, passes, timeout), WatchOptions(auto_approve, max_share)
+    last = keep_watch(new_run(**flags), schedule, rules, _log_json if as_json else _log_text, listen)
     kinds = {event.event for event in last}
     return 1 if kinds & {"error", "locked"} else 2 if kinds - {"changed", "held", "recovered"} else 0
 

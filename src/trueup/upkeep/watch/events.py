@@ -20,6 +20,7 @@ Kind: TypeAlias = Literal[
     "blocked",  # following it takes an apply
     "recovered",  # an interrupted run's journal brought the state up to date
     "abandoned",  # that run made an object which the state does not get
+    "resumed",  # the errors have ended
     "limit", "locked", "error",
 ]  # fmt: skip
 
@@ -54,6 +55,12 @@ def errors(diagnostics: Iterable[Diagnostic]) -> list[Event]:
         for d in diagnostics
         if d.is_error and d.title != "Interrupted"  # that is how a watch ends
     ]
+
+
+def result_of(events: Iterable[Event]) -> Literal["ok", "error", "locked"]:
+    """Of the pass that gave these events."""
+    kinds = {event.event for event in events}
+    return "error" if "error" in kinds else "locked" if "locked" in kinds else "ok"
 
 
 def of_recovery(diagnostics: Iterable[Diagnostic]) -> list[Event]:

@@ -14,7 +14,8 @@ from typing import NamedTuple, TypeAlias
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine, Secrets
 from trueup.state.backends.locks import Locked
-from trueup.upkeep.watch.events import Event, errors, without
+from trueup.upkeep.watch.deadline import Lease, run_within
+from trueup.upkeep.watch.events import Event, errors, result_of, without
 from trueup.upkeep.watch.one_pass import Pass, WatchOptions
 from trueup.workdir.run import Run
 
@@ -24,19 +25,31 @@ Write: TypeAlias = Callable[[Event, str], None]  # an event, and its time
 class Schedule(NamedTuple):
     interval: float
     passes: int | None  # None for no end
+    timeout: float  # for one pass
 
 
-def keep_watch(run: Run, schedule: Schedule, rules: WatchOptions, write: Write) -> list[Event]:
+def keep_watch(
+    run: Run, schedule: Schedule, rules: WatchOptions, write: Write, listen: tuple[str, int] | None = None
+) -> list[Event]:
     """Gives the events of the last pass, or none if the watch was stopped."""
-    interval, log, watcher = schedule.interval, _Log(write), _Watcher(run, rules)
+    interval, log, watcher = schedule.interval, _Log(write), _Watcher(run, rules, schedule.timeout)
     with run.stoppable(watcher.stop):
-        with closing(watcher):
+        with closing(watcher), ExitStack() as servers:
             mode = "following records" if rules.write else "only reporting, without -auto-approve"
-            log.say([Event("started", f"A pass every {interval:g}s, {mode}.")])
+            greeting, monitor = f"A pass every {interval:g}s, {mode}.", None
+            if listen:
+                from trueup.upkeep.watch.monitoring import Monitor
+
+                patience = interval + run.lock_timeout + schedule.timeout
+                monitor = servers.enter_context(closing(Monitor(*listen, patience)))
+                greeting += f" Listening on {monitor.url}"
+            log.say([Event("started", greeting)])
             for number in count(1):
                 began = time.monotonic()
                 events = watcher.one_pass()
-                log.say(events)
+                if monitor:
+                    monitor.passed(events, time.monotonic() - began)
+                log.say(events if watcher.stopping else log.with_recovery(events))
                 gc.collect()  # a pass leaves cycles, and commands run with the collector all but off
                 if number == 1:
                     gc.freeze()  # later collections need not look through the loaded modules again
@@ -55,6 +68,11 @@ class _Log:
         self._write = write
         self._standing: set[Event] = set()
 
+    def with_recovery(self, events: list[Event]) -> list[Event]:
+        if result_of(self._standing) == "error" and result_of(events) == "ok":
+            return [*events, Event("resumed", "The errors have ended.")]
+        return events
+
     def say(self, events: Iterable[Event]) -> None:
         found = dict.fromkeys(events)
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
@@ -70,7 +88,8 @@ class _Log:
 class _Watcher:
     """Keeps one engine, and so its providers, for as long as that serves."""
 
-    def __init__(self, run: Run, rules: WatchOptions) -> None:
+    def __init__(self, run: Run, rules: WatchOptions, timeout: float) -> None:
+        self._timeout = timeout
         self._lock_timeout = run.lock_timeout  # waited out here, so that a stop ends the wait
         self._rules, self._engines = rules, ExitStack()
         self._wakeups: SimpleQueue[None] = SimpleQueue()  # unlike an Event, safe in a signal handler
@@ -107,23 +126,38 @@ class _Watcher:
                     ]
 
     def _attempt(self) -> list[Event]:
-        events, current = [], None
+        events, current, engine = [], None, self._engine
         try:
             events += self._reload()
-            self._engine = self._engine or self._engines.enter_context(self._run.engine())
-            with self._first.locked("watch"):
-                current = Pass(self._engine, self._backend, self._rules)
+            engine = self._engine = self._engine or self._engines.enter_context(self._run.engine())
+            with self._first.locked("watch"), closing(Lease(self._backend)) as lease:
+                current = Pass(engine, lease, self._rules)
                 if not self.stopping:
-                    current.run()
+                    self._in_time(current, engine)
             failures = []
         except Locked:
             raise
         except Error as error:
             failures = errors(error.diagnostics)
-        secrets = self._engine.secrets() if self._engine else Secrets(())
+        secrets = engine.secrets() if engine else Secrets(())
         if failures or (current and current.faltered):
             self.close()  # a provider reads its credentials only when it starts, and may have died
         return [without(secrets, e) for e in (*events, *(current.events if current else ()), *failures)]
+
+    def _in_time(self, current: Pass, engine: Engine) -> None:
+        def cut_short() -> None:
+            engine.interrupt()
+            message = (
+                f"The pass ran out of time after {self._timeout:g}s, and gives up the lock. "
+                "The next pass tries again. If passes need longer, raise -timeout."
+            )
+            current.events.append(Event("error", message))
+
+        try:
+            run_within(self._timeout, current.run, cut_short)
+        finally:
+            if engine.interrupted:  # its providers may still be writing, so they end before the lock is free
+                self.close()
 
     def _reload(self) -> list[Event]:
         """Takes up edited files. Those that cannot be read yet leave the last good ones in force."""

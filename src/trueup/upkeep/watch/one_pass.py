@@ -15,14 +15,20 @@ from trueup.diagnostics import Error
 from trueup.engine.engine import Engine, Options, Plan
 from trueup.providers.changes import Action, Change
 from trueup.state.backends.protocol import Backend
-from trueup.state.model import State
+from trueup.state.model import State, Stored
 from trueup.upkeep.native import reach, stored_of
+from trueup.upkeep.watch.addresses import (
+    delegates,
+    differ_only_in_addresses,
+    holds_address,
+    is_address_record,
+)
 from trueup.upkeep.watch.events import Event, about, errors, of_recovery, with_values
 from trueup.upkeep.watch.sources import edited_data, read_by, sources_of
-from trueup.values.model import Value
+from trueup.upkeep.watch.stale_readers import stale_readers
+from trueup.values.model import Object
 from trueup.values.ops import equal, is_known, is_null, same
 
-TYPES = ("A", "AAAA", "CNAME")
 _FOLLOWED = ("records", "alias")
 DEFAULT_SHARE, DEFAULT_FLOOR = 25, 5  # one host with a few names must not trip the limit of a small zone
 
@@ -43,6 +49,7 @@ class Pass:
     def __init__(self, engine: Engine, backend: Backend, rules: WatchOptions) -> None:
         self._engine, self._backend, self._rules = engine, backend, rules
         self._stored = State()
+        self._written: dict[Address, Stored] = {}
         self.events: list[Event] = []
         self.faltered = False  # a call failed, which a provider that starts afresh may get through
 
@@ -55,13 +62,18 @@ class Pass:
         if self._rules.write:
             engine.store_recovered(self._backend)
         promises = {address for address in engine.promised(stored) if address.type == RECORD}
-        records = {a for a in stored_of(stored, RECORD) if not a.deposed and _is_address(stored, a)}
+        records = {a for a in stored_of(stored, RECORD) if not a.deposed and self._may_move(a)}
         edited = self._edited(records)
         trusted = self._trusted(records | (promises - stored.objects.keys()), promises)
-        fresh = self._refreshed(sources_of(engine, stored, trusted))
-        if fresh.objects == stored.objects and not promises:
-            return
+        sources = sources_of(engine, stored, trusted)
+        fresh = self._refreshed(sources)
+        if fresh.objects != stored.objects or promises:
+            self._follow(fresh, trusted, edited)
+        fresh.objects |= self._written
+        self._report_stale(fresh, sources, records)
 
+    def _follow(self, fresh: State, trusted: set[Address], edited: set[Address]) -> None:
+        engine, stored = self._engine, self._stored
         changes = {change.address: change for change in self._plan_those_that_pass(fresh, trusted).changes}
         due = {a for a, change in changes.items() if a not in edited and self._is_due(change)}
         if not due:
@@ -82,6 +94,19 @@ class Pass:
                 self._write(plan, writes)
             else:
                 self.events += [with_values("pending", change) for change in writes]
+
+    def _may_move(self, address: Address) -> bool:
+        """Other types count only where they read something, so that a watch reads no zone in vain."""
+        record, blocks = self._stored.objects[address].attributes or {}, self._engine.blocks
+        reads = read_by(self._engine, address.resource) if address.resource in blocks else ()
+        return is_address_record(record) or (holds_address(record) and any(r.type != ZONE for r in reads))
+
+    def _report_stale(self, fresh: State, sources: set[Address], followed: set[Address]) -> None:
+        stale = stale_readers(self._engine, fresh, sources, followed)
+        if self._engine.interrupted:
+            raise Error("Interrupted")
+        message = 'An address that it reads has moved, and a watch may not change it. Run "trueup apply".'
+        self.events += [Event("blocked", message, str(address)) for address in stale]
 
     def _plan(self, state: State, addresses: Iterable[Address], options: Options) -> Plan:
         plan = self._engine.plan(state, options._replace(exactly=frozenset(addresses)))
@@ -145,16 +170,16 @@ class Pass:
     def _is_due(self, change: Change) -> bool:
         """Whether it is for a watch to write. Any other difference is reported."""
         before, after = change.before, change.after
-        if not _points(before or after or {}):
-            return False
         if change.held:
             if change.action is Action.NO_OP:
                 self.events.append(about("held", change, f"{change.held}."))
-            return change.action is Action.DELETE
+            return change.action is Action.DELETE and not delegates(before or {})
         if change.action is Action.NO_OP:
             return False
         if change.writes and not is_known(after):
             why = "What it reads is gone."
+        elif delegates(before or after or {}):
+            why = "It names a zone's servers."
         elif after and not before and change.import_id is None:
             zone, key = self._place(change)
             if not zone.get(key):
@@ -163,12 +188,7 @@ class Pass:
                 about("edited", change, "It was created outside this state, and is left alone.")
             )
             return False
-        elif (
-            change.action is Action.UPDATE
-            and before
-            and after
-            and all(equal(before[name], after[name]) for name in after if name not in _FOLLOWED)
-        ):
+        elif change.action is Action.UPDATE and before and after and _only_moves(before, after):
             return True
         else:
             why = "More than its address would change."
@@ -207,6 +227,8 @@ class Pass:
         for change in writes:
             if outcome.state.objects.get(change.address) != plan.prior.objects.get(change.address):
                 self.events.append(with_values("changed", change, change.held and f"{change.held}."))
+            if written := outcome.state.objects.get(change.address):
+                self._written[change.address] = written
         self.events += errors(outcome.diagnostics)
         self.faltered |= outcome.errored
         if not self._engine.interrupted:
@@ -228,9 +250,7 @@ def _is_true(change: Change) -> bool:
     return change.action is Action.NO_OP and not change.held
 
 
-def _is_address(state: State, address: Address) -> bool:
-    return _points(state.objects[address].attributes or {})
-
-
-def _points(record: Value) -> bool:
-    return record.get("type") in TYPES or bool(record.get("alias"))
+def _only_moves(before: Object, after: Object) -> bool:
+    if not all(equal(before[name], after[name]) for name in after if name not in _FOLLOWED):
+        return False
+    return is_address_record(before) or differ_only_in_addresses(before["records"], after["records"] or ())
