@@ -9,7 +9,7 @@ export PATH := $(BIN):$(PATH)
 # Or every test process compiles the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-all quick lint coverage hooks constraints demo demo-ec2 bench tools
+.PHONY: test test-all quick lint coverage docs hooks constraints demo demo-ec2 bench tools
 
 test: tools
 	$(PYTEST) -m 'not thorough' $(ARGS)
@@ -32,6 +32,9 @@ coverage: tools .venv/group-coverage
 	.venv/bin/coverage combine --quiet
 	.venv/bin/coverage html --quiet
 	.venv/bin/coverage report
+
+docs: .venv/base
+	.venv/bin/python scripts/rules_page.py
 
 hooks: .venv/dev .venv/group-hooks
 	.venv/bin/pre-commit install

@@ -57,6 +57,7 @@ class Diagnostic(NamedTuple):
     path: tuple[str | int, ...] = ()
     address: str = ""  # the instance, such as aws_route53_record.www["a"]
     context: str = ""  # the enclosing block, such as: resource "aws_route53_record" "www"
+    rule: str = ""  # the id of the provider's rule that it comes from, by which users grade it
 
     @property
     def is_error(self) -> bool:

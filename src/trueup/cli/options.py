@@ -28,6 +28,10 @@ def _in_order(context: click.Context, _option: click.Parameter, _value: object) 
     return [(name[1:], value) for name, value in context.meta[GIVEN] if name in ("-var", "-var-file")]
 
 
+def _if_given(context: click.Context, option: click.Parameter, value: bool) -> bool | None:
+    return value if any(name in option.opts for name, _ in context.meta.get(GIVEN, ())) else None
+
+
 def _unless_environment(_context: click.Context, _option: click.Parameter, value: bool) -> bool:
     return value and process.environment().input
 
@@ -74,7 +78,15 @@ parallelism = together(
     ),
 )
 
-# on_empty: str, name_servers: str | None
+# grades: tuple[str, ...], strict: bool | None
+rules = together(
+    click.option(
+        "-rule", "grades", multiple=True, metavar="ID=GRADE", help="Make a rule an error, a warning or off."
+    ),
+    switch("-strict", callback=_if_given, help="Make every rule's warning an error."),
+)
+
+# on_empty: str, name_servers: str | None, and those of `rules`
 dns = together(
     click.option(
         "-on-empty",
@@ -87,4 +99,5 @@ dns = together(
         type=click.Choice(["assigned", "apex"]),
         help="Whether a zone's name_servers are those AWS assigned, or those of its apex NS record.",
     ),
+    rules,
 )

@@ -15,9 +15,9 @@ _WIDTH = 160  # of a source line
 
 
 def diagnostics_text(diagnostics: Iterable[Diagnostic], *, compact: bool = False) -> str:
-    groups: dict[tuple[str, str], list[Diagnostic]] = {}
+    groups: dict[tuple[str, str, str], list[Diagnostic]] = {}
     for diagnostic in in_order(diagnostics):
-        groups.setdefault((diagnostic.severity, diagnostic.title), []).append(diagnostic)
+        groups.setdefault((diagnostic.severity, diagnostic.title, diagnostic.rule), []).append(diagnostic)
     if compact:
         lines = "\n".join(_compact(group) for group in groups.values())
         return (
@@ -41,7 +41,8 @@ def _full(diagnostic: Diagnostic) -> str:
         else:
             place.append(f"  on {range}{', in ' + context if context else ''}:")
             place += (f"{n:4}: {line}" for n, line in enumerate(_excerpt(range), range.line))
-    body = [printable(part) for part in ("\n".join(place), diagnostic.detail.rstrip()) if part]
+    detail = diagnostic.detail.rstrip() + (f"\nRule: {diagnostic.rule}" if diagnostic.rule else "")
+    body = [printable(part) for part in ("\n".join(place), detail) if part]
     return "\n\n".join([f"{bold(label)} {bold(printable(diagnostic.title))}", *body])
 
 
@@ -65,7 +66,8 @@ def _place(diagnostic: Diagnostic) -> str:
 def _compact(group: list[Diagnostic]) -> str:
     place = f"\n  on {group[0].range}" if group[0].range else ""
     more = f" (and {len(group) - 1} more)" if len(group) > 1 else ""
-    return printable(f"- {group[0].title}{place}{more}")
+    rule = f" ({group[0].rule})" if group[0].rule else ""
+    return printable(f"- {group[0].title}{rule}{place}{more}")
 
 
 def _is_private(range: Range) -> bool:
@@ -106,6 +108,8 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
         "summary": diagnostic.title,
         "detail": diagnostic.detail,
     }
+    if diagnostic.rule:
+        document["rule"] = diagnostic.rule
     if diagnostic.address:
         document["address"] = diagnostic.address
     if range := diagnostic.range:

@@ -16,6 +16,7 @@ from trueup.state.model import State
 from trueup.values.model import Value
 
 if TYPE_CHECKING:
+    from trueup.aws.route53.rules.settings import Settings
     from trueup.install.providers.installed import Installed
 
 AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
@@ -31,12 +32,14 @@ class Providers:
         parallelism: int = 10,
         on_empty: Literal["hold", "remove", "error"] = "hold",
         name_servers: Literal["assigned", "apex"] | None = None,
+        rules: Settings | None = None,
     ) -> None:
         self._environment = environment
         self._config = config
         self.workers = Pool(parallelism)
         self._on_empty = on_empty
         self._name_servers = name_servers
+        self._rules = rules
         self._installed: dict[ProviderSource, Installed] = {}
         self._first_types: dict[ProviderSource, str] = {}  # to say why a provider is needed
         self._state_names: dict[ProviderSource, ProviderSource] = {BUILT_IN: BUILT_IN}
@@ -57,7 +60,7 @@ class Providers:
         if route == "route53":
             from trueup.aws.route53.provider import Route53
 
-            return Route53(self._environment, on_empty=self._on_empty, name_servers=self._name_servers)
+            return Route53(self._environment, self._on_empty, self._name_servers, self._rules)
         if self._environment.sandbox and source.identity not in HARMLESS:
             raise Error(
                 "Provider refused in the sandbox",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from trueup.aws.route53.rules.settings import Settings
 from trueup.config.addresses import ModulePath
 from trueup.config.loader import load
 from trueup.config.model import Config, Variable
@@ -17,6 +18,7 @@ from trueup.engine.engine import Engine
 from trueup.engine.runtime.events import Observer
 from trueup.environment import Environment
 from trueup.values.model import Value
+from trueup.workdir import rule_settings
 from trueup.workdir.catalog import Providers
 from trueup.workdir.data_dir import current_workspace
 
@@ -41,6 +43,8 @@ class Run:
     parallelism: int = 10
     on_empty: Literal["hold", "remove", "error"] = "hold"
     name_servers: Literal["assigned", "apex"] | None = None
+    grades: Sequence[str] = ()  # each is ID=GRADE
+    strict: bool | None = None
     saved: SavedPlan | None = None  # its files and variables stand in for those of the directory
     # Is given the function that stops the run, for as long as it can be stopped. Signals are tied in here.
     stoppable: Callable[[Callable[[], None]], AbstractContextManager[object]] = nullcontext
@@ -75,6 +79,14 @@ class Run:
         )
         self.warnings += warnings
         return values
+
+    @cached_property
+    def rules(self) -> Settings:
+        if self.saved:
+            settings = rule_settings.from_json(self.saved.provider_options.get("rules", {}), "The saved plan")
+        else:
+            settings = rule_settings.read_settings(self.environment.directory, self.grades, self.strict)
+        return settings._replace(ignored=rule_settings.ignored_rules(self.config))
 
     @cached_property
     def workspace(self) -> str:
@@ -112,7 +124,9 @@ class Run:
         return Engine(
             self.config,
             self.values if values is None else values,
-            Providers(self.environment, self.config, self.parallelism, self.on_empty, self.name_servers),
+            Providers(
+                self.environment, self.config, self.parallelism, self.on_empty, self.name_servers, self.rules
+            ),
             workspace=self.workspace,
             observer=observer or Observer(),
             environment=self.environment,

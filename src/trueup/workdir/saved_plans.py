@@ -17,6 +17,7 @@ from trueup.engine.plans.model import Plan
 from trueup.engine.plans.plan_file import SavedPlan
 from trueup.install.providers.lockfile import read_lock
 from trueup.values.ops import equal
+from trueup.workdir import rule_settings
 from trueup.workdir.confinement import confine
 from trueup.workdir.run import Run
 
@@ -40,7 +41,7 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
         locks=_locks(run),
         backend=_backend(run),
         workspace=run.workspace,
-        provider_options=_provider_options(run),
+        provider_options=_provider_options(run) | {"rules": rule_settings.to_json(run.rules)},
     )
     plan_file.save(saved, path, run.environment.directory)
 
@@ -48,7 +49,7 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
 def check(run: Run, saved: SavedPlan, given: set[str]) -> None:
     """Refuses to apply the plan anywhere, or in any way, but as it was made. `given` names the flags."""
     options: Mapping[str, Any] = saved.provider_options
-    if options.keys() != _provider_options(run).keys():
+    if options.keys() - {"rules"} != _provider_options(run).keys():  # 0.1.0 saved no rules
         detail = "It has settings that this release does not know. Upgrade, or plan again."
         raise Error("Plan saved by a newer trueup", detail)
     on_empty, name_servers = options["on_empty"], options["name_servers"]
@@ -69,6 +70,10 @@ def check(run: Run, saved: SavedPlan, given: set[str]) -> None:
                 "Saved plan does not fit this run",
                 f"It was made with another {what}: {then}. This run has: {now}.\nMatch it, or plan anew.",
             )
+    asked = rule_settings.with_flags(run.rules, run.grades, run.strict)
+    if asked != run.rules:
+        detail = "It was made with other -rule or -strict settings.\nMatch them, or plan anew."
+        raise Error("Saved plan does not fit this run", detail)
     if run.variables:
         _check_variables(run, saved)
     run.on_empty, run.name_servers = on_empty, name_servers
@@ -88,7 +93,7 @@ def _check_variables(run: Run, saved: SavedPlan) -> None:
             raise Error("Cannot change a variable of a saved plan", detail)
 
 
-def _provider_options(run: Run) -> dict[str, str | bool | None]:
+def _provider_options(run: Run) -> dict[str, Any]:
     """The names are part of the saved plan's format."""
     return {"on_empty": run.on_empty, "name_servers": run.name_servers, "native": run.environment.native}
 

@@ -69,7 +69,6 @@ def test_values(aws, zone, refusal, type, good, bad):
         (create(WWW | {"Name": "myexample.com"}), "not permitted in zone"),
         (create(record("x", "A", "192.0.2.1", "192.0.2.1")), "Duplicate Resource Record"),
         (create(record("x", "CNAME", "a.example.net", "b.example.net")), "exactly one value"),
-        (create(record("*", "NS", "ns.example.net")), "wildcard"),
         (create(weighted("a", name="www")), "another routing policy"),
         (create(weighted("a"), weighted("b", ttl=61)), "same TTL"),
         (create(*(weighted(str(n)) for n in range(101))), "limit of 100"),
@@ -98,9 +97,6 @@ def test_an_alias_needs_its_target_first(aws, zone, refusal):
     aws.change(zone, *create(WWW, alias("a", "WWW", zone)))
     assert aws.records(zone)["a.example.com", "A"] == ["ALIAS www.example.com."]
     assert "loop" in refusal(aws.change, zone, ("UPSERT", alias("www", "a", zone)))
-    assert "another zone" in refusal(
-        aws.change, zone, *create(alias("b", "www", aws.create_zone("example.org")))
-    )
 
 
 def test_a_change_that_only_adds_a_dot_is_dropped(aws, zone):

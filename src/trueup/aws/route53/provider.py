@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA
 from trueup.aws.route53.handlers.table import HANDLERS, RESOURCES
+from trueup.aws.route53.rules.settings import Settings
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
@@ -47,11 +48,16 @@ class Route53(Provider):
     journals_writes = True
 
     def __init__(
-        self, environment: Environment, on_empty: OnEmpty = "hold", name_servers: Meaning = None
+        self,
+        environment: Environment,
+        on_empty: OnEmpty = "hold",
+        name_servers: Meaning = None,
+        rules: Settings | None = None,
     ) -> None:
         self._environment = environment
         self._on_empty = on_empty
         self._name_servers = name_servers
+        self.rules = rules or Settings()
         self._stopped = threading.Event()
         self._configured: Route53Service | None = None
 
@@ -66,7 +72,7 @@ class Route53(Provider):
         return [type for kind, type in HANDLERS if kind == mode]
 
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:
-        return list(HANDLERS[address.mode, address.type].validate(config))
+        return self.rules.graded(HANDLERS[address.mode, address.type].validate(config), address)
 
     def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
         from trueup.aws.route53.review.name_servers import effects
@@ -77,7 +83,9 @@ class Route53(Provider):
         from trueup.aws.route53.service import Route53Service
 
         try:
-            self._configured = Route53Service(config, self._on_empty, self._stopped, self._environment)
+            self._configured = Route53Service(
+                config, self._on_empty, self.rules, self._stopped, self._environment
+            )
         except Error as error:
             return error.diagnostics
         return ()

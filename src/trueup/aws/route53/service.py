@@ -21,6 +21,7 @@ from trueup.aws.route53.journal_entries import Entry
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.review import plan_review
+from trueup.aws.route53.rules.settings import Settings
 from trueup.concurrency import Jobs, attempt, map_or_errors, map_or_raise
 from trueup.diagnostics import Bug, Error
 from trueup.environment import Environment
@@ -50,18 +51,21 @@ class Route53Service:
         self,
         config: Object,
         on_empty: OnEmpty,
+        rules: Settings,
         stopped: threading.Event,
         environment: Environment,
     ) -> None:
         account = Account.from_provider(config, environment)
         self.client = Client(account, pacer(account.role_account, environment), stopped)
         self.tagging = Tagging(config, environment)
-        self._on_empty = on_empty
+        self._on_empty, self._rules = on_empty, rules
         account.check()
         self.expire()
 
     def expire(self) -> None:
-        self.context = HandlerContext(self.client, LiveZones(self.client), self.tagging, self._on_empty)
+        self.context = HandlerContext(
+            self.client, LiveZones(self.client), self.tagging, self._on_empty, self._rules
+        )
         self._planned = False
 
     def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
@@ -123,7 +127,7 @@ class Route53Service:
 
     def review(self, plan_view: PlanView) -> Review:
         self.context.zone_progress, self._planned = {}, True
-        return plan_review.review(plan_view, self.client, self.context.live, self._on_empty)
+        return plan_review.review(plan_view, self.client, self.context.live, self._on_empty, self._rules)
 
     def apply(self, requests: Sequence[Apply], store: Callable[[Any], None]) -> Replies[Applied]:
         def write_journal(entry: Entry) -> None:

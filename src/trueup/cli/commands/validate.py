@@ -19,6 +19,7 @@ _NO_TESTS = "Test files are never read."
 @switch("-json", "as_json", help="Print the result as JSON.")
 @switch("-no-tests", help=_NO_TESTS, expose_value=False)
 @options.variables
+@options.rules
 def validate(as_json: bool, **flags: Any) -> int:
     """Check the configuration, for any values of its variables. It reaches no state and no account."""
     run = new_run(**flags)

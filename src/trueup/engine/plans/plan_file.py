@@ -46,7 +46,7 @@ class SavedPlan(NamedTuple):
     locks: Mapping[str, str]  # each provider's version in the lock file
     backend: str  # where the state is kept
     workspace: str
-    provider_options: Mapping[str, str | bool | None]  # the caller's own; the engine only keeps them
+    provider_options: Mapping[str, Any]  # the caller's own; the engine only keeps them
     written_by: str = __version__
 
 

@@ -7,12 +7,16 @@ recursion is put to the zones above first, so that it shows the referral that a 
 import random
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 
+import dns.exception
 import dns.flags
 import dns.message
 import dns.name
 import dns.opcode
 import dns.rcode
+import dns.rdata
+import dns.rdataclass
 import dns.rdatatype
 import dns.rrset
 from dns.message import Message
@@ -92,9 +96,9 @@ def _answer(response: Message, zone: Zone, name: str, type_: str) -> str:
     answered = False
     for found in held if type_ == "ANY" or held == ["CNAME"] else [type_]:
         ttl, texts = _data(zone, node or {}, found)
-        if not texts:
+        if not (rrset := _rrset(name, found, ttl, texts)):
             continue
-        if (rrset := _rrset(name, found, ttl, texts)) in response.answer:
+        if rrset in response.answer:
             return ""  # CNAMEs in a loop
         response.answer.append(rrset)
         answered = True
@@ -153,5 +157,9 @@ def _stored(name: dns.name.Name) -> str:
 
 def _rrset(name: str, type_: str, ttl: int, texts: Collection[str]) -> dns.rrset.RRset:
     owner = dns.name.Name([*names.to_labels(name), b""])
-    data = [values.to_zone_file(type_, text) for text in texts]
-    return dns.rrset.from_text_list(owner, ttl, "IN", type_, data, origin=dns.name.root, relativize=False)
+    found = dns.rrset.RRset(owner, dns.rdataclass.IN, dns.rdatatype.from_text(type_))
+    for text in texts:
+        data = values.to_zone_file(type_, text)
+        with suppress(dns.exception.SyntaxError):  # a malformed value is stored, but has no form on the wire
+            found.add(dns.rdata.from_text("IN", type_, data, origin=dns.name.root, relativize=False), ttl)
+    return found

@@ -1,6 +1,6 @@
 """A change batch: checked in order against the zone, then applied wholly or not at all."""
 
-from collections.abc import Container
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from trueup.sandbox.route53.records import Alias, RecordSet
 from trueup.sandbox.route53.zone import Node, Zone
 from trueup.sandbox.wire import AwsError, Document, sized
 
-_ONE_SET_PER_VALUE = ("Region", "GeoLocation", "Failover", "CidrRoutingConfig")
+_ONE_SET_PER_VALUE = ("Region", "Failover")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
 
 
 class Change(NamedTuple):
@@ -39,10 +40,8 @@ def changes_from_document(fields: Document) -> list[Change]:
 class Draft:
     """A zone as a batch leaves it, kept apart from the zone until every change has passed."""
 
-    def __init__(self, zone: Zone, zone_ids: Container[str], health_checks: Container[str]) -> None:
+    def __init__(self, zone: Zone) -> None:
         self._zone = zone
-        self._zone_ids = zone_ids
-        self._health_checks = health_checks
         self._nodes: dict[str, Node] = {}
         self._actions: dict[tuple[str, str, str], str] = {}
 
@@ -86,16 +85,16 @@ class Draft:
         _check_neighbours(record, node, self._zone.name)
         if record.alias:
             self._check_alias(record, record.alias)
-        if record.health_check_id is not None and record.health_check_id not in self._health_checks:
+        # An id of the right form may be that of another account's health check.
+        if record.health_check_id is not None and not _UUID(record.health_check_id):
             raise AwsError("NoSuchHealthCheck", f"No health check exists with id {record.health_check_id}")
         node[record.key] = record
 
     def _check_place(self, record: RecordSet) -> None:
-        at_apex = record.name == self._zone.name
-        if record.type in (("CNAME", "DS") if at_apex else ("SOA",)):
+        if record.name == self._zone.name and record.type in ("CNAME", "DS"):
             raise ValueError(
                 f"RRSet of type {record.type} with DNS name {record.name} is not permitted"
-                f" {'at' if at_apex else 'below the'} apex in zone {self._zone.name}"
+                f" at apex in zone {self._zone.name}"
             )
 
     def _check_alias(self, record: RecordSet, alias: Alias) -> None:
@@ -107,10 +106,6 @@ class Draft:
                 problem = "that target was not found"
             elif self._leads_to(alias.name, record):
                 problem = "that would make a loop"
-        elif alias.zone_id in self._zone_ids:
-            problem = "a record in another zone cannot be a target"
-        elif alias.zone_id == records.CLOUDFRONT_ZONE_ID and self._zone.is_private:
-            problem = "a private zone cannot alias a CloudFront distribution"
         if problem:
             raise ValueError(
                 f"Tried to create an alias that targets {alias.name}, type {record.type}"
@@ -177,10 +172,9 @@ def _check_neighbours(record: RecordSet, node: Node, zone_name: str) -> None:
 def _group_errors(group: list[RecordSet]) -> list[str]:
     first = group[0]
     subject = f"RRSets with DNS name {first.name} and type {first.type}"
-    limit = 30 if first.policy == "GeoProximityLocation" else 100
     errors = []
-    if len(group) > limit:
-        errors.append(f"{subject} exceed the limit of {limit}")
+    if first.policy == "Weight" and len(group) > 100:
+        errors.append(f"{subject} exceed the limit of 100")
     if first.policy == "Weight" and len({record.ttl for record in group if not record.alias}) > 1:
         errors.append(f"{subject} are weighted, and must all have the same TTL")
     routings = [record.routing for record in group]

@@ -13,7 +13,7 @@ def change_resource_record_sets(call: Call) -> Document:
     batch = call.batch = Batch(zone.id)
     batch.changes = changes_from_document(call.body["ChangeBatch"])
     call.spend(sum(change.cost for change in batch.changes))
-    draft = Draft(zone, account.zones, account.health_checks)
+    draft = Draft(zone)
     batch.changes = draft.apply(batch.changes, account.quotas["MAX_RRSETS_BY_ZONE"])
     return account.new_change()
 

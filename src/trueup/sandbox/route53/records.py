@@ -7,7 +7,6 @@ from typing import NamedTuple
 from trueup.sandbox.route53 import names, values
 from trueup.sandbox.wire import AwsError, Document, escape, integer, sized, to_xml
 
-CLOUDFRONT_ZONE_ID = "Z2FDTNDATAQYW2"
 _POLICIES = (
     "Weight",
     "Region",
@@ -107,16 +106,8 @@ def checked(record: RecordSet) -> RecordSet:
     record = record._replace(name=name, alias=alias, values=tuple(_value(record, v) for v in record.values))
     if len(record.values) > 1:
         _check_values(record)
-    if name.startswith(names.WILDCARD + ".") and record.type == "NS":
-        raise ValueError(f"RRSet of type NS with DNS name {name} is not permitted: it is a wildcard")
-    if record.policy and record.type in ("NS", "SOA", "DS"):
-        raise ValueError(f"RRSet {record} is not permitted: this type takes no routing policy")
     if record.policy == "MultiValueAnswer" and (alias or record.type == "CNAME"):
         raise ValueError(f"RRSet {record} is not permitted: a multivalue answer is no alias and no CNAME")
-    if alias and record.type in ("NS", "SOA"):
-        raise ValueError(f"RRSet {record} is not permitted: this type cannot be an alias")
-    if alias and alias.zone_id == CLOUDFRONT_ZONE_ID and alias.evaluate_target_health:
-        raise ValueError(f"RRSet {record} cannot evaluate the health of a CloudFront distribution")
     return record
 
 

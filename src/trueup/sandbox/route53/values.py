@@ -27,8 +27,18 @@ _STRINGS = re.compile(rf"(?: *{_STRING.pattern})+ *")
 _UNPRINTABLE = re.compile(r"[^ -~]")
 _OCTAL = re.compile(r"\\([0-3][0-7]{2}|.)")
 _QUOTED = {
-    "CAA": re.compile(r'\d+ +\w+ +".*"'),
-    "NAPTR": re.compile(r'\d+ +\d+ +".*" +".*" +".*" +\S+'),
+    "CAA": re.compile(r'\d+\s+\w+\s+".*"'),
+    "NAPTR": re.compile(r'\d+\s+\d+\s+".*"\s+".*"\s+".*"\s+\S+'),
+}
+# Nothing shows that Route 53 looks into a digest or into service parameters.
+_DIGEST = r"(?:\s+[0-9A-Fa-f]+)+"
+_SERVICE = re.compile(r"\d+\s+\S+(?:\s.*)?")
+_OUTLINES = {
+    "DS": re.compile(rf"\d+\s+\d+\s+\d+{_DIGEST}"),
+    "HTTPS": _SERVICE,
+    "SSHFP": re.compile(rf"\d+\s+\d+{_DIGEST}"),
+    "SVCB": _SERVICE,
+    "TLSA": re.compile(rf"\d+\s+\d+\s+\d+{_DIGEST}"),
 }
 
 
@@ -44,6 +54,9 @@ def from_text(type_: str, text: str) -> str:
         _check_strings(text)
     elif type_ in _FIELDS:
         _check_fields(type_, text)
+    elif type_ in _OUTLINES:
+        if not _OUTLINES[type_].fullmatch(text.strip()):
+            raise ValueError(f"Invalid{type_}RRDATA (Value lacks the fields of its type)")
     else:
         _check_presentation(type_, text)
     return text
@@ -86,7 +99,7 @@ def _check_presentation(type_: str, text: str) -> None:
     import dns.exception
     import dns.rdata
 
-    if type_ in _QUOTED and not _QUOTED[type_].fullmatch(text):
+    if type_ in _QUOTED and not _QUOTED[type_].fullmatch(text.strip()):
         raise ValueError("InvalidCharacterString (Value should be enclosed in quotation marks)")
     try:
         dns.rdata.from_text("IN", type_, to_zone_file(type_, text))

@@ -8,9 +8,9 @@ from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet
+from trueup.aws.route53.dns.recordset import BLOCKS, MULTIVALUE, RecordSet, make_id
 from trueup.aws.route53.resources import zones
-from trueup.aws.route53.resources.record_values import BLOCKS, MULTIVALUE, arguments, make_id
+from trueup.aws.route53.resources.record_values import arguments
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.hcl.writer import Raw, block_text

@@ -85,7 +85,8 @@ def to_request(found: RecordSet) -> dict[str, Any]:
             zip(("DNSName", "HostedZoneId", "EvaluateTargetHealth"), found.alias, strict=True)
         )
     else:
-        shape |= {"TTL": found.ttl, "ResourceRecords": [{"Value": value} for value in found.values]}
+        shape |= {} if found.ttl is None else {"TTL": found.ttl}
+        shape["ResourceRecords"] = [{"Value": value} for value in found.values]
     if found.set_id:
         shape["SetIdentifier"] = found.set_id
     if found.health_check:

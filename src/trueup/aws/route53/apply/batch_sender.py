@@ -17,7 +17,8 @@ from trueup.aws.route53.apply.record_write import RecordWrite, timeout
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.journal_entries import BatchEntry, BatchUnit, Journal, RecordObject, ResultEntry
 from trueup.aws.route53.resources import absent_values
-from trueup.aws.route53.review.conflicts import ZoneDraft
+from trueup.aws.route53.rules.conflicts import ZoneDraft
+from trueup.aws.route53.rules.settings import Settings
 from trueup.concurrency import Jobs
 from trueup.diagnostics import Diagnostic, Error
 from trueup.logs import Log
@@ -48,6 +49,7 @@ class BatchSender:
     zone: LiveZone
     progress: ZoneProgress
     on_empty: absent_values.OnEmpty
+    rules: Settings
     journal: Journal
     jobs: Jobs[Results]
     _answered: set[int] = field(default_factory=set)
@@ -80,7 +82,11 @@ class BatchSender:
 
     def _check(self, units: Iterable[Sequence[RecordWrite]], maybe_sent: bool) -> Preflight:
         checks = Preflight(
-            self.zone, self.progress, keep_answering=self.on_empty == "hold", maybe_sent=maybe_sent
+            self.zone,
+            self.progress,
+            self.rules,
+            keep_answering=self.on_empty == "hold",
+            maybe_sent=maybe_sent,
         )
         for unit in units:
             checks.check(unit)

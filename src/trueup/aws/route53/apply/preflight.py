@@ -12,8 +12,9 @@ from trueup.aws.route53.apply.record_write import RecordWrite
 from trueup.aws.route53.dns import batching
 from trueup.aws.route53.dns.batching import Edit
 from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
-from trueup.aws.route53.review import conflicts
-from trueup.aws.route53.review.conflicts import ZoneDraft
+from trueup.aws.route53.rules import conflicts
+from trueup.aws.route53.rules.conflicts import ZoneDraft
+from trueup.aws.route53.rules.settings import Settings
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import Applied
@@ -52,13 +53,20 @@ class Preflight:
     """Checks units. Those that pass are in `to_send`, and the rest have their `answers`."""
 
     def __init__(
-        self, zone: LiveZone, progress: ZoneProgress, *, keep_answering: bool, maybe_sent: bool
+        self,
+        zone: LiveZone,
+        progress: ZoneProgress,
+        rules: Settings,
+        *,
+        keep_answering: bool,
+        maybe_sent: bool,
     ) -> None:
         """With `maybe_sent`, a request for these units went unanswered, so their results may be there."""
         self.to_send: list[CheckedUnit] = []
         self.answers: dict[int, Applied | Error] = {}
         self._draft = ZoneDraft(zone.id, zone.name, zone.at)
         self._progress, self._keep_answering, self._maybe_sent = progress, keep_answering, maybe_sent
+        self._rules = rules
         self._passed: dict[RecordKey, RecordWrite] = {}
 
     def check(self, unit: Sequence[RecordWrite]) -> None:
@@ -77,10 +85,11 @@ class Preflight:
                 if why := self._progress.held.get((problem.lacks, write.new.type), ""):
                     self._hold(unit, why)
                     return
-                if problem.diagnostic.is_error:
-                    faults[write.index] = problem.diagnostic
-                elif write.note.warn_at_apply:
-                    write.warnings = [problem.diagnostic]
+                for diagnostic in self._rules.graded([problem.diagnostic], write.request.address):
+                    if diagnostic.is_error:
+                        faults[write.index] = diagnostic
+                    elif write.note.warn_at_apply:
+                        write.warnings = [diagnostic]
         if not faults and (fault := conflicts.too_large(edits)):
             faults[unit[0].index] = fault
         if faults:

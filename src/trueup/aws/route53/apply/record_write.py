@@ -11,7 +11,7 @@ from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same,
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import fill_unset, identity, to_set
-from trueup.aws.route53.review import conflicts
+from trueup.aws.route53.rules import conflicts
 from trueup.diagnostics import Diagnostic
 from trueup.providers.protocol import Applied, Apply, ProviderObject
 from trueup.values.durations import nanoseconds
@@ -59,7 +59,8 @@ class RecordWrite:
         """Whether another resource claims the same record, in a way that cannot be shared."""
         new, address = self.new, self.request.address
         assert new is not None
-        if earlier and not (same(new, earlier.new) and (self.overwrites or earlier.overwrites)):
+        may_share = earlier and (self.overwrites or earlier.overwrites or (self.old and earlier.old))
+        if earlier and not (may_share and same(new, earlier.new)):
             return conflicts.claimed_twice(new, earlier.request.address, address)
         for other in self.note.other_claims:
             if other.wants.key == new.key and not same(new, other.wants):

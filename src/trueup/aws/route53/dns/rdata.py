@@ -41,8 +41,6 @@ def _name(field: str) -> str:
     name = names.canonical(field)
     if fault := names.fault(name):
         raise ValueError(f"has a name that {fault}")
-    if '"' in field:
-        raise ValueError("has a name in quotes")
     return name
 
 
@@ -109,26 +107,37 @@ def meaning(type: str, value: str) -> Hashable:
     if type in ("A", "AAAA"):
         return readers[0](value)
     fields = _FIELD.findall(value)
-    if _FIELD.sub("", value).strip(" "):
-        raise ValueError("has a stray quote, a tab or a line break")
+    if _FIELD.sub("", value).strip(" \t"):
+        raise ValueError("has a stray quote or a line break")
     fields, rest = fields[: len(readers)], fields[len(readers) :]
     if rest and readers[-1] is _hex:
         fields[-1] += "".join(rest)
     elif len(fields) < len(readers) or (rest and type not in ("HTTPS", "SVCB")):
         raise ValueError(f"does not have the form of: {example}")
     parts = tuple(read(field) for read, field in zip(readers, fields, strict=True))
-    if type in _DIGEST_LENGTHS:
-        _check_digest(type, *parts[-2:])
     return (*parts, _parameters(fields[0], rest)) if type in ("HTTPS", "SVCB") else parts
 
 
-def _check_digest(type: str, kind: Hashable, digest: Hashable) -> None:
-    assert isinstance(kind, int) and isinstance(digest, bytes)
-    if (length := _DIGEST_LENGTHS[type].get(kind, len(digest))) != len(digest):
-        raise ValueError(f"needs a digest of {2 * length} hexadecimal digits for its digest type")
+def flaw(type: str, value: str) -> str:
+    """Why clients cannot use a value that has no `fault`, or nothing."""
+    if type in txt.TYPES or type in ("A", "AAAA"):
+        return ""
+    parts = meaning(type, value)
+    assert isinstance(parts, tuple)
+    if any(read is _name and "\\042" in part for read, part in zip(_FORMS[type][0], parts, strict=False)):
+        return "has a name in quotes"
+    if type in _DIGEST_LENGTHS and (length := _DIGEST_LENGTHS[type].get(parts[-2], 0)) not in (
+        0,
+        len(parts[-1]),
+    ):
+        return f"needs a digest of {2 * length} hexadecimal digits for its digest type"
+    if type in ("HTTPS", "SVCB") and isinstance(parts[-1], str):
+        return "has service parameters that are not valid, or any at all with priority 0"
+    return ""
 
 
-def _parameters(priority: str, fields: list[str]) -> bytes:
+def _parameters(priority: str, fields: list[str]) -> bytes | str:
+    """As text, if they cannot be read."""
     if not fields:
         return b""
     import dns.exception
@@ -139,7 +148,7 @@ def _parameters(priority: str, fields: list[str]) -> bytes:
     try:
         return dns.rdata.from_text("IN", "SVCB", f"{priority} . {joined}").to_digestable()
     except (dns.exception.DNSException, ValueError):
-        raise ValueError("has service parameters that are not valid, or any at all with priority 0") from None
+        return txt.escaped(" ".join(fields))
 
 
 def comparable(type: str, value: str) -> Hashable:

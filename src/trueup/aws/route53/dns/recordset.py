@@ -9,6 +9,8 @@ from trueup.values.text import go_quote
 
 RecordKey: TypeAlias = tuple[str, str, str]  # name, type and set identifier
 DUALSTACK = "dualstack."
+# Stands in a record set for text that is known only after apply. No valid value holds it.
+PENDING = "\0"
 
 # Each policy's arguments, in the order that `RecordSet.routing` has them.
 POLICIES = {
@@ -20,6 +22,9 @@ POLICIES = {
     "multivalue": (),
     "weighted": ("weight",),
 }
+# The argument of aws_route53_record that chooses each.
+MULTIVALUE = "multivalue_answer_routing_policy"
+BLOCKS = {policy: f"{policy}_routing_policy" for policy in POLICIES if policy != "multivalue"}
 
 
 class Alias(NamedTuple):
@@ -107,6 +112,11 @@ def sendable(wanted: RecordSet) -> RecordSet:
     if len(values) > 1:
         values = list({rdata.comparable(wanted.type, value): value for value in values}.values())
     return wanted._replace(values=tuple(values))
+
+
+def make_id(zone_id: str, name: str, type: str, set_id: str | None) -> str:
+    """As aws_route53_record has it, and as an import takes it."""
+    return f"{zone_id}_{name.lower()}_{type}" + (f"_{set_id}" if set_id else "")
 
 
 def is_apex_ns_or_soa(found: RecordSet, zone_name: str) -> bool:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from trueup.aws.route53.apply.preflight import ZoneProgress
     from trueup.aws.route53.resources.absent_values import OnEmpty
     from trueup.aws.route53.resources.tags import Tagging
+    from trueup.aws.route53.rules.settings import Settings
 
 
 @dataclass
@@ -47,6 +48,7 @@ class HandlerContext:
     live: LiveZones
     tagging: Tagging
     on_empty: OnEmpty
+    rules: Settings
     planned_zone_names: dict[str, str] = field(default_factory=dict)  # by the zone's address
     zone_progress: dict[str, ZoneProgress] = field(default_factory=dict)  # by the zone's id
 

@@ -15,10 +15,12 @@ from trueup.aws.route53.journal_entries import (
     Journal,
     ResultEntry,
 )
-from trueup.aws.route53.resources import record_rules, records
+from trueup.aws.route53.resources import records
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
+from trueup.aws.route53.rules import single_record
+from trueup.aws.route53.rules.table.zones import UNKNOWN_ZONE
 from trueup.concurrency import Jobs, attempt, map_or_raise
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Diagnostic, Error, has_errors
 from trueup.providers.protocol import (
     Applied,
     Apply,
@@ -44,7 +46,7 @@ class RecordHandler(ResourceHandler):
     settles = shared = True
 
     def validate(self, config: Object) -> Iterable[Diagnostic]:
-        return record_rules.check(config)
+        return single_record.check(config)
 
     def upgrade(self, request: Refresh) -> ProviderObject:
         stored = super().upgrade(request)
@@ -95,7 +97,12 @@ class RecordHandler(ResourceHandler):
         map_or_raise(context.live.find, [id for id in ids if isinstance(id, str)])
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
-        return records.plan(request, partial(_zone_name, context), context.on_empty)
+        assert request.config is not None
+        unknown = context.rules.graded(_unknown_zone(context, request.config["zone_id"]), request.address)
+        if has_errors(unknown):
+            raise Error.of(unknown)
+        planned = records.plan(request, partial(_zone_name, context), context.on_empty, context.rules)
+        return planned._replace(diagnostics=[*unknown, *planned.diagnostics]) if unknown else planned
 
     def start_writes(
         self, context: HandlerContext, requests: Mapping[int, Apply], journal: Journal, jobs: Jobs[Results]
@@ -111,7 +118,9 @@ class RecordHandler(ResourceHandler):
                 jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
             else:
                 progress = context.zone_progress.setdefault(zone_id, ZoneProgress())
-                BatchSender(context.client, zone, progress, context.on_empty, journal, jobs).run(wanted)
+                BatchSender(
+                    context.client, zone, progress, context.on_empty, context.rules, journal, jobs
+                ).run(wanted)
 
         by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
         for index, request in requests.items():
@@ -131,9 +140,16 @@ class RecordHandler(ResourceHandler):
         return context.live.find(entry.zone_id) is not None
 
 
+def _unknown_zone(context: HandlerContext, zone_id: Value) -> Iterable[Diagnostic]:
+    if isinstance(zone_id, str) and zone_id and not context.live.find(zone_id):
+        detail = f'This account has no hosted zone with the id "{zone_id}". Check the id and the credentials.'
+        yield UNKNOWN_ZONE.broken(detail, "zone_id")
+
+
 def _zone_name(context: HandlerContext, zone_id: Value) -> str | None:
     if not isinstance(zone_id, Unknown):
-        return context.live.need(zone_id).name if zone_id else None
+        zone = context.live.find(zone_id) if zone_id else None
+        return zone.name if zone else None
     from trueup.aws.route53.review.claims import zone_key
 
     return context.planned_zone_names.get(zone_key(zone_id))

@@ -12,10 +12,12 @@ from trueup.aws.route53.journal_entries import (
     Journal,
     ZoneEntry,
 )
-from trueup.aws.route53.resources import record_rules, zones
+from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
-from trueup.diagnostics import Diagnostic, Error
+from trueup.aws.route53.rules import single_record
+from trueup.aws.route53.rules.table.zones import INVALID_ZONE, PRIVATE_RECOVERY
+from trueup.diagnostics import Diagnostic, Error, has_errors
 from trueup.providers.protocol import (
     Applied,
     Apply,
@@ -59,11 +61,13 @@ class ZoneHandler(UnbatchedHandler):
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
         assert request.config is not None
-        self.require_valid(request.written or request.config)
+        faults = context.rules.graded(_faults(request.written or request.config), request.address)
+        if has_errors(faults):
+            raise Error.of(faults)
         planned = _plan(request, context.tagging, context.client.account.region)
         if isinstance(name := request.config["name"], str):
             context.planned_zone_names[str(request.address)] = names.canonical(name)
-        return planned
+        return planned._replace(diagnostics=[*faults, *planned.diagnostics])
 
     async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
         return await _writer(context).apply(request, journal)
@@ -80,7 +84,7 @@ def _writer(context: HandlerContext) -> ZoneWriter:
 
 def _faults(config: Object) -> Iterator[Diagnostic]:
     def invalid(argument: str, detail: str) -> Diagnostic:
-        return Diagnostic("Invalid hosted zone", detail, path=(argument,))
+        return INVALID_ZONE.broken(detail, argument)
 
     if isinstance(config["name"], str):
         name = names.canonical(config["name"])
@@ -93,14 +97,14 @@ def _faults(config: Object) -> Iterator[Diagnostic]:
     if private and isinstance(config["delegation_set_id"], str) and config["delegation_set_id"]:
         yield invalid("delegation_set_id", "A private zone cannot use a delegation set. Remove it, or `vpc`.")
     if private and config["enable_accelerated_recovery"] is True:
-        yield invalid("enable_accelerated_recovery", "Only a public zone can have accelerated recovery.")
+        yield PRIVATE_RECOVERY.broken("Remove it, or `vpc`.", "enable_accelerated_recovery")
     if isinstance(tags := config["tags"], dict):
         long = any(not 0 < len(k) <= 128 or (isinstance(v, str) and len(v) > 256) for k, v in tags.items())
         if long or len(tags) > MAX_TAGS:
             yield invalid(
                 "tags", f"A zone takes {MAX_TAGS} tags, with keys of 1 to 128 characters and values to 256."
             )
-    yield from record_rules.timeouts(config)
+    yield from single_record.timeouts(config)
 
 
 def _plan(request: Propose, tagging: Tagging, region: str) -> Planned:

@@ -6,16 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from trueup.aws.route53.dns import names, rdata, txt
-from trueup.aws.route53.dns.recordset import POLICIES, Alias, RecordSet
+from trueup.aws.route53.dns.recordset import BLOCKS, MULTIVALUE, PENDING, POLICIES, Alias, RecordSet
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
 from trueup.values.json import from_json
 from trueup.values.model import List, Object, Set, Unknown, Value
 from trueup.values.types import STRING
 
-# Stands in a record set for text that is known only after apply. No valid value holds it.
-PENDING = "\0"
-MULTIVALUE = "multivalue_answer_routing_policy"
-BLOCKS = {policy: f"{policy}_routing_policy" for policy in POLICIES if policy != "multivalue"}
 _NUMBERS = ("bias", "weight")
 _UNSET = {
     "health_check_id": "",
@@ -125,10 +121,6 @@ def from_set(found: RecordSet, rest: Mapping[str, Value]) -> Object:
     read: Object = from_json(data, RECORD_SCHEMA.type)
     kept = {name: item for name, item in rest.items() if name not in data}
     return read.replace(kept | {"fqdn": names.shown(found.name)})
-
-
-def make_id(zone_id: str, name: str, type: str, set_id: str | None) -> str:
-    return f"{zone_id}_{name.lower()}_{type}" + (f"_{set_id}" if set_id else "")
 
 
 def parse_id(id: str) -> tuple[str, str, str, str] | None:

@@ -8,18 +8,20 @@ from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names, txt
-from trueup.aws.route53.dns.recordset import RecordSet, same, spelled_as_present, target_as_present
-from trueup.aws.route53.resources import absent_values, record_rules
+from trueup.aws.route53.dns.recordset import RecordSet, make_id, same, spelled_as_present, target_as_present
+from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import (
     fill_unset,
     from_set,
     identity,
     is_placed,
-    make_id,
     parse_id,
     to_set,
 )
+from trueup.aws.route53.rules import single_record
+from trueup.aws.route53.rules.settings import Settings
+from trueup.aws.route53.rules.table.records import EMPTY_TEXT
 from trueup.concurrency import map_or_raise
 from trueup.diagnostics import Error, has_errors
 from trueup.providers.protocol import ImportObject, Planned, Propose, ProviderObject
@@ -88,7 +90,10 @@ def import_(zones: LiveZones, wanted: Object, account_id: str) -> ProviderObject
 
 
 def plan(
-    request: Propose, zone_name: Callable[[Value], str | None], on_empty: absent_values.OnEmpty
+    request: Propose,
+    zone_name: Callable[[Value], str | None],
+    on_empty: absent_values.OnEmpty,
+    rules: Settings,
 ) -> Planned:
     """`zone_name` gives the canonical name for a `zone_id`, where that can be told."""
     assert request.config is not None
@@ -110,11 +115,15 @@ def plan(
         fresh = identity(value, old_identity.get("account_id")) if old_identity else None
         return Planned(value, diagnostics=diagnostics, identity=fresh, equivalent=True)
 
-    diagnostics += record_rules.check(request.written or config)
+    faults = single_record.check(request.written or config)
+    if prior and "" in (prior["records"] or ()):
+        faults = [fault for fault in faults if fault.rule != EMPTY_TEXT.id]
+    diagnostics += rules.graded(faults, request.address)
     if zone and type(config["name"]) is str and not has_errors(diagnostics):
         name = names.expand(config["name"], zone)
-        diagnostics += record_rules.placement(config, name, zone)
-        diagnostics += () if prior else record_rules.surprises(config["name"], name)
+        faults = list(single_record.placement(config, name, zone))
+        faults += () if prior else single_record.surprises(config["name"], name)
+        diagnostics += rules.graded(faults, request.address)
     if has_errors(diagnostics):
         raise Error.of(diagnostics)
     withdraw = bool(why and prior) and on_empty == "remove"

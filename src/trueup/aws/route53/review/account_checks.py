@@ -13,6 +13,7 @@ from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.review.claims import Claim, target_zone, zone_key
 from trueup.aws.route53.review.planned_zone import PlannedZone
+from trueup.aws.route53.rules.table import zones as rules
 from trueup.aws.route53.types import ZONE
 from trueup.concurrency import map_or_errors
 from trueup.config.addresses import Address
@@ -38,11 +39,11 @@ def quota(client: Client, plan: PlannedZone) -> _Faults:
     count, limit = zone.count + plan.growth, reply["Limit"]["Value"]
     if count > limit:
         detail = f"It would hold {count} record sets, and its quota is {limit}. Ask AWS to raise that."
-        yield max(writes, key=lambda a: a.order), Diagnostic("Too many records for the zone", detail)
+        yield max(writes, key=lambda a: a.order), rules.ZONE_QUOTA.broken(detail)
 
 
 def health_checks(client: Client, writes: Sequence[Change], plan_view: PlanView) -> _Faults:
-    """Those that a record starts to use must exist. As with the quota, a denied call proves nothing."""
+    """Those that a record starts to use should exist. As with the quota, a denied call proves nothing."""
     users: dict[str, list[Address]] = defaultdict(list)
     for change in writes:
         old, new = (value and value["health_check_id"] for value in (change.before, change.after))
@@ -55,8 +56,8 @@ def health_checks(client: Client, writes: Sequence[Change], plan_view: PlanView)
     def fetch(id: str) -> None:
         client.call("get_health_check", f"read health check {id}", HealthCheckId=id)
 
-    fault = Diagnostic(
-        "No such health check", "This account has none with that id.", path=("health_check_id",)
+    fault = rules.UNKNOWN_HEALTH_CHECK.broken(
+        "This account has none with that id. Correct it, unless it is another account's.", "health_check_id"
     )
     for addresses, result in zip(users.values(), map_or_errors(fetch, users), strict=True):
         if isinstance(result, Refused) and result.code == "NoSuchHealthCheck":
@@ -74,8 +75,8 @@ def alias_zones(writes: Sequence[Change], zones: Mapping[str, Change]) -> _Fault
             z and z.action is Action.READ for z in (own, other)
         )
         if other and decided and zone_key(zone_id) != zone_key(blocks[0]["zone_id"]):
-            detail = "An alias to a record must be in that record's zone. Use a CNAME to cross zones."
-            yield change.address, Diagnostic("Invalid alias", detail, path=("alias", 0, "zone_id"))
+            detail = "An alias to a record belongs in that record's zone. Use a CNAME to cross zones."
+            yield change.address, rules.ALIAS_ACROSS_ZONES.broken(detail, "alias", 0, "zone_id")
 
 
 def emptiness(change: Change, live: LiveZones, claims: Mapping[str, Sequence[Claim]]) -> _Faults:
@@ -95,7 +96,7 @@ def emptiness(change: Change, live: LiveZones, claims: Mapping[str, Sequence[Cla
             f"{zone.name[:-1]} would still hold {listed}.\n"
             "Delete those records, or apply force_destroy = true to the zone first."
         )
-        yield change.address, Diagnostic("A zone with records cannot be deleted", detail)
+        yield change.address, rules.ZONE_NOT_EMPTY.broken(detail)
 
 
 def conflicts(mine: Sequence[Change], zones: Mapping[str, Change]) -> _Faults:
@@ -114,7 +115,7 @@ def conflicts(mine: Sequence[Change], zones: Mapping[str, Change]) -> _Faults:
                 if name == other_name or (nested and argument != "vpc"):
                     shared = "a VPC" if argument == "vpc" else "a delegation set"
                     detail = f"{name[:-1]} cannot share {shared} with {other_name[:-1]}, of {other.address}."
-                    yield zone.address, Diagnostic("The zones conflict", detail, path=(argument,))
+                    yield zone.address, rules.ZONE_CONFLICT.broken(detail, argument)
             sharers[argument, id].append((name, zone))
 
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet, spelled_as_present
-from trueup.aws.route53.resources.record_values import PENDING, is_placed, to_set
+from trueup.aws.route53.dns.recordset import PENDING, RecordSet, spelled_as_present
+from trueup.aws.route53.resources.record_values import is_placed, to_set
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.providers.changes import Action, Change, PlanView
 from trueup.values.model import Object, Unknown, Value

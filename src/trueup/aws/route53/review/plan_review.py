@@ -14,6 +14,7 @@ from trueup.aws.route53.review import account_checks
 from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.review.zone_review import ZoneReview
+from trueup.aws.route53.rules.settings import Settings
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.concurrency import map_or_raise
 from trueup.config.addresses import Address
@@ -21,7 +22,9 @@ from trueup.providers.changes import Action, Change, PlanView, Review
 from trueup.values.model import Unknown
 
 
-def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmpty) -> Review:
+def review(
+    plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmpty, rules: Settings
+) -> Review:
     zones, claims, me = zones_of(plan_view), claims_by_zone(plan_view), plan_view.me.identity
     mine = [c for c in plan_view.changes if (c.writes or c.deletes) and c.provider.identity == me]
     writes = [change for change in mine if change.address.type == RECORD and change.writes]
@@ -67,6 +70,7 @@ def review(plan_view: PlanView, client: Client, live: LiveZones, on_empty: OnEmp
     for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
         notes[address] = RecordNote(held=why)
     whole.notes.update(notes)
+    whole.diagnostics = [(at, d) for at, found in whole.diagnostics for d in rules.graded([found], at)]
     return whole
 
 

@@ -10,9 +10,9 @@ from trueup.aws.route53.dns import batching
 from trueup.aws.route53.dns.batching import Edit
 from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, is_apex_ns_or_soa
 from trueup.aws.route53.resources.record_values import is_placed, to_set
-from trueup.aws.route53.review import conflicts
 from trueup.aws.route53.review.claims import Claim
-from trueup.aws.route53.review.conflicts import Problem, ZoneDraft
+from trueup.aws.route53.rules import conflicts
+from trueup.aws.route53.rules.conflicts import Problem, ZoneDraft
 from trueup.providers.changes import Action
 
 
@@ -75,6 +75,12 @@ class PlannedZone:
         if owners := self.wanted.get(other.key):
             return f", which {owners[0].change.address} manages"
         return ", which this configuration does not manage"
+
+    def hold(self, claims: Sequence[Claim], why: str) -> None:
+        """Leaves the sets of these as they are."""
+        for claim in claims:
+            claim.acts, claim.held, claim.wants = False, why, claim.had
+        self._work_out()
 
     def spread_holds(self, keep_answering: bool) -> Iterator[Claim]:
         """Holds what cannot go without a held record, and gives each such claim.

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet
-from trueup.aws.route53.resources.record_values import PENDING
-from trueup.aws.route53.review import conflicts
+from trueup.aws.route53.dns.recordset import PENDING, RecordSet
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
+from trueup.aws.route53.rules import conflicts
 from trueup.providers.changes import Action, Review
 
 _Place: TypeAlias = tuple[str, str]  # a name and a type

@@ -7,11 +7,14 @@ from functools import cached_property
 
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same, spelled_as_present
-from trueup.aws.route53.resources import absent_values, record_rules
+from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import OtherClaim, RecordNote
-from trueup.aws.route53.review import conflicts, sequencing
+from trueup.aws.route53.review import sequencing
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
+from trueup.aws.route53.rules import conflicts, single_record
+from trueup.aws.route53.rules.table import loss
+from trueup.aws.route53.rules.table import zones as rules
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
 from trueup.providers.changes import Action, Review
@@ -29,6 +32,7 @@ class ZoneReview:
 
     def run(self, on_empty: absent_values.OnEmpty) -> Review:
         plan, review = self._plan, self._review
+        self._hold_disputed()
         for claim in plan.spread_holds(keep_answering=on_empty == "hold"):
             if claim.mine:
                 change = claim.change
@@ -53,11 +57,26 @@ class ZoneReview:
     def _note(self, claim: Claim) -> RecordNote:
         return self._notes.setdefault(claim.change.address, RecordNote())
 
+    def _hold_disputed(self) -> None:
+        """A record that the state already has under owners who disagree must not stop the other records."""
+        for key, sharers in list(self._plan.wanted.items()):
+            owners = [c for c in sharers if c.had and c.had.key == key] if len(sharers) > 1 else []
+            if all(_may_agree(owners[0], other) for other in owners[1:]):
+                continue
+            listed = " and ".join(sorted(str(claim.change.address) for claim in owners))
+            why = f"{listed} both manage {owners[0].had}"
+            detail = f"{why}, and disagree. It is left as it is.\nMerge their values into one resource."
+            if mine := [claim for claim in owners if claim.mine]:
+                self._report(mine[0], rules.DUPLICATE_OWNER.broken(detail, "name"))
+            self._review.hold |= {c.change.address: (why, c.change.before) for c in mine if c.acts}
+            self._plan.hold(owners, why)
+
     def _check_sharing(self, sharers: list[Claim]) -> None:
         first, *others = sorted(sharers, key=lambda c: (c.overwrites, c.had is None, c.change.address.order))
         for other in others:
             # One that already has the record needs no leave to overwrite it.
             allowed = other.overwrites and (first.overwrites or first.had is not None)
+            allowed |= all(c.had and c.wants and c.had.key == c.wants.key for c in (first, other))
             if not (allowed and _may_agree(first, other)) and (blamed := other if other.mine else first).mine:
                 assert first.wants is not None
                 addresses = sorted((first.change.address, other.change.address), key=lambda a: a.order)
@@ -99,9 +118,10 @@ class ZoneReview:
                 self._note(claim).other_claims = self._all_claims
             return
         if not is_known(claim.after["fqdn"]):  # then its own plan could not tell the zone's name
-            for diagnostic in record_rules.placement(claim.after, wants.name, plan.name):
+            for diagnostic in single_record.placement(claim.after, wants.name, plan.name):
                 self._report(claim, diagnostic)
-                return
+                if diagnostic.is_error:
+                    return
         for problem in plan.problems(claim):
             if not (problem.lacks and plan.is_partial):
                 self._report(claim, problem.diagnostic)
@@ -116,7 +136,7 @@ class ZoneReview:
         ours = there.key in plan.leaving or len(plan.wanted[there.key]) > 1
         if there.traffic_policy:
             detail = f"{there} belongs to traffic policy instance {there.traffic_policy}. Delete that first."
-            self._report(claim, Diagnostic("The record already exists", detail, path=("name",)))
+            self._report(claim, rules.RECORD_EXISTS.broken(detail, "name"))
         elif not (ours or claim.overwrites or (self._managed and is_apex_ns_or_soa(there, plan.name))):
             self._report(claim, conflicts.not_ours(there, plan.key))
         elif plan.live:
@@ -139,7 +159,10 @@ class ZoneReview:
                 detail = (
                     f"This plan deletes {names.shown(target)} {found.type}, so {found} will answer nothing."
                 )
-                self._report(claim, warning("An alias loses its target", detail, path=("alias", 0, "name")))
+                self._report(
+                    claim,
+                    loss.TARGET_REMOVED.broken(detail, "alias", 0, "name", title="An alias loses its target"),
+                )
 
 
 def _may_agree(one: Claim, other: Claim) -> bool:

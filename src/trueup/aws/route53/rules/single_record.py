@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator
 
 from trueup.aws.route53.dns import batching, names, rdata, txt
-from trueup.aws.route53.resources.record_values import BLOCKS, MULTIVALUE
-from trueup.diagnostics import Diagnostic, did_you_mean, warning
+from trueup.aws.route53.dns.recordset import BLOCKS, MULTIVALUE
+from trueup.aws.route53.rules.table import records as rules
+from trueup.diagnostics import Diagnostic, did_you_mean
 from trueup.values.durations import nanoseconds
 from trueup.values.model import AbsentText, Object, Path, Unknown, Value
 from trueup.values.ops import is_known
 
 MAX_VALUES = 400
 MAX_TTL = 2**31 - 1
-CLOUDFRONT = "Z2FDTNDATAQYW2"
 _POINTERS = ("CNAME", "MX", "NS", "SRV")  # their last field is a host
 _CONTINENTS = ("AF", "AN", "AS", "EU", "NA", "OC", "SA")
 _REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+").fullmatch
@@ -30,7 +30,7 @@ def check(config: Object) -> list[Diagnostic]:
         if type.upper() in ("ALIAS", "ANAME"):
             hint = " For an alias, use type A or AAAA with an alias block."
         detail = f"Route 53 has these types: {', '.join(rdata.TYPES)}.{hint}"
-        return [Diagnostic("Invalid record type", detail, path=("type",))]
+        return [rules.INVALID_TYPE.broken(detail, "type")]
     faults = [*_name(config), *_form(config), *_values(config), *_routing(config), *timeouts(config)]
     if block := _block(config, "alias"):
         faults += _alias(config, block)
@@ -47,21 +47,20 @@ def placement(config: Object, name: str, zone: str) -> _Faults:
     """The rules for a canonical name in its zone."""
     shown, type = names.shown(name), config["type"]
     if not names.within(name, zone):
-        yield Diagnostic(
-            "The name is outside the zone",
+        yield rules.NAME_OUTSIDE_ZONE.broken(
             f"{shown} is not under {zone[:-1]}. A name that ends as the zone's does is taken as a full "
             f"name: write {shown}.{zone[:-1]} if you mean that, or use the zone that it belongs to.",
-            path=("name",),
+            "name",
         )
     elif fault := names.fault(name):
-        yield Diagnostic("Invalid record name", f"With the zone's name added, it {fault}.", path=("name",))
-    elif name == zone and type in ("CNAME", "DS"):
-        way_out = "Use an alias of type A or AAAA." if type == "CNAME" else "It belongs in the parent zone."
-        yield Diagnostic(
-            f"A {type} cannot be at the apex", f"{shown} is the zone's apex. {way_out}", path=("name",)
-        )
+        yield rules.INVALID_NAME.broken(f"With the zone's name added, it {fault}.", "name")
+    elif name == zone and type == "CNAME":
+        detail = f"{shown} is the zone's apex. Use an alias of type A or AAAA."
+        yield rules.CNAME_AT_APEX.broken(detail, "name")
+    elif name == zone and type == "DS":
+        yield rules.DS_AT_APEX.broken(f"{shown} is the zone's apex. It belongs in the parent zone.", "name")
     elif name != zone and type == "SOA":
-        yield Diagnostic("An SOA must be at the apex", f"{shown} is not the zone's apex.", path=("name",))
+        yield rules.SOA_BELOW_APEX.broken(f"{shown} is not the zone's apex.", "name")
 
 
 def surprises(written: str, name: str) -> _Faults:
@@ -70,11 +69,8 @@ def surprises(written: str, name: str) -> _Faults:
         way_out = "Use the zone that it belongs to, or drop the final dot if you mean this."
         if written == "@":
             way_out = 'For the apex, write name = "".'
-        yield warning(
-            "The zone's name is added to this name",
-            f"The record will be {names.shown(name)}, as in Terraform. {way_out}",
-            path=("name",),
-        )
+        detail = f"The record will be {names.shown(name)}, as in Terraform. {way_out}"
+        yield rules.ZONE_NAME_ADDED.broken(detail, "name")
 
 
 def _given(value: Value) -> bool | None:
@@ -89,36 +85,35 @@ def _block(config: Object, name: str) -> Object | None:
 
 def _range(value: Value, low: int, high: int, *path: str | int) -> _Faults:
     if _given(value) and not (isinstance(value, int) and low <= value <= high):
-        yield Diagnostic(f"Invalid {path[-1]}", f"It must be a whole number from {low} to {high}.", path=path)
+        detail = f"It must be a whole number from {low} to {high}."
+        yield rules.OUT_OF_RANGE.broken(detail, *path, title=f"Invalid {path[-1]}")
 
 
 def _name(config: Object) -> _Faults:
     if config["zone_id"] == "":
-        yield Diagnostic("Invalid zone_id", "It must not be empty.", path=("zone_id",))
+        yield rules.INCOMPLETE_RECORD.broken("It must not be empty.", "zone_id", title="Invalid zone_id")
     if type(config["name"]) is not str:
         return
     name = names.canonical(config["name"])
-    fault = names.fault(name)
-    if config["type"] == "NS" and name.startswith(names.WILDCARD):
-        fault = "is a wildcard, which an NS record cannot be"
-    if fault:
-        yield Diagnostic("Invalid record name", f"The name {fault}.", path=("name",))
+    if fault := names.fault(name):
+        yield rules.INVALID_NAME.broken(f"The name {fault}.", "name")
+    elif config["type"] == "NS" and name.startswith(names.WILDCARD):
+        yield rules.WILDCARD_NS.broken("The name is a wildcard. Delegate each name by itself.", "name")
 
 
 def _form(config: Object) -> _Faults:
     alias, records, ttl = _given(config["alias"]), _given(config["records"]), _given(config["ttl"])
     if alias and (records or ttl):
-        yield Diagnostic(
-            "An alias has no values or TTL",
+        yield rules.INCOMPLETE_RECORD.broken(
             "An alias answers with its target's. Remove `records` and `ttl`, or the alias block.",
-            path=("records" if records else "ttl",),
+            "records" if records else "ttl",
+            title="An alias has no values or TTL",
         )
     elif alias is False and records is False:
-        yield Diagnostic(
-            "The record has no value", "Give `records` a value, or add an alias block.", path=("records",)
-        )
+        yield rules.INCOMPLETE_RECORD.broken("Give `records` a value, or add an alias block.", "records")
     elif records and ttl is False:
-        yield Diagnostic("The record has no TTL", "A record with `records` needs `ttl`.", path=("ttl",))
+        detail = "A record with `records` needs `ttl`."
+        yield rules.INCOMPLETE_RECORD.broken(detail, "ttl", title="The record has no TTL")
     yield from _range(config["ttl"], 0, MAX_TTL, "ttl")
 
 
@@ -126,30 +121,30 @@ def _values(config: Object) -> _Faults:
     type, records = config["type"], config["records"]
     if not isinstance(records, tuple) or not isinstance(type, str):
         return
-    path = ("records",)
     values = []
     for index, item in enumerate(records, 1):
         if isinstance(item, AbsentText | Unknown):
             continue
         which = f"Value {index} of {len(records)}, in sorted order," if len(records) > 1 else "The value"
         if not item:
-            yield Diagnostic(
-                "A record value is empty", f"{which} is empty. Give one, or leave it out.", path=path
-            )
+            rule = rules.EMPTY_TEXT if type in txt.TYPES and item == "" else rules.EMPTY_VALUE
+            yield rule.broken(f"{which} is empty. Give one, or leave it out.", "records")
             continue
         value = txt.quote(item) if type in txt.TYPES else item
         if type in txt.TYPES and (content := txt.oversized(value)):
             value = txt.split(content)
-            yield warning(
-                "A long text value is split",
+            yield rules.LONG_TEXT.broken(
                 f"A DNS string holds {txt.LONGEST} bytes, so trueup sends this value as several. Terraform "
                 'cannot do so: for both to work, write \\"\\" at each place where it may be split.',
-                path=path,
+                "records",
             )
         if fault := rdata.fault(type, value):
-            yield Diagnostic(f"Invalid {type} value", f"{which} {fault}.{_advice(type, value)}", path=path)
+            detail = f"{which} {fault}.{_advice(type, value)}"
+            yield rules.INVALID_VALUE.broken(detail, "records", title=f"Invalid {type} value")
+        elif flaw := rdata.flaw(type, value):
+            yield rules.MALFORMED_VALUE.broken(f"{which} {flaw}.", "records")
         elif type in _POINTERS and (mistaken := _no_host(value)):
-            yield warning("The target is not a host name", f"{which} {mistaken}", path=path)
+            yield rules.TARGET_NOT_A_HOST.broken(f"{which} {mistaken}", "records")
         values.append(value)
     if len(values) > 1:
         yield from _count(type, list({rdata.comparable(type, value): value for value in values}.values()))
@@ -177,6 +172,10 @@ def _no_host(value: str) -> str:
         return "holds a URL. DNS cannot redirect: give the host's name alone."
     if not rdata.fault("A", target.removesuffix(".")):
         return "holds an address, which resolvers will look up as a name. Put the address in an A record."
+    if re.search(r":[0-9]+\.?\Z", target):
+        return (
+            "ends in a port, which is no part of a name. Give the host alone, such as an `address` attribute."
+        )
     return ""
 
 
@@ -185,30 +184,28 @@ def _count(type: str, values: list[str]) -> _Faults:
     characters = sum(len(rdata.sendable(type, value)) for value in values)
     if len(values) > most:
         detail = f"A record of type {type} holds at most {most}, and this has {len(values)}."
-        yield Diagnostic("Too many values", detail, path=("records",))
+        yield rules.TOO_MANY_VALUES.broken(detail, "records")
     elif characters > batching.MAX_CHARACTERS:
         detail = f"Route 53 takes {batching.MAX_CHARACTERS} characters at once, and these have {characters}."
-        yield Diagnostic("The values are too long", detail, path=("records",))
+        yield rules.TOO_MANY_VALUES.broken(detail, "records", title="The values are too long")
 
 
 def _alias(config: Object, block: Object) -> _Faults:
     def invalid(detail: str, *path: str | int) -> Diagnostic:
-        return Diagnostic("Invalid alias", detail, path=("alias", *path))
+        return rules.INCOMPLETE_RECORD.broken(detail, "alias", *path, title="Invalid alias")
 
     if config["type"] in ("NS", "SOA"):
-        yield invalid(f"An {config['type']} record cannot be an alias.")
+        yield rules.UNSUPPORTED_FOR_TYPE.broken(f"An {config['type']} record cannot be an alias.", "alias")
     if config[MULTIVALUE] is True:
-        yield invalid("A multivalue answer record cannot be an alias.")
+        yield _invalid("A multivalue answer record cannot be an alias.", "alias")
     if type(target := block["name"]) is str and (fault := names.fault(names.canonical(target)) or not target):
         yield invalid(f"The target's name {fault if target else 'is empty'}.", 0, "name")
     if isinstance(block["zone_id"], str) and not 0 < len(names.bare_id(block["zone_id"])) <= 32:
         yield invalid("zone_id must be the id of the target's hosted zone.", 0, "zone_id")
-    if block["zone_id"] == CLOUDFRONT and block["evaluate_target_health"] is True:
-        yield invalid("A CloudFront target's health cannot be evaluated.", 0, "evaluate_target_health")
 
 
 def _invalid(detail: str, *path: str | int) -> Diagnostic:
-    return Diagnostic("Invalid routing policy", detail, path=path)
+    return rules.INVALID_ROUTING.broken(detail, *path)
 
 
 def _routing(config: Object) -> _Faults:
@@ -226,7 +223,8 @@ def _routing(config: Object) -> _Faults:
     elif isinstance(set_id, str) and len(set_id) > 128:
         yield _invalid("set_identifier holds at most 128 characters.", "set_identifier")
     if type in ("NS", "SOA", "DS") or (type == "CNAME" and MULTIVALUE in chosen):
-        yield _invalid(f"A record of type {type} cannot have {chosen[0]}.", chosen[0])
+        rule = rules.INVALID_ROUTING if type == "CNAME" else rules.UNSUPPORTED_FOR_TYPE
+        yield rule.broken(f"A record of type {type} cannot have {chosen[0]}.", chosen[0])
     for policy, name in BLOCKS.items():
         if (block := _block(config, name)) and is_known(block):
             yield from _policy(policy, block, (name, 0))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from trueup.aws.route53.dns import batching, names
-from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
-from trueup.aws.route53.resources.record_values import PENDING, make_id
-from trueup.diagnostics import Diagnostic, warning
+from trueup.aws.route53.dns.recordset import PENDING, RecordKey, RecordSet, make_id
+from trueup.aws.route53.rules.table import zones as rules
+from trueup.diagnostics import Diagnostic
 from trueup.values.text import one_line
 
 _ONE_EACH = {
@@ -75,7 +75,7 @@ def problems(found: RecordSet, zone: ZoneDraft, describe: Callable[[RecordSet], 
                 f"{names.shown(found.name)} also has a record of type {other.type}{describe(other)}.\n"
                 "Put one of them on another name, or remove the other in the same apply."
             )
-            yield Problem(Diagnostic("A CNAME cannot share its name", detail, path=("name",)), other)
+            yield Problem(rules.CNAME_CONFLICT.broken(detail, "name"), other)
             return
     if group:
         yield from _group(found, group, describe)
@@ -88,35 +88,39 @@ def problems(found: RecordSet, zone: ZoneDraft, describe: Callable[[RecordSet], 
 def _group(
     found: RecordSet, group: list[RecordSet], describe: Callable[[RecordSet], str]
 ) -> Iterator[Problem]:
-    path = ("set_identifier" if found.set_id else "name",)
+    path, title = "set_identifier" if found.set_id else "name", ""
     for other in group:
         named = f"{other._replace(set_id='') if PENDING in other.set_id else other}{describe(other)}"
         if PENDING in (other.policy, found.policy):
             continue
         if other.policy != found.policy:
-            title = "One name and type takes one routing policy"
+            rule = rules.MIXED_ROUTING
             detail = (
                 f"This one is {found.policy or 'simple'}, and another {other.policy or 'simple'}: {named}.\n"
                 "Change them in the same apply."
             )
         elif found.policy == "weighted" and None not in (found.ttl, other.ttl) and found.ttl != other.ttl:
-            title, path = "Weighted records must share one TTL", ("ttl",)
+            rule, path = rules.WEIGHTED_TTL, "ttl"
             detail = (
                 f"Another has a TTL of {other.ttl}: {named}.\nGive them all the same one, in the same apply."
             )
         elif found.policy in _ONE_EACH and found.routing == other.routing and PENDING not in found.routing:
+            rule = (
+                rules.DUPLICATE_ROUTE if found.policy in ("failover", "latency") else rules.DUPLICATE_LOCATION
+            )
             title = f"Two records have one {_ONE_EACH[found.policy]}"
             detail = f"The other is {named}.\nEach record of a group needs its own."
         elif found.policy == "cidr" and len({found.routing[0], other.routing[0], PENDING}) > 2:
-            title = "One name and type takes one CIDR collection"
+            rule, title = rules.DUPLICATE_LOCATION, "One name and type takes one CIDR collection"
             detail = f"Another collection is used by {named}."
         else:
             continue
-        yield Problem(Diagnostic(title, detail, path=path), other)
+        yield Problem(rule.broken(detail, path, title=title), other)
         return
     if len(group) >= (most := 30 if found.policy == "geoproximity" else 100):
         detail = f"This name and type would have {len(group) + 1}, and the limit is {most}."
-        yield Problem(Diagnostic("Too many routed records", detail, path=path))
+        rule = rules.TOO_MANY_WEIGHTED if found.policy == "weighted" else rules.TOO_MANY_ROUTED
+        yield Problem(rule.broken(detail, path))
 
 
 def _alias(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
@@ -127,13 +131,13 @@ def _alias(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
         detail = (
             f"{names.shown(target)} is not in {zone.name[:-1]}. The alias's zone_id must be its target's."
         )
-        yield Problem(Diagnostic("Invalid alias", detail, path=path))
+        yield Problem(rules.ALIAS_WITHOUT_TARGET.broken(detail, *path, title="Invalid alias"))
     elif not any(other.type == found.type for other in zone.at(target)):
         detail = (
             f"An alias needs a target of its own type, and {names.shown(target)} has no {found.type}.\n"
             "Create the target, or correct the name or the type."
         )
-        yield Problem(Diagnostic("The alias has no target", detail, path=path), lacks=target)
+        yield Problem(rules.ALIAS_WITHOUT_TARGET.broken(detail, *path), lacks=target)
     else:
         waiting, seen = [target], {target}
         while waiting and found.name not in seen:
@@ -142,7 +146,7 @@ def _alias(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
             seen.update(waiting)
         if found.name in seen:
             detail = f"Following its target leads back to {names.shown(found.name)}."
-            yield Problem(Diagnostic("The alias makes a loop", detail, path=path))
+            yield Problem(rules.ALIAS_LOOP.broken(detail, *path))
 
 
 def _glue(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
@@ -151,32 +155,29 @@ def _glue(found: RecordSet, zone: ZoneDraft) -> Iterator[Problem]:
     if live:
         bare = [server for server in bare if server not in zone.inner_servers(live)]
     if bare:
-        title = "The delegation has no glue"
         detail = (
             f"Resolvers cannot find servers inside {names.shown(found.name)} unless {zone.name[:-1]} has "
             f"their addresses{', so this would take a live delegation down' if live else ''}.\n"
             f"Add A or AAAA records to {zone.name[:-1]} for {', '.join(map(names.shown, bare))}."
         )
-        make = Diagnostic if live else warning
-        yield Problem(make(title, detail, path=("records",)), lacks=bare[0])
+        rule = rules.MOVED_WITHOUT_GLUE if live else rules.MISSING_GLUE
+        yield Problem(rule.broken(detail, "records"), lacks=bare[0])
 
 
 def not_ours(found: RecordSet, zone_id: str) -> Diagnostic:
     id = make_id(zone_id, names.shown(found.name), found.type, found.set_id)
-    return Diagnostic(
-        "The record already exists",
+    return rules.RECORD_EXISTS.broken(
         f"{found} is in the zone, but this configuration does not manage it.\n"
         f'To adopt it, import it with the id "{one_line(id)}". To replace it, set allow_overwrite = true.',
-        path=("name",),
+        "name",
     )
 
 
 def claimed_twice(found: RecordSet, first: object, second: object) -> Diagnostic:
-    return Diagnostic(
-        "Two resources claim one record",
+    return rules.CLAIMED_TWICE.broken(
         f"{first} and {second} both manage {found}.\nMerge their values into one resource. "
         "They can share the record only if they are identical and set allow_overwrite = true.",
-        path=("name",),
+        "name",
     )
 
 
@@ -184,9 +185,8 @@ def too_large(unit: batching.Unit) -> Diagnostic | None:
     elements, characters = batching.size(unit)
     if batching.fits(elements, characters):
         return None
-    return Diagnostic(
-        "The change is too large to be atomic",
+    return rules.CHANGE_TOO_LARGE.broken(
         f"With the values that it deletes, it has {elements} values and {characters} characters. Route 53 "
         f"takes {batching.MAX_ELEMENTS} and {batching.MAX_CHARACTERS} at once.\nRemove some values first.",
-        path=("records",),
+        "records",
     )

@@ -1,7 +1,7 @@
 import pytest
 
-from trueup.aws.route53.resources import record_rules
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
+from trueup.aws.route53.rules import single_record
 from trueup.providers.consistency import with_empty_blocks
 from trueup.values.json import from_json
 from trueup.values.model import Unknown
@@ -30,7 +30,6 @@ FAULTS = [
     ({"type": "CAA", "records": ["0 issue ca.example.net"]}, r'"0 issue \"ca.example.net\""'),
     ({"zone_id": ""}, "must not be empty"),
     ({"name": "a" * 64}, "longer than 63"),
-    ({"name": "*"} | NS, "is a wildcard"),
     ({"ttl": None}, "needs `ttl`"),
     ({"ttl": -1}, "from 0 to 2147483647"),
     ({"ttl": 1.5}, "whole number"),
@@ -41,18 +40,12 @@ FAULTS = [
     ({"type": "TXT", "records": [f"{i}{'x' * 250}" for i in range(130)]}, "32000 characters"),
     ({"timeouts": {"create": "soon"}}, "duration"),
     (ALIAS | {"ttl": 60}, "has no values or TTL"),
-    (ALIAS | {"type": "NS"}, "cannot be an alias"),
     (ALIAS | {"alias": [TARGET | {"name": ""}]}, "name is empty"),
-    (
-        ALIAS | {"alias": [TARGET | {"zone_id": record_rules.CLOUDFRONT, "evaluate_target_health": True}]},
-        "CloudFront",
-    ),
     (ALIAS | {"set_identifier": "a", "multivalue_answer_routing_policy": True}, "cannot be an alias"),
     ({"set_identifier": "a"}, "needs a routing policy"),
     (routed("weighted", weight=1) | {"set_identifier": None}, "needs a set_identifier"),
     (routed("weighted", weight=1) | {"set_identifier": "a" * 129}, "at most 128"),
     (routed("weighted", weight=1) | routed("latency", region="us-east-1"), "takes one policy"),
-    (routed("weighted", weight=1) | NS, "cannot have weighted"),
     (routed("weighted", weight=256), "from 0 to 255"),
     (routed("failover", type="primary"), "PRIMARY"),
     (routed("latency", region="europe"), "AWS region"),
@@ -69,17 +62,34 @@ FAULTS = [
 
 @pytest.mark.parametrize(("changes", "expected"), FAULTS)
 def test_each_fault_is_reported_alone(changes, expected):
-    (found,) = record_rules.check(config(changes))
+    (found,) = single_record.check(config(changes))
     assert found.is_error
     assert expected in f"{found.title} {found.detail}"
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"name": "*"} | NS, "is a wildcard"),
+        (ALIAS | {"type": "NS"}, "cannot be an alias"),
+        (routed("weighted", weight=1) | NS, "cannot have weighted"),
+        ({"type": "DS", "records": ["1 13 2 abcd"]}, "64 hexadecimal digits"),
+        ({"type": "HTTPS", "records": ["0 . alpn=h2"]}, "service parameters"),
+        ({"type": "SVCB", "records": ["1 . port=http"]}, "service parameters"),
+        ({"type": "CNAME", "records": ['"host.example.net"']}, "in quotes"),
+    ],
+)
+def test_what_no_evidence_forbids_is_a_warning(changes, expected):
+    (found,) = single_record.check(config(changes))
+    assert (found.is_error, expected in found.detail) == (False, True)
 
 
 @pytest.mark.parametrize("changes", [{}, {"ttl": 0}, ALIAS, routed("weighted", weight=0)])
 def test_a_valid_record_passes_with_any_argument_unknown(changes):
     valid = config(changes)
-    assert record_rules.check(valid) == []
+    assert single_record.check(valid) == []
     for name, type in RECORD_SCHEMA.type.attributes.items():
-        assert record_rules.check(valid.replace({name: Unknown(type)})) == []
+        assert single_record.check(valid.replace({name: Unknown(type)})) == []
 
 
 @pytest.mark.parametrize(
@@ -89,9 +99,10 @@ def test_a_valid_record_passes_with_any_argument_unknown(changes):
         ("CNAME", "192.0.2.1", "holds an address"),
         ("MX", "10 192.0.2.1.", "holds an address"),
         ("CNAME", "1.0/25.2.0.192.in-addr.arpa", None),
+        ("CNAME", "db.example.net:5432", "ends in a port"),
         ("MX", "0 .", None),
     ],
 )
 def test_a_target_that_is_no_host_gets_a_warning(type, value, expected):
-    found = record_rules.check(config({"type": type, "records": [value]}))
+    found = single_record.check(config({"type": type, "records": [value]}))
     assert [(each.is_error, expected in each.detail) for each in found] == [(False, True)] * bool(expected)
