@@ -9,6 +9,9 @@ import click
 
 from trueup.cli import process
 from trueup.cli.flags import GIVEN, Duration, F, switch
+from trueup.cli.views import choose_view
+
+JSON = "trueup.json"  # in the context's `meta`: whether the output is a stream of JSON
 
 # What the commands that edit a state lack.
 REMOTE_ONLY = {"-ignore-remote-version": "It is for HCP Terraform."}
@@ -32,8 +35,14 @@ def _if_given(context: click.Context, option: click.Parameter, value: bool) -> b
     return value if any(name in option.opts for name, _ in context.meta.get(GIVEN, ())) else None
 
 
-def _unless_environment(_context: click.Context, _option: click.Parameter, value: bool) -> bool:
-    return value and process.environment().input
+def _unless_ruled_out(context: click.Context, _option: click.Parameter, value: bool) -> bool:
+    return value and process.environment().input and not context.meta.get(JSON)
+
+
+def _begin_json(context: click.Context, _option: click.Parameter, value: bool) -> None:
+    context.meta[JSON] = value
+    if value:
+        choose_view(as_json=True)
 
 
 # lock: bool, lock_timeout: float
@@ -64,7 +73,18 @@ variables = together(
 
 # interactive: bool
 interactive = together(
-    switch("-input", "interactive", default=True, callback=_unless_environment, help="Never ask for input."),
+    switch("-input", "interactive", default=True, callback=_unless_ruled_out, help="Never ask for input."),
+)
+
+# Passes nothing. It is read first, so that an error in another option's value is JSON too.
+json_stream = together(
+    switch(
+        "-json",
+        is_eager=True,
+        expose_value=False,
+        callback=_begin_json,
+        help="Print one JSON message to a line, and never ask for input.",
+    ),
 )
 
 # parallelism: int

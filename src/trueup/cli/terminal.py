@@ -24,7 +24,7 @@ def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> Non
         stream.flush()
     except BrokenPipeError:
         # A reader that went away must not stop an apply halfway, or keep a plan from being saved.
-        _discard(stream)
+        discard(stream)
 
 
 def say_progress(text: str = "", *, end: str = "\n") -> None:
@@ -32,10 +32,11 @@ def say_progress(text: str = "", *, end: str = "\n") -> None:
     try:
         say(text, end=end)
     except OSError:
-        _discard(sys.stdout)
+        discard(sys.stdout)
 
 
-def _discard(stream: TextIO) -> None:
+def discard(stream: TextIO) -> None:
+    """From now on, what is written to it goes nowhere."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -151,6 +152,12 @@ class Engine:
             except Error as error:
                 plan.diagnostics += error.diagnostics
         return plan
+
+    def with_checks(self, plan: Plan) -> Plan:
+        """The plan, with how each condition stands in it."""
+        from trueup.engine.evaluation.check_results import planned_checks
+
+        return replace(plan, checks=planned_checks(self.context, plan))
 
     def apply(self, plan: Plan, backend: Backend) -> Outcome:
         from trueup.engine.applying.applier import apply_plan

@@ -33,7 +33,7 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
         if (key := schema_key(address, stored.provider)) not in schemas:
             schemas[key] = engine.schema(address, stored.provider)
     saved = SavedPlan(
-        plan=plan,
+        plan=engine.with_checks(plan),
         files=run.config.files,
         modules=run.modules,
         variables=run.values,

@@ -73,7 +73,7 @@ def test_every_command_has_help(project):
     [
         (["test"], 'no "test" command'),
         (["plna"], 'Did you mean "plan"?'),
-        (["plan", "-json"], "does not support -json"),
+        (["plan", "-invoke"], "does not support -invoke"),
         (["plan", "-refesh=false"], 'Did you mean "-refresh"?'),
         (["plan", "-lock-timeout=5"], "not a duration"),
         (["plan", "-out"], "-out needs a value"),

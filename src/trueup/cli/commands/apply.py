@@ -34,6 +34,7 @@ def apply(path: str | None, auto_approve: bool, **flags: Any) -> int:
     """Plan and make the changes, or make those of a saved plan. Exits with 2 if work is left over."""
     planning = take_options(flags)
     if path is None:
+        _require_approval(auto_approve)
         return operations.apply(new_run(**flags), planning, auto_approve)
     if planning != Options():
         raise Error(
@@ -53,6 +54,7 @@ def apply(path: str | None, auto_approve: bool, **flags: Any) -> int:
 def destroy(auto_approve: bool, **flags: Any) -> int:
     """Delete everything that the state holds."""
     planning = take_options(flags)._replace(mode="destroy")
+    _require_approval(auto_approve)
     return operations.apply(new_run(**flags), planning, auto_approve)
 
 
@@ -64,3 +66,9 @@ def refresh(**flags: Any) -> int:
     """Update the state from the live objects, without asking."""
     planning = take_options(flags)
     return operations.refresh(new_run(**flags), planning)
+
+
+def _require_approval(auto_approve: bool) -> None:
+    if click.get_current_context().meta[options.JSON] and not auto_approve:
+        detail = "With -json nothing is asked. Pass -auto-approve, or apply a saved plan."
+        raise Error("Plan file or auto-approve required", detail)

@@ -17,7 +17,6 @@ _NO_TESTS = "trueup has no test command."
 @flags.command(
     lacking={
         "-from-module": "Copy the module's files here first.",
-        "-json": "Read the exit code instead.",
         "-ignore-remote-version": "It is for HCP Terraform.",
         "-test-directory": _NO_TESTS,
     }
@@ -35,6 +34,7 @@ _NO_TESTS = "trueup has no test command."
 @click.option("-lockfile", type=click.Choice(["readonly"]), help="Do not change .terraform.lock.hcl.")
 @options.locking
 @options.interactive
+@options.json_stream
 def init(lockfile: str | None, **given: Any) -> None:
     """Install the providers and modules, and set up the backend."""
     chosen = InitOptions(readonly=bool(lockfile), **given)

@@ -15,7 +15,6 @@ from trueup.engine.plans.model import Options
 from trueup.workdir import operations
 
 LACKING = {
-    "-json": 'Save a plan with "plan -out=FILE", and read it with "show -json FILE".',
     "-generate-config-out": 'For Route 53, "trueup adopt" writes the configuration.',
     "-state-out": "Copy the state there first, and name the copy with -state.",
     "-invoke": "Actions are not supported.",
@@ -28,6 +27,7 @@ run_options = options.together(
     options.variables,
     options.dns,
     options.interactive,
+    options.json_stream,
     options.locking,
     options.parallelism,
     options.state_path,

@@ -12,10 +12,15 @@ if TYPE_CHECKING:
 _current: View = HumanView()
 
 
-def choose_view(*, compact_warnings: bool = False) -> View:
-    """The one place where flags decide the form."""
+def choose_view(*, as_json: bool = False, compact_warnings: bool = False) -> View:
+    """The one place where flags decide the form. Once JSON has begun, it stays."""
     global _current
-    _current = HumanView(compact_warnings)
+    if as_json:
+        from trueup.cli.views.json import JsonView
+
+        _current = JsonView()
+    elif type(_current) is HumanView:
+        _current = HumanView(compact_warnings)
     return _current
 
 

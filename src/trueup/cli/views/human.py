@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from trueup.config.addresses import Address
     from trueup.config.model import Variable
     from trueup.engine.plans.model import Plan
+    from trueup.engine.runtime.events import Observer
     from trueup.engine.settling import Obstacle
+    from trueup.install.observer import InstallObserver
     from trueup.render.text.progress import Progress
     from trueup.state.model import State, StoredOutput
     from trueup.workdir.view import StateCopy, Totals
@@ -55,7 +57,7 @@ class HumanView:
     def ask_variable(self, variable: Variable) -> str | None:
         return terminal.ask(f"var.{variable.name}", variable.description, secret=variable.sensitive)
 
-    def installing(self) -> _InstallSteps:
+    def installing(self) -> InstallObserver:
         return _InstallSteps()
 
     def nothing_to_initialize(self) -> None:
@@ -87,7 +89,7 @@ class HumanView:
         self._say(green("\ntrueup has been successfully initialized!"))
 
     @contextmanager
-    def progress(self) -> Iterator[Progress]:
+    def progress(self) -> Iterator[Observer]:
         from trueup.render.text.progress import Progress
 
         live = sys.stdout.isatty() and process.environment().first("TERM") != "dumb"

@@ -1,4 +1,4 @@
-"""The state's `check_results`: how each condition stands at the end of an apply."""
+"""The state's `check_results`: how each condition stands in a plan, or at the end of an apply."""
 
 from __future__ import annotations
 
@@ -29,9 +29,27 @@ _WORST_FIRST = ("error", "fail", "unknown", "pass")
 
 
 def record_checks(context: RunContext, plan: Plan, state: State, is_done: Callable[[Node], bool]) -> None:
-    graph, options = context.graph, plan.options
     # A value store of its own, as what fails here is recorded and not reported.
     value_store = ValueStore(context, state, Host(applying=True, plan_time=plan.time))
+    results = _results(value_store, plan, is_done)
+    # Terraform lists them in any order, and that alone is no reason for a new serial.
+    if _unordered(results or None) != _unordered(state.extra.get("check_results")):
+        state.extra = {**state.extra, "check_results": results or None}
+
+
+def planned_checks(context: RunContext, plan: Plan) -> list[_Result]:
+    value_store, blocks = ValueStore(context, plan.prior, Host(plan_time=plan.time)), context.graph.blocks
+    for change in plan.changes:
+        if change.after is not None and (block := blocks.get(change.address.resource)):
+            value_store.put(block, change.address, change.after, change.sensitive_after)
+    for resource in plan.unexpanded:
+        value_store.reset(blocks[resource], deferred=True)
+    value_store.overlay(plan.links)
+    return _results(value_store, plan, lambda node: True)
+
+
+def _results(value_store: ValueStore, plan: Plan, is_done: Callable[[Node], bool]) -> list[_Result]:
+    graph, options = value_store.graph, plan.options
     selection = Targeting(graph, plan.prior, options)
     nodes = [node for node in (*graph.blocks.values(), *graph.names.named.values()) if _conditions(node)]
     reached = _reached(graph, options, selection) if nodes else set()
@@ -45,9 +63,7 @@ def record_checks(context: RunContext, plan: Plan, state: State, is_done: Callab
         results.append(
             {"object_kind": node.kind, "config_addr": str(node), "status": status, "objects": objects or None}
         )
-    # Terraform lists them in any order, and that alone is no reason for a new serial.
-    if _unordered(results or None) != _unordered(state.extra.get("check_results")):
-        state.extra = {**state.extra, "check_results": results or None}
+    return results
 
 
 def _conditions(node: Node) -> Sequence[Condition]:

@@ -16,6 +16,7 @@ from trueup.lang.scope import Scope
 from trueup.values.marks import unmark
 from trueup.values.model import Object, Value
 from trueup.values.ops import is_known
+from trueup.values.text import go_quote
 from trueup.values.types import BOOL, STRING, ListType, MapType
 
 SCHEMA = Schema(
@@ -56,12 +57,14 @@ async def provision(
             raise Error(
                 "Invalid provisioner command", "The command is empty or not known.", provisioner.range
             )
+        context.observer.provisioner_started(address)
         if secret:
             say("(output suppressed due to sensitive value in config)")
         failure = await context.scheduler.offload(
             partial(_execute, config, context.environment, (lambda _: None) if secret else say),
             context.pool.workers,
         )
+        context.observer.provisioner_finished(address, failed=bool(failure))
         if failure and provisioner.on_failure == "fail":
             raise Error("local-exec provisioner error", failure, provisioner.range)
 
@@ -72,7 +75,8 @@ def _execute(config: Object, environment: Environment, say: Callable[[str], None
 
     command = [*filter(None, config["interpreter"] or ("/bin/sh", "-c")), config["command"]]
     added = {name: value for name, value in (config["environment"] or {}).items() if value is not None}
-    say("Executing: Suppressed by quiet=true" if config["quiet"] else f"Executing: {command}")
+    words = " ".join(map(go_quote, command))
+    say("Executing: Suppressed by quiet=true" if config["quiet"] else f"Executing: [{words}]")
     try:
         with subprocess.Popen(
             command,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from trueup.config.addresses import Address, ResourceAddress, Target
 from trueup.diagnostics import Diagnostic, has_errors
@@ -66,6 +66,8 @@ class Plan:
     after: list[tuple[Address, Address]] = field(default_factory=list)
     delete_last: list[Address] = field(default_factory=list)
     deferred: list[Deferred] = field(default_factory=list)
+    # As the state's `check_results`. Only a plan that is to be saved has them.
+    checks: list[dict[str, Any]] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)  # not saved
 
     @property

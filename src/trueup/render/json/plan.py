@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from trueup import TERRAFORM_LEVEL
-from trueup.config.addresses import module_text
+from trueup.config.addresses import ResourceAddress, module_text
 from trueup.config.model import Config
+from trueup.engine.graph.build import Graph
+from trueup.engine.graph.nodes import Node
 from trueup.engine.plans.model import OutputChange, Plan
 from trueup.providers.changes import Action, Change
+from trueup.render.json.checks import checks_json
 from trueup.render.json.config import config_json
 from trueup.render.json.state import (
     Document,
@@ -36,6 +39,7 @@ def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schema
     changes = [c for c in plan.changes if c.address.mode == "managed" or c.action is Action.READ]
     values = {name: variables.get(name, variable.default) for name, variable in config.root.variables.items()}
     prior = state_json(plan.prior, schemas)
+    prior.pop("checks", None)  # the plan has its own
     blocks = {change.address.resource: change.schema for change in plan.changes}
     optional = {
         "variables": {name: {"value": plain_json(values[name])} for name in sorted(values)},
@@ -51,11 +55,35 @@ def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schema
         "terraform_version": TERRAFORM_LEVEL,
         **without_empty(optional),
         "configuration": config_json(config, blocks),
+        **without_empty({"relevant_attributes": _relevant(plan, config), "checks": checks_json(plan.checks)}),
         "timestamp": plan.time,
         "applyable": not plan.is_empty,
         "complete": not plan.deferred and not plan.options.targets,
         "errored": False,
     }
+
+
+def _relevant(plan: Plan, config: Config) -> list[Document]:
+    """What the changes are computed from. The graph knows blocks, so each instance of one is listed."""
+    graph = Graph(config)
+    readers: list[Node | None] = [
+        *(graph.blocks.get(c.address.resource) for c in plan.changes if c.action is not Action.NO_OP),
+        *(
+            graph.names.named.get(("output", (), o.name))
+            for o in plan.outputs
+            if o.action is not Action.NO_OP
+        ),
+    ]
+    read: dict[ResourceAddress, set[str]] = {}
+    for reader in filter(None, set(readers)):
+        for block, attribute in reader.reads:
+            read.setdefault(block.address, set()).add(attribute or "")
+    return [
+        {"resource": str(change.address), "attribute": [name] if name else []}
+        for change in plan.changes
+        if change.config is not None
+        for name in sorted(read.get(change.address.resource, ()))
+    ]
 
 
 def _planned_values(changes: list[Change], plan: Plan) -> Document:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, module_text
 from trueup.engine.evaluation.stored_objects import stored_value
+from trueup.render.json.checks import checks_json
 from trueup.render.secrets import marked
 from trueup.render.text.state import Schemas
 from trueup.state.model import State, Stored, StoredOutput
@@ -25,7 +26,8 @@ def state_json(state: State, schemas: Schemas) -> Document:
     addresses = sorted(state.objects, key=lambda address: address.order)
     resources = ((address, _resource(address, state.objects[address], schemas)) for address in addresses)
     values = without_empty({"outputs": outputs_json(state.outputs)}) | {"root_module": module_tree(resources)}
-    return {"format_version": "1.0", "terraform_version": TERRAFORM_LEVEL, "values": values}
+    checks = without_empty({"checks": checks_json(state.extra.get("check_results") or ())})
+    return {"format_version": "1.0", "terraform_version": TERRAFORM_LEVEL, "values": values, **checks}
 
 
 def outputs_json(outputs: Mapping[str, StoredOutput]) -> Document:

@@ -1,0 +1,89 @@
+"""Progress, as messages of Terraform's machine-readable UI."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+from trueup.config.addresses import Address
+from trueup.engine.runtime.events import Observer, Operation
+from trueup.render.json.messages import resource_json
+from trueup.render.json.state import Document
+
+# What it is called while it runs, and when it is done.
+_WORDS: dict[Operation, tuple[str, str]] = {
+    "read": ("Refreshing", "Refresh"),
+    "create": ("Creating", "Creation"),
+    "update": ("Modifying", "Modifications"),
+    "delete": ("Destroying", "Destruction"),
+}
+_REMINDER = 10  # seconds between the "Still ..." messages of one operation
+
+
+class JsonProgress(Observer):
+    def __init__(self, write: Callable[[Document], None], clock: Callable[[], float] = monotonic) -> None:
+        self._write = write
+        self._clock = clock
+        self._ids: dict[Address, str] = {}  # of the objects that are being refreshed
+        self._began: dict[tuple[Address, Operation], float] = {}
+        self._reminded: dict[tuple[Address, Operation], float] = {}  # oldest first
+
+    def started(self, address: Address, operation: Operation, id: str) -> None:
+        if operation == "refresh":
+            self._ids[address] = id
+            self._hook("refresh_start", address, "Refreshing state...", id)
+        elif operation in _WORDS:
+            self._began[address, operation] = self._reminded[address, operation] = self._clock()
+            self._hook("apply_start", address, f"{_WORDS[operation][0]}...", id, action=operation)
+
+    def finished(self, address: Address, operation: Operation, id: str) -> None:
+        if operation == "import":  # the format has only the refresh that ends it
+            self.started(address, "refresh", id)
+        if operation in ("import", "refresh"):
+            self._hook("refresh_complete", address, "Refresh complete", self._ids.pop(address, ""))
+        elif operation in _WORDS:
+            self._end("apply_complete", address, operation, "complete", id)
+
+    def failed(self, address: Address, operation: Operation) -> None:
+        if operation in _WORDS:
+            self._end("apply_errored", address, operation, "errored")
+
+    def provisioner_started(self, address: Address) -> None:
+        self._hook("provision_start", address, "Provisioning with 'local-exec'...", provisioner="local-exec")
+
+    def provisioner_output(self, address: Address, line: str) -> None:
+        text = f"(local-exec): {line}"
+        self._hook("provision_progress", address, text, provisioner="local-exec", output=line)
+
+    def provisioner_finished(self, address: Address, *, failed: bool) -> None:
+        end = "errored" if failed else "complete"
+        self._hook(f"provision_{end}", address, f"(local-exec) Provisioning {end}", provisioner="local-exec")
+
+    def waiting(self) -> None:
+        now = self._clock()
+        while self._reminded and now - self._reminded[key := next(iter(self._reminded))] >= _REMINDER:
+            del self._reminded[key]
+            self._reminded[key] = now
+            (address, operation), seconds = key, int(now - self._began[key])
+            text = f"Still {_WORDS[operation][0].lower()}... [{_duration(seconds)} elapsed]"
+            self._hook("apply_progress", address, text, action=operation, elapsed_seconds=seconds)
+
+    def _end(self, type: str, address: Address, operation: Operation, verdict: str, id: str = "") -> None:
+        now = self._clock()
+        self._reminded.pop((address, operation), None)
+        seconds = int(now - self._began.pop((address, operation), now))
+        text = f"{_WORDS[operation][1]} {verdict} after {_duration(seconds)}"
+        self._hook(type, address, text, id, action=operation, elapsed_seconds=seconds)
+
+    def _hook(self, type: str, address: Address, text: str, id: str = "", **fields: Any) -> None:
+        resource = resource_json(address)
+        if id:
+            text, fields = f"{text} [id={id}]", {**fields, "id_key": "id", "id_value": id}
+        hook = {"resource": resource, **fields}
+        self._write({"@message": f"{resource['addr']}: {text}", "hook": hook, "type": type})
+
+
+def _duration(seconds: int) -> str:
+    minutes, rest = divmod(seconds, 60)
+    return f"{minutes}m{rest}s" if minutes else f"{rest}s"
