@@ -47,8 +47,9 @@ class Settlement(NamedTuple):
 
 
 def apply_and_settle(
-    engine: Engine, plan: Plan, backend: Backend, supervisor: Supervisor, *, saved: bool, auto_approve: bool
+    engine: Engine, plan: Plan, backend: Backend, supervisor: Supervisor, *, rounds: bool, auto_approve: bool
 ) -> Settlement:
+    """Without `rounds`, as for a saved plan, a further round is only planned."""
     outcomes = []
     while True:
         supervisor.applying(plan)
@@ -58,7 +59,7 @@ def apply_and_settle(
         if further is None or further.errored:
             return Settlement(plan, outcomes, further)
         number = len(outcomes)
-        obstacle = Obstacle.SAVED_PLAN if saved else _broken_rule(engine, further, plan, number)
+        obstacle = _broken_rule(engine, further, plan, number) if rounds else Obstacle.SAVED_PLAN
         if obstacle := obstacle or _offer(supervisor, further, number, auto_approve):
             return Settlement(plan, outcomes, further, obstacle)
         plan = further

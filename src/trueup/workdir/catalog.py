@@ -70,8 +70,8 @@ class Providers:
         from trueup.aws.ec2.plugin import AwsPlugin
         from trueup.providers.plugin.provider import PluginProvider
 
-        kind = AwsPlugin if source.identity == AWS else PluginProvider
-        return kind(source.name, self._find(source).binary, self.workers, self._environment)
+        arguments = source.name, self._find(source).binary, self.workers, self._environment
+        return AwsPlugin(*arguments, self._on_empty) if source.identity == AWS else PluginProvider(*arguments)
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         if source not in self._state_names:

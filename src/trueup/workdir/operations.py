@@ -55,8 +55,11 @@ def apply(run: Run, options: Options, auto_approve: bool) -> Result:
         return _carry_out(run, engine, found, auto_approve)
 
 
-def apply_saved(run: Run, path: str, given: Collection[str] = ()) -> Result:
-    """`given` names the flags that the user wrote, which must agree with the plan."""
+def apply_saved(run: Run, path: str, given: Collection[str] = (), *, settle: bool = False) -> Result:
+    """`given` names the flags that the user wrote, which must agree with the plan.
+
+    Only with `settle` may further rounds follow, as nobody has reviewed those.
+    """
     from trueup.engine.plans import plan_file
     from trueup.workdir.saved_plans import check
 
@@ -66,7 +69,7 @@ def apply_saved(run: Run, path: str, given: Collection[str] = ()) -> Result:
         state, recovered = engine.recover(run.backend, saved.plan.options)
         plan_file.check_state(saved, state)
         run.report(recovered)
-        return _carry_out(run, engine, saved.plan, auto_approve=False)
+        return _carry_out(run, engine, saved.plan, auto_approve=True, rounds=settle)
 
 
 def refresh(run: Run, options: Options) -> Result:
@@ -115,9 +118,9 @@ def _is_approved(run: Run, found: Plan) -> bool:
     return run.may_ask and run.view.ask_to_apply(found, run.workspace)
 
 
-def _carry_out(run: Run, engine: Engine, first: Plan, auto_approve: bool) -> Result:
+def _carry_out(run: Run, engine: Engine, first: Plan, auto_approve: bool, rounds: bool = True) -> Result:
     last, outcomes, further, obstacle = apply_and_settle(
-        engine, first, run.backend, _Supervisor(run), saved=bool(run.saved), auto_approve=auto_approve
+        engine, first, run.backend, _Supervisor(run), rounds=rounds, auto_approve=auto_approve
     )
     if outcomes[-1].errored:
         return Result.FAILED

@@ -175,3 +175,42 @@ def test_a_plan_of_terraforms_is_refused(project, terraform):
     project.write("main.tf", SMALL)
     assert terraform.run("plan", "-out=saved").code == 0
     assert "Plan saved by another tool" in project.run("apply", "saved").stderr
+
+
+DEFERRED = """
+resource "aws_route53_zone" "z" { name = "example.com" }
+resource "aws_route53_record" "late" {
+  for_each = toset(aws_route53_zone.z.name_servers)
+  zone_id  = aws_route53_zone.z.zone_id
+  name     = split(".", each.key)[0]
+  type     = "CNAME"
+  ttl      = 60
+  records  = [each.key]
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "made"), [([], 2, 0), (["-auto-approve"], 2, 0), (["-settle"], 0, 4)]
+)
+def test_a_saved_plan_takes_further_rounds_only_with_settle(project, aws, flags, code, made):
+    project.write("main.tf", DEFERRED)
+    project.plan("-out=saved")
+    project.write("main.tf", "")  # the rounds use the saved files too
+    result = project.run("apply", "-input=false", *flags, "saved")
+    assert result.code == code, result.output
+    assert len(aws.records("example.com", apex=False)) == made
+    assert ("without -settle" in result.text) == (code == 2)
+
+
+def test_settle_deletes_nothing_without_a_typed_yes(project, aws):
+    names = 'variable "name" {}\nresource "terraform_data" "name" { input = var.name }\n'
+    project.write(
+        "main.tf", names + DEFERRED.replace("aws_route53_zone.z.name_servers", "[terraform_data.name.output]")
+    )
+    project.apply(name="old.example.net")
+    project.plan("-out=saved", name="new.example.net")
+    result = project.run("apply", "-settle", "saved")
+    assert result.code == 2, result.output
+    assert "typed yes" in result.text
+    assert list(aws.records("example.com", apex=False)) == [("old.example.com", "CNAME")]

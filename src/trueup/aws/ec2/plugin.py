@@ -6,7 +6,9 @@ import os
 from collections.abc import Iterable, Sequence
 
 from trueup.aws.auth.provider_settings import sandboxed
+from trueup.aws.ec2 import health_checks
 from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
+from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.types import DELEGATION_SET, ZONE
 from trueup.concurrency import Pool
 from trueup.config.addresses import Address
@@ -17,21 +19,26 @@ from trueup.providers.plugin import objects
 from trueup.providers.plugin.plugin import Plugin
 from trueup.providers.plugin.provider import PluginProvider
 from trueup.providers.protocol import Planned, Propose, Replies
+from trueup.values.absent import first_missing
 from trueup.values.model import AbsentText, Object, Unknown, Value
 from trueup.values.types import STRING
 
 RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
+HEALTH_CHECK = "aws_route53_health_check"
 POWER = "aws_ec2_instance_state"
 WANTS_ADDRESS = "associate_public_ip_address"
 
 
 class AwsPlugin(PluginProvider):
-    settling_types = frozenset({RECORD})
+    settling_types = frozenset({RECORD, HEALTH_CHECK})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 
-    def __init__(self, name: str, binary: str, workers: Pool, environment: Environment) -> None:
+    def __init__(
+        self, name: str, binary: str, workers: Pool, environment: Environment, on_empty: OnEmpty
+    ) -> None:
         super().__init__(name, binary, workers, _confined(environment))
         self._environment = environment
+        self._on_empty = on_empty
         self._started: set[Value] = set()  # the ids of the instances that a planned update will start
 
     def configure(self, config: Object) -> Sequence[Diagnostic]:
@@ -43,6 +50,8 @@ class AwsPlugin(PluginProvider):
     def _plan(self, plugin: Plugin, request: Propose) -> Planned:
         if error := _refusal(request):
             raise error
+        if request.address.type == HEALTH_CHECK and (held := health_checks.held(request, self._on_empty)):
+            return held
         return self._stop_again(request, objects.plan(plugin, keep_stopped_instance(request)))
 
     def _stop_again(self, request: Propose, reply: Planned) -> Planned:
@@ -82,7 +91,7 @@ class AwsPlugin(PluginProvider):
                 change.address
                 for change in plan_view.changes
                 if change.deletes
-                and change.address.type == "aws_route53_health_check"
+                and change.address.type == HEALTH_CHECK
                 and change.provider.identity == plan_view.me.identity
             }
         )
@@ -140,13 +149,13 @@ def _confined(environment: Environment) -> Environment:
 
 
 def _refusal(request: Propose) -> Error | None:
-    values = request.config["records"] if request.address.type == RECORD and request.config else None
-    for value in values if isinstance(values, tuple) else ():
-        if isinstance(value, AbsentText):
+    config = request.config
+    for name in ("records", "health_check_id") if request.address.type == RECORD else ():
+        if config and (value := first_missing(config[name])) is not None:
             return Error(
                 "A record value is absent",
                 f"{value.cause}. With TRUEUP_NATIVE=0 the record cannot be held: start the instance, "
                 "or give a fallback with coalesce.",
-                path=("records",),
+                path=(name,),
             )
     return None

@@ -27,10 +27,11 @@ _auto_approve = switch("-auto-approve", help="Do not ask for approval.")
 @command(lacking=LACKING)
 @click.argument("path", metavar="[PLAN]", required=False)
 @_auto_approve
+@switch("-settle", help="Let a saved plan take further rounds, under the rules of -auto-approve.")
 @planning_options
 @run_options
 @options.backup_path
-def apply(path: str | None, auto_approve: bool, **flags: Any) -> int:
+def apply(path: str | None, auto_approve: bool, settle: bool, **flags: Any) -> int:
     """Plan and make the changes, or make those of a saved plan. Exits with 2 if work is left over."""
     planning = take_options(flags)
     if path is None:
@@ -42,7 +43,7 @@ def apply(path: str | None, auto_approve: bool, **flags: Any) -> int:
             '-destroy, -refresh, -refresh-only, -replace and -target belong to "trueup plan".',
         )
     given = {name for name, _ in click.get_current_context().meta[GIVEN]}
-    return operations.apply_saved(new_run(**flags), path, given)
+    return operations.apply_saved(new_run(**flags), path, given, settle=settle)
 
 
 @command(lacking=LACKING)

@@ -10,9 +10,9 @@ from trueup.render.text.plan import summary_lines
 from trueup.workdir.view import Totals
 
 OBSTACLES = {
-    Obstacle.SAVED_PLAN: "A saved plan gets no further round.",
+    Obstacle.SAVED_PLAN: "A saved plan gets no further round without -settle.",
     Obstacle.TOO_MANY_ROUNDS: f"Values were still moving after {MAX_ROUNDS} further rounds.",
-    Obstacle.OUT_OF_SCOPE: "A further round changes only DNS records, outputs and blocks that were deferred.",
+    Obstacle.OUT_OF_SCOPE: "Further rounds change only records, health checks, outputs and deferred blocks.",
     Obstacle.NOT_APPROVED: "It was not approved.",
     Obstacle.DELETES_UNATTENDED: "A further round deletes or replaces nothing without a typed yes.",
 }

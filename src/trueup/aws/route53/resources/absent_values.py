@@ -18,8 +18,10 @@ def without_absent(config: Object, on_empty: OnEmpty) -> tuple[Object, str, list
     members = config["records"] if isinstance(config["records"], tuple) else ()
     parts = *members, config["name"], config["set_identifier"], *find(config["alias"] or None, AbsentText)
     absent = [part for part in parts if isinstance(part, AbsentText)]
+    check = config["health_check_id"]
+    unchecked = check.cause if isinstance(check, AbsentText) else ""  # its health check is not created yet
     if not absent:
-        return config, "", []
+        return config, unchecked, []
     if lasting := [item.cause for item in absent if not item.temporary]:
         detail = f"{lasting[0]}.\nGive it one, use another attribute, or give a fallback with coalesce."
         raise Error("A record value is empty", detail, path=_PATH)
@@ -29,11 +31,16 @@ def without_absent(config: Object, on_empty: OnEmpty) -> tuple[Object, str, list
         note = warning(
             "An absent address is left out", f"{why}. The record keeps its other values.", path=_PATH
         )
-        return config.replace({"records": Set(left, STRING)}), "", [note]
+        return config.replace({"records": Set(left, STRING)}), unchecked, [note]
     if on_empty == "error":
         detail = f"{why}.\nStart it, give a fallback with coalesce, or pass -on-empty=hold or remove."
         raise Error("A record value is absent", detail, path=_PATH)
     return config, why, []
+
+
+def lacks_only_its_check(config: Object) -> bool:
+    """Whether all that holds a record is a health check that is held. That is no reason to withdraw it."""
+    return not without_absent(config.replace({"health_check_id": None}), "hold")[1]
 
 
 def notice(why: str, exists: bool, withdrawn: bool = False) -> Diagnostic:

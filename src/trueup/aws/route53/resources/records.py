@@ -126,7 +126,7 @@ def plan(
         diagnostics += rules.graded(faults, request.address)
     if has_errors(diagnostics):
         raise Error.of(diagnostics)
-    withdraw = bool(why and prior) and on_empty == "remove"
+    withdraw = bool(why and prior) and on_empty == "remove" and not absent_values.lacks_only_its_check(config)
     # During apply it is for the writer to hold a record, as it sees what must be held with it.
     if why and (withdraw or not request.applying):
         diagnostics.append(absent_values.notice(why, prior is not None, withdraw))
