@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from trueup.config.arguments import Problems
 from trueup.config.blocks.variables import prepare
 from trueup.config.model import Module, Variable
-from trueup.config.modules.files import parse
+from trueup.config.modules.files import parse, warn_of_carriage_returns
 from trueup.diagnostics import Diagnostic, Error, Source, did_you_mean, has_errors
 from trueup.environment import Environment
 from trueup.hcl.body import content
@@ -89,6 +89,7 @@ def _from_file(report: Problems, module: Module, path: str, base: str) -> dict[s
         if not any(variable.sensitive for variable in module.variables.values()):
             raise
         raise Error.of(_discreet(d, str(d.range or path)) for d in error.diagnostics) from None
+    warn_of_carriage_returns(report, source)
     for block in blocks:
         detail = (
             f"{block.range} opens a block, but a variables file holds only lines of the form NAME = VALUE."

@@ -24,7 +24,7 @@ def decode(name: str, data: bytes) -> Source:
     if len(data) > MAX_BYTES:
         raise Error("File too large", f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Split it up.")
     try:
-        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         offset = len(error.object[: error.start].decode())
         raise Error(
@@ -34,4 +34,5 @@ def decode(name: str, data: bytes) -> Source:
         ) from None
     if text.count("\r") > text.count("\n"):  # a comment on the first line would hide the whole file
         raise Error("Invalid line endings", f"The lines of {name} end in a bare CR. Save it with LF or CRLF.")
-    return Source(name, text)
+    # Only a heredoc can tell the two endings apart, and the parser is quickest on LF.
+    return Source(name, text if "<<" in text else text.replace("\r\n", "\n"))

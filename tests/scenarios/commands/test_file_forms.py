@@ -7,7 +7,18 @@ import pytest
 
 VALUE = {"owner": "Renée", "note": "one\ntwo\n"}
 OUTPUT = 'output "o" {{ value = {} }}\n'
-HCL = '{\n  owner = "Renée" # who\n  note = <<-EOT\n    one\n    two\n  EOT\n}'
+HCL = '{\n  owner = "Renée" # who, <<if anyone>>\n  note = "one\\ntwo\\n"\n}'
+HEREDOCS = """[<<-EOT
+    one ${upper("two")}
+
+      %{ if true ~}
+    three
+    %{~ endif }
+  EOT
+, <<EOT
+ four
+EOT
+]"""
 JSON = json.dumps(VALUE, indent=2, ensure_ascii=False)
 
 # Each file's clean text, and the configuration that reads it.
@@ -44,10 +55,24 @@ def refusal(project):
 def test_other_savings_are_no_change(project, name):
     clean = FILES[name][0]
     save(project, name, clean.replace("\n", "\r\n").encode("utf-8-sig"))
-    project.apply()
+    assert "Warning" not in project.apply().text
     assert project.output("o") == VALUE
     save(project, name, unicodedata.normalize("NFD", clean).replace("\n", "\r\n", 2).removesuffix("\n"))
     assert project.plan().is_empty
+
+
+@pytest.mark.real
+def test_a_heredoc_keeps_its_carriage_returns_as_in_terraform_with_a_warning(project, terraform):
+    project.write("main.tf", 'variable "v" {}\n' + OUTPUT.format("[var.v, local.v]"))
+    project.write("a.tf", f"locals {{\nv = {HEREDOCS}\n}}\n".replace("\n", "\r\n"))
+    project.write("terraform.tfvars", "v = <<EOT\r\nfive\r\nEOT\r\n")
+    terraform.apply(check=False)
+    assert terraform.output("o")[0] == "five\r\n"
+    plan = project.plan()
+    assert plan.is_empty, plan.output
+    assert "A heredoc holds carriage returns" in plan.text and "was saved with CRLF" in plan.text
+    warnings = json.loads(project.run("validate", "-json").stdout)["diagnostics"]
+    assert [each["detail"].split()[0] for each in warnings] == ["a.tf"]
 
 
 @pytest.mark.parametrize("name", ["a.tf", "terraform.tfvars", "a.tf.json", "a.csv"])
@@ -66,7 +91,7 @@ def test_other_encodings_are_refused(project, name):
         ("terraform.tfvars", '"Renée"', '"Renée\u201d', "curly quote"),
         ("terraform.tfvars", '"Renée"', "'Renée'", "double quotes"),
         ("a.tf", "  owner", "\xa0\xa0owner", "no-break space"),
-        ("a.tf", "\n", " \n", "Not even a space"),
+        ("a.tf", '"Renée"', "<<EOT \nRenée\nEOT\n", "Not even a space"),
         ("a.tf", "locals", "<<<<<<< HEAD\nlocals", "Merge conflict"),
         ("a.tf.json", "}}}", "},}}", "no comma after the last item"),
         ("a.json", "\n}", ",\n}", "no comma after the last item"),

@@ -34,6 +34,20 @@ def parse(source: Source) -> Body:
     return parse_json_file(source) if source.name.endswith(".json") else parse_file(source)
 
 
+def warn_of_carriage_returns(report: Problems, source: Source) -> None:
+    """For a file that was parsed without error."""
+    if "\r\n" not in source.text or source.name.endswith(".json"):
+        return
+    from trueup.hcl.tokens import tokenize
+
+    if any(token.kind == "text" and token.text.endswith("\r\n") for token in tokenize(source.text)):
+        detail = (
+            f"{source.name} was saved with CRLF line endings, so each line of a heredoc in it ends in a "
+            "carriage return, as in Terraform. Saving it with LF removes them, which changes the value."
+        )
+        report.warn("A heredoc holds carriage returns", detail, None)
+
+
 def is_override(path: str) -> bool:
     stem = os.path.basename(path).removesuffix(".json").removesuffix(".tf")
     return f"_{stem}".endswith("_override")
@@ -88,6 +102,7 @@ class Files:
             return []
         self.texts[path] = source.text
         attributes, blocks = content(parse(source), _LABELS)
+        warn_of_carriage_returns(self._report, source)
         for attribute in attributes.values():
             unexpected(self._report, "", attribute, _LABELS)
         known = []
