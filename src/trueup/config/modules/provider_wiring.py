@@ -32,6 +32,16 @@ def spellings(root: ModuleOutline) -> dict[ProviderSource, ProviderSource]:
     return chosen
 
 
+def _configures(outline: ModuleOutline, name: str, alias: str) -> bool:
+    """Whether the module has a block of its own for the alias. An empty block only asks for one."""
+    for block in outline.blocks:
+        if block.type == "provider" and block.labels[0] == name:
+            arguments = Arguments(Problems(), block, ("alias", "version"), open=True)
+            if arguments.text("alias") == alias and (arguments.rest or arguments.rest_blocks):
+                return True
+    return False
+
+
 class Wiring:
     """Fills in a module's requirements and provider blocks, and then resolves names against them."""
 
@@ -108,7 +118,7 @@ class Wiring:
                     raise Error("Provider type mismatch", f"{detail} Check both required_providers.", range)
                 self._passed[source, alias] = address
         for name, alias in outline.settings.aliases:
-            if alias and (name, alias) not in call.providers:
+            if alias and (name, alias) not in call.providers and not _configures(outline, name, alias):
                 self._passed[self._source(name), alias] = ProviderAddress((), self._source(name))
                 detail = f"The module needs {name}.{alias}. Pass it: providers = {{ {name}.{alias} = ... }}."
                 self._report.error("Missing required provider configuration", detail, call.block.range)
