@@ -79,16 +79,16 @@ class Registry:
         mode = pysequoia.SignatureMode.DETACHED
         return pysequoia.sign((key or self.key).signer(), document, mode=mode, armor=False)
 
-    def add_provider(self, source, version, files=None):
+    def add_provider(self, source, version, files=None, platform=PLATFORM):
         """Returns what the registry says of the package, for a test to alter."""
         stem = f"terraform-provider-{source.split('/')[1]}"
-        package = zipped(files or {f"{stem}_v{version}": f"program {version}", "docs/LICENSE": "terms"})
-        filename, digest = f"{stem}_{version}_{PLATFORM}.zip", hashlib.sha256(package).hexdigest()
+        package = zipped(files or {f"{stem}_v{version}": f"{version} {platform}", "docs/LICENSE": "terms"})
+        filename, digest = f"{stem}_{version}_{platform}.zip", hashlib.sha256(package).hexdigest()
         sums = f"{digest}  {filename}\n{'0' * 64}  {stem}_{version}_plan9_386.zip\n".encode()
         about = {
             "protocols": ["5.0"],
-            "os": PLATFORM.split("_")[0],
-            "arch": PLATFORM.split("_")[1],
+            "os": platform.split("_")[0],
+            "arch": platform.split("_")[1],
             "filename": filename,
             "shasum": digest,
             "download_url": f"/files/{filename}",
@@ -97,9 +97,10 @@ class Registry:
             "signing_keys": {"gpg_public_keys": [{"ascii_armor": str(self.key.extract_certificate())}]},
         }
         listing = self.pages.setdefault(f"/p/{source}/versions", {"versions": []})
-        listing["versions"].append({"version": version, "protocols": ["5.0"]})
+        if (entry := {"version": version, "protocols": ["5.0"]}) not in listing["versions"]:
+            listing["versions"].append(entry)
         self.pages |= {
-            f"/p/{source}/{version}/download/{PLATFORM.replace('_', '/')}": about,
+            f"/p/{source}/{version}/download/{platform.replace('_', '/')}": about,
             about["download_url"]: package,
             about["shasums_url"]: sums,
             about["shasums_signature_url"]: self.sign(sums),

@@ -19,6 +19,7 @@ COMMANDS = {
     "import": ("import_:import_", "Put an existing object into the state"),
     "output": ("output:output", "Print the root module's outputs"),
     "providers": ("providers:providers", "List the providers that the configuration needs"),
+    "providers lock": ("providers:lock", "Write the lock file, for any platform"),
     "refresh": ("apply:refresh", "Update the state from the live objects"),
     "show": ("show:show", "Print the state or a saved plan"),
     "state": ("state:state", "List, show, move or remove objects in the state"),
@@ -33,7 +34,7 @@ LACKING = ("env", "login", "logout", "metadata", "modules", "query", "stacks", "
 
 
 def usage() -> str:
-    rows = "\n".join(f"  {name:<14}{summary}" for name, (_, summary) in COMMANDS.items())
+    rows = "\n".join(f"  {name:<16}{summary}" for name, (_, summary) in COMMANDS.items())
     return f"""Usage: trueup [-chdir=DIR] COMMAND [OPTIONS]
 
 Commands:

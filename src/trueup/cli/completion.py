@@ -27,7 +27,13 @@ def complete(line: str, point: str) -> int:
 
 def _choices(names: list[str], flag: str, in_value: bool) -> list[str]:
     if not names:
-        return ["-chdir=", "-help", "-version"] if flag.startswith("-") else list(COMMANDS)
+        return (
+            ["-chdir=", "-help", "-version"]
+            if flag.startswith("-")
+            else [n for n in COMMANDS if " " not in n]
+        )
+    if " ".join(names[:2]) in COMMANDS:
+        names = [" ".join(names[:2])]
     if names[0] not in COMMANDS:
         return []
     if names[0] == "version":

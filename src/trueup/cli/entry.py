@@ -72,6 +72,8 @@ def _dispatch(arguments: list[str]) -> int:
         print(usage(), file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 1
     name, rest = arguments[0], passed_on + arguments[1:]
+    if f"{name} {''.join(arguments[1:2])}" in COMMANDS:
+        name, rest = f"{name} {arguments[1]}", passed_on + arguments[2:]
     if name == "version":
         from trueup.cli.commands.version import version
 

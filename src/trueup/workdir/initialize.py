@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trueup.config.addresses import ProviderSource
 from trueup.config.loader import load
-from trueup.config.model import Config
+from trueup.config.model import Config, Requirement
 from trueup.config.modules.manifest import read_manifest
 from trueup.environment import Environment
 from trueup.install.modules.installer import install_modules
+from trueup.install.providers.lockfile import read_lock
+from trueup.install.providers.locking import LockOptions, lock_providers
 from trueup.install.providers.requirements import install_providers, requirements
 from trueup.state.model import State
 from trueup.workdir.backends import init_backend, open_backend
@@ -45,6 +49,7 @@ def initialize(environment: Environment, view: View, options: InitOptions) -> No
     if not config.files:
         view.nothing_to_initialize()
         return
+    os.makedirs(environment.path(environment.data_dir), exist_ok=True)  # scripts look for it
     state = State()
     if options.with_backend:
         init_backend(
@@ -64,10 +69,23 @@ def initialize(environment: Environment, view: View, options: InitOptions) -> No
     view.initialized()
 
 
+def lock(environment: Environment, view: View, options: LockOptions) -> None:
+    """Locks every provider, even one that trueup would not install: the file is for the whole team."""
+    config = load(modules=read_manifest(environment.data_dir), environment=environment)
+    view.diagnostics(config.warnings)
+    # As in Terraform, the state has no say, so the backend need not be reached.
+    lock_providers(_required(environment, config, State()), environment, view.installing(), options)
+
+
+def _required(environment: Environment, config: Config, state: State) -> dict[ProviderSource, Requirement]:
+    stored = {item.provider.source for item in state.objects.values()}
+    return requirements(config, stored, read_lock(environment.directory))
+
+
 def _get_providers(
     environment: Environment, view: View, options: InitOptions, config: Config, state: State
 ) -> None:
-    required = requirements(config, {item.provider.source for item in state.objects.values()})
+    required = _required(environment, config, state)
     needed = needing_a_binary(environment, config, state)
     if not needed:
         view.no_provider_needed()

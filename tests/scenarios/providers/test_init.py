@@ -139,6 +139,40 @@ def test_the_lock_file_holds_a_version_until_an_upgrade(project, registry, init)
     assert "thing 1.12.0" in init("-upgrade")
 
 
+@pytest.mark.parametrize("host", HOSTS[:2])
+@pytest.mark.parametrize("evidence", ["lock", "state"])
+def test_a_new_provider_takes_the_registry_that_is_in_use(project, registry, init, tmp_path, host, evidence):
+    registry.add_provider("org/thing", "1.0.0")
+    cache = {"TF_PLUGIN_CACHE_DIR": str(tmp_path / "cache")}
+    (other := project.at("../other")).write("main.tf", needs(f"{HOSTS[host == HOSTS[0]]}/org/thing"))
+    init("init", command=f"-chdir={other.dir}", **cache)  # the cache has the other registry's build
+    project.write("main.tf", ZONE + needs())
+    if evidence == "lock":
+        project.write(LOCK, f'provider "{host}/hashicorp/aws" {{\nversion = "5.58.0"\n}}\n')
+    else:
+        stored = {"mode": "data", "type": "aws_route53_zones", "name": "a"}
+        stored |= {"provider": f'provider["{host}/hashicorp/aws"]', "instances": [{"attributes": {}}]}
+        state = {"version": 4, "serial": 1, "lineage": "x", "resources": [stored]}
+        project.write("terraform.tfstate", json.dumps(state))
+    init(**cache)
+    assert installed(project) == [f"{host}/org/thing/1.0.0"]
+    assert f'provider "{host}/org/thing"' in (project.dir / LOCK).read_text()
+
+
+def test_an_unsigned_provider_is_locked_for_every_platform(project, registry, init):
+    registry.add_provider("org/thing", "1.0.0")["signing_keys"] = {}
+    project.write("main.tf", needs())
+    assert "Provider is not signed" in init()
+    assert (project.dir / LOCK).read_text().count('"zh:') == 2
+
+
+def test_init_takes_variables_and_makes_the_data_folder(project, init):
+    project.write("main.tf", ZONE + 'variable "a" {}')
+    project.write("live.tfvars", "a = 1")
+    init("-var-file=live.tfvars", "-var", "a=2", TF_DATA_DIR="work/data")
+    assert (project.dir / "work/data").is_dir() and not (project.dir / ".terraform").exists()
+
+
 def test_a_readonly_lock_file_is_not_created(project, init):
     project.write("main.tf", needs())
     assert "Provider dependency changes detected" in init("-lockfile=readonly", code=1)

@@ -34,8 +34,9 @@ _NO_TESTS = "trueup has no test command."
 @click.option("-lockfile", type=click.Choice(["readonly"]), help="Do not change .terraform.lock.hcl.")
 @options.locking
 @options.interactive
+@options.variables
 @options.json_stream
-def init(lockfile: str | None, **given: Any) -> None:
+def init(lockfile: str | None, variables: object, **given: Any) -> None:
     """Install the providers and modules, and set up the backend."""
     chosen = InitOptions(readonly=bool(lockfile), **given)
     if chosen.upgrade and chosen.readonly:

@@ -4,6 +4,7 @@ import os
 import sys
 
 from trueup import TERRAFORM_LEVEL, __version__
+from trueup.cli.name import SERVED_BY, is_terraform
 
 _MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386"}
 
@@ -32,6 +33,13 @@ def version(arguments: list[str]) -> int:
             "terraform_outdated": False,
         }
         print(json.dumps(document, indent=2))
+    elif is_terraform():
+        from trueup.install.providers.lockfile import read_lock
+
+        providers = (
+            f"+ provider {source} v{lock.version}" for source, lock in sorted(read_lock(".").items())
+        )
+        print(f"Terraform v{TERRAFORM_LEVEL}", f"on {platform}", *providers, "", SERVED_BY, sep="\n")
     else:
         print(f"trueup v{__version__}\non {platform}\nfollows Terraform v{TERRAFORM_LEVEL}")
     return 0

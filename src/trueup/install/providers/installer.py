@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from trueup.config.addresses import PUBLIC_REGISTRIES, ProviderSource
+from trueup.config.addresses import ProviderSource
 from trueup.config.versions import allows, newest, normal_form
 from trueup.diagnostics import Error
 from trueup.environment import Environment
@@ -30,6 +30,7 @@ from trueup.install.providers.sources import (
     PackageSource,
     Registry,
     implied_folders,
+    public_names,
 )
 
 
@@ -67,12 +68,7 @@ class Installer:
         source = entries[0] if entries else source
         wanted = constraints
         if locked and not self._upgrade:
-            if constraints and not allows(constraints, locked.version):
-                raise Error(
-                    "Inconsistent dependency lock file",
-                    f"{source} is locked at {locked.version}, but the configuration asks for {constraints}. "
-                    'Run "trueup init -upgrade".',
-                )
+            check_locked(source, constraints, locked)
             wanted = locked.version
         may_reuse = not self._upgrade and bool(locked or not self._plugin_dirs)
         offer = self._at_hand(source, wanted, locked) if may_reuse else None
@@ -89,8 +85,9 @@ class Installer:
         self, source: ProviderSource, constraints: str, locked: LockedProvider | None
     ) -> _Offer | None:
         """What an earlier `init` left here or in the plugin cache, unless the lock file disowns it."""
+        names = [source] if source.host and not locked else public_names(source)
         for root in filter(None, (self._root, self._config.cache)):
-            for name in _names(source):
+            for name in names:
                 version = newest(Folder(root).versions(name), constraints)
                 directory = package_directory(root, name, version or "")
                 if version and (not locked or not locked.hashes or self._hash(directory) in locked.hashes):
@@ -117,7 +114,7 @@ class Installer:
         raise Error("Provider not found", f"{detail} Check its source in required_providers.")
 
     def _places(self, source: ProviderSource) -> list[tuple[PackageSource, ProviderSource]]:
-        names, config = _names(source), self._config
+        names, config = public_names(source), self._config
         if self._plugin_dirs:
             return [(Folder(root), name) for root in self._plugin_dirs for name in names]
         if config.methods is None:  # a provider that is in a local folder is never downloaded
@@ -154,9 +151,7 @@ class Installer:
         os.makedirs(store, exist_ok=True)
         with TemporaryDirectory(dir=store, prefix=".trueup-") as scratch:
             package = offer.origin.fetch(offer.source, offer.version, scratch)
-            directory, hashes = _open(package, name, scratch, label, self._environment.cache_dir)
-            if package.claimed and not package.claimed & hashes:
-                raise Error("Checksum mismatch", f"{label} does not have the checksum that its mirror lists.")
+            directory, hashes = open_package(package, name, scratch, label, self._environment.cache_dir)
             if known and not known & hashes:
                 raise Error(
                     "Provider does not match the lock file",
@@ -173,7 +168,7 @@ class Installer:
             os.symlink(os.path.abspath(directory), _vacate(target))
         reused = package.path == target
         self._observer.step(f"Using {label}" if reused else f"Installed {label} ({package.provenance})")
-        return package.signed | {own}
+        return package.listed | {own}
 
 
 def _offers(places: list[tuple[PackageSource, ProviderSource]]) -> dict[str, _Offer]:
@@ -192,12 +187,16 @@ def _offers(places: list[tuple[PackageSource, ProviderSource]]) -> dict[str, _Of
     return {offer.version: offer for offer in reversed(found)}
 
 
-def _names(source: ProviderSource) -> list[ProviderSource]:
-    hosts = [source.host, *PUBLIC_REGISTRIES] if source.identity.host in PUBLIC_REGISTRIES else [source.host]
-    return [source._replace(host=host) for host in dict.fromkeys(hosts) if host]
+def check_locked(source: ProviderSource, constraints: str, locked: LockedProvider) -> None:
+    if constraints and not allows(constraints, locked.version):
+        raise Error(
+            "Inconsistent dependency lock file",
+            f"{source} is locked at {locked.version}, but the configuration asks for {constraints}. "
+            'Run "trueup init -upgrade".',
+        )
 
 
-def _open(
+def open_package(
     package: Package, name: ProviderSource, scratch: str, label: str, cache_dir: str
 ) -> tuple[str, set[str]]:
     """The package as a folder, and the hashes by which a lock file may know it."""
@@ -209,7 +208,10 @@ def _open(
     if binary is None:
         raise Error("Invalid provider package", f"{label} holds no terraform-provider-{name.name} program.")
     os.chmod(binary, 0o755)  # a zip made on Windows has no modes
-    return directory, {content_hash(directory, cache_dir), f"zh:{file_digest(package.path)}"}
+    hashes = {content_hash(directory, cache_dir), f"zh:{file_digest(package.path)}"}
+    if package.claimed and not package.claimed & hashes:
+        raise Error("Checksum mismatch", f"{label} does not have the checksum that its mirror lists.")
+    return directory, hashes
 
 
 def _vacate(path: str) -> str:

@@ -15,9 +15,9 @@ _MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "ar
 PLATFORM = f"{sys.platform.rstrip('0123456789')}_{_MACHINES.get(os.uname().machine, os.uname().machine)}"
 
 
-def package_directory(root: str, source: ProviderSource, version: str) -> str:
+def package_directory(root: str, source: ProviderSource, version: str, platform: str = PLATFORM) -> str:
     """The layout that `.terraform/providers`, the plugin cache and unpacked mirrors share."""
-    return os.path.join(root, str(source), version, PLATFORM)
+    return os.path.join(root, str(source), version, platform)
 
 
 def find_binary(directory: str, source: ProviderSource) -> str | None:

@@ -15,8 +15,13 @@ from trueup.install.providers.lockfile import LOCK_FILE, LockedProvider, locked_
 from trueup.install.providers.packages import PLATFORM
 
 
-def requirements(config: Config, stored: Iterable[ProviderSource]) -> dict[ProviderSource, Requirement]:
-    """What all the modules and the state ask of each provider, by identity."""
+def requirements(
+    config: Config, stored: Collection[ProviderSource], locked: Iterable[ProviderSource]
+) -> dict[ProviderSource, Requirement]:
+    """What all the modules and the state ask of each provider, by identity.
+
+    A source without a host gets that of the public registry which the lock file uses, or else the state.
+    """
     merged: dict[ProviderSource, Requirement] = {}
     for module in config.root.walk():
         for requirement in module.requirements.values():
@@ -25,11 +30,19 @@ def requirements(config: Config, stored: Iterable[ProviderSource]) -> dict[Provi
                 constraints=first.constraints + requirement.constraints
             )
     for source in stored:
-        # The host in a state says which tool wrote it, not where to download from.
         name = source._replace(host="") if source.host in PUBLIC_REGISTRIES else source
         merged.setdefault(source.identity, Requirement(name))
     merged.pop(BUILT_IN, None)
-    return merged
+    hosts = _public_hosts(locked) or _public_hosts(stored)
+    host = hosts.pop() if len(hosts) == 1 else ""
+    return {
+        identity: each._replace(source=each.source._replace(host=each.source.host or host))
+        for identity, each in merged.items()
+    }
+
+
+def _public_hosts(sources: Iterable[ProviderSource]) -> set[str]:
+    return {source.host for source in sources} & set(PUBLIC_REGISTRIES)
 
 
 def install_providers(
@@ -72,6 +85,6 @@ def _warn_of_one_platform(changed: dict[ProviderSource, LockedProvider], observe
     if names := [str(name) for name, locked in sorted(changed.items()) if len(locked.hashes) == 1]:
         detail = (
             f"The checksums of {', '.join(names)} cover only {PLATFORM}, so init will fail elsewhere. "
-            '"terraform providers lock" adds other platforms.'
+            '"trueup providers lock -platform=OS_ARCH" adds other platforms.'
         )
         observer.warn(warning("Incomplete lock file information for providers", detail))

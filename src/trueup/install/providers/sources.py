@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple, Protocol
 from urllib.parse import urljoin, urlsplit
 
-from trueup.config.addresses import ProviderSource
+from trueup.config.addresses import PUBLIC_REGISTRIES, ProviderSource
 from trueup.diagnostics import Error, warning
 from trueup.environment import Environment
 from trueup.install import web
@@ -21,9 +21,7 @@ from trueup.install.providers.signatures import signer
 class Package(NamedTuple):
     path: str  # a folder or a zip file
     provenance: str  # for the user
-    signed: frozenset[str] = (
-        frozenset()
-    )  # the hashes of every platform's package, where a signature covers them
+    listed: frozenset[str] = frozenset()  # the hashes of every platform's package, by its author's list
     claimed: frozenset[str] = frozenset()  # hashes of which it must have one
 
 
@@ -40,6 +38,7 @@ class Folder(NamedTuple):
     """Holds packages unpacked, or as the zip files that a registry serves."""
 
     root: str
+    platform: str = PLATFORM
 
     def describe(self, source: ProviderSource) -> str:
         return self.root
@@ -49,18 +48,21 @@ class Folder(NamedTuple):
         names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
         before, after = os.path.basename(self._zip(source, "*")).split("*")
         packed = [name for name in names if name.startswith(before) and name.endswith(after)]
-        unpacked = [v for v in names if find_binary(package_directory(self.root, source, v), source)]
+        unpacked = [v for v in names if find_binary(self._unpacked(source, v), source)]
         return unpacked + [name[len(before) : -len(after)] for name in packed]
 
     def fetch(self, source: ProviderSource, version: str, scratch: str) -> Package:
-        directory = package_directory(self.root, source, version)
+        directory = self._unpacked(source, version)
         return Package(
             directory if os.path.isdir(directory) else self._zip(source, version), f"from {self.root}"
         )
 
+    def _unpacked(self, source: ProviderSource, version: str) -> str:
+        return package_directory(self.root, source, version, self.platform)
+
     def _zip(self, source: ProviderSource, version: str) -> str:
         return os.path.join(
-            self.root, str(source), f"terraform-provider-{source.name}_{version}_{PLATFORM}.zip"
+            self.root, str(source), f"terraform-provider-{source.name}_{version}_{self.platform}.zip"
         )
 
 
@@ -68,6 +70,7 @@ class NetworkMirror(NamedTuple):
     url: str
     config: CliConfig
     observer: InstallObserver
+    platform: str = PLATFORM
 
     def describe(self, source: ProviderSource) -> str:
         return web.shown(self.url)
@@ -80,9 +83,9 @@ class NetworkMirror(NamedTuple):
     def fetch(self, source: ProviderSource, version: str, scratch: str) -> Package:
         reply, path = self._get(source, version), os.path.join(scratch, "package.zip")
         with web.expecting(reply.url):
-            if PLATFORM not in reply.json()["archives"]:
-                raise _not_for_this_platform(source, version)
-            archive = reply.json()["archives"][PLATFORM]
+            if self.platform not in reply.json()["archives"]:
+                raise _not_for_platform(source, version, self.platform)
+            archive = reply.json()["archives"][self.platform]
             url, claimed = urljoin(reply.url, archive["url"]), frozenset(archive.get("hashes") or ())
         web.download(url, path, f"{source.name} {version}", self.observer)
         return Package(path, f"from {self.describe(source)}", claimed=claimed)
@@ -99,6 +102,7 @@ class Registry(NamedTuple):
 
     config: CliConfig
     observer: InstallObserver
+    platform: str = PLATFORM
 
     def describe(self, source: ProviderSource) -> str:
         return source.host
@@ -116,10 +120,10 @@ class Registry(NamedTuple):
 
     def fetch(self, source: ProviderSource, version: str, scratch: str) -> Package:
         try:
-            url = self._url(source, f"{version}/download/{PLATFORM.replace('_', '/')}")
+            url = self._url(source, f"{version}/download/{self.platform.replace('_', '/')}")
             reply = web.get(url, self.config.token(source.host))
         except web.NotFound:
-            raise _not_for_this_platform(source, version) from None
+            raise _not_for_platform(source, version, self.platform) from None
         with web.expecting(url):
             about = reply.json()
             package_url, sums_url, signature_url = (
@@ -148,7 +152,7 @@ class Registry(NamedTuple):
         web.download(package_url, path, f"{source.name} {version}", self.observer)
         if file_digest(path) != digest:
             raise Error("Checksum mismatch", f"The download of {label} is damaged or was altered. Try again.")
-        return Package(path, provenance, frozenset(f"zh:{d}" for d in (sums.values() if keys else [digest])))
+        return Package(path, provenance, frozenset(f"zh:{d}" for d in sums.values()))
 
     def _url(self, source: ProviderSource, rest: str) -> str:
         return f"{self.config.service(source.host, 'providers.v1')}{source.namespace}/{source.name}/{rest}"
@@ -158,8 +162,14 @@ def _speaks_our_protocol(protocols: list[str] | None) -> bool:
     return not protocols or any(protocol.partition(".")[0] in ("5", "6") for protocol in protocols)
 
 
-def _not_for_this_platform(source: ProviderSource, version: str) -> Error:
-    return Error("Incompatible provider version", f"{source} {version} has no package for {PLATFORM}.")
+def _not_for_platform(source: ProviderSource, version: str, platform: str) -> Error:
+    return Error("Incompatible provider version", f"{source} {version} has no package for {platform}.")
+
+
+def public_names(source: ProviderSource) -> list[ProviderSource]:
+    """The names that a folder or a mirror may have it under, its own first."""
+    hosts = [source.host, *PUBLIC_REGISTRIES] if source.identity.host in PUBLIC_REGISTRIES else [source.host]
+    return [source._replace(host=host) for host in dict.fromkeys(hosts) if host]
 
 
 def implied_folders(environment: Environment) -> list[Folder]:
