@@ -36,6 +36,11 @@ def old_plugins():
     return _installed("old") / "terraform-plugins"
 
 
+def oldest_plugins():
+    """aws 3.74, external and template."""
+    return _installed("oldest") / "terraform-plugins"
+
+
 def provider(name):
     """The binary itself, where the folders above hold a script that starts it."""
     (binary,) = _installed("current").glob(f"plugins/*/hashicorp/{name}/*/*/terraform-provider-*")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import re
 from collections.abc import Iterable
@@ -78,6 +79,22 @@ def allows(constraints: str, version: str) -> bool:
 def newest(versions: Iterable[str], constraints: str) -> str | None:
     allowed = {text: v.order for text in versions if (v := _parse(text)) and allows(constraints, text)}
     return max(allowed, key=allowed.__getitem__, default=None)
+
+
+def ceiling(constraints: str) -> tuple[float, ...]:
+    """Numbers that no allowed version's are above. They compare as tuples."""
+
+    def bound(rule: _Constraint) -> tuple[float, ...]:
+        major, minor, patch = numbers = rule.version.numbers
+        bounds: dict[str, tuple[float, ...]] = {
+            "=": numbers,
+            "<=": numbers,
+            "<": (major, minor, patch - 1),
+            "~>": (*numbers[: rule.fixed], math.inf),
+        }
+        return bounds.get(rule.operator, (math.inf,))
+
+    return min(map(bound, _constraints(constraints)), default=(math.inf,))
 
 
 def for_modules(constraints: str) -> str:

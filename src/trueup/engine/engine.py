@@ -87,7 +87,7 @@ class Engine:
         """Starts nothing new from now on. Safe from a signal handler."""
         self.context.scheduler.interrupted = True
         for provider in self._pool.opened:
-            provider.stop()
+            provider.interrupt()
 
     @property
     def interrupted(self) -> bool:
@@ -190,7 +190,8 @@ class Engine:
         options = Options("refresh-only", targets=targets)
         known = self.plan(state, options, set(graph.blocks)).prior if targets else state  # nothing moves
         result = state.copy()
-        result.objects[address] = self._state_walk(known).import_(block, address, id)
+        imported = self._state_walk(known).import_(block, address, id)
+        result.objects[address] = self._pool.shape(state)(address, imported)
         return result
 
     def scope(self, state: State) -> Scope:

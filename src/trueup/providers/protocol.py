@@ -20,11 +20,12 @@ from trueup.config.addresses import Address, Mode, ProviderSource
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.changes import Effect, Note, PlanView, Review
-from trueup.state.model import Stored
+from trueup.state.model import State, Stored
 from trueup.values.model import Object, Path, Value
 
 T = TypeVar("T")
 Replies: TypeAlias = Iterable[Mapping[int, T | Error]]
+Shape: TypeAlias = Callable[[Address, Stored], Stored]  # gives the object as it is to be stored
 Meta: TypeAlias = Callable[[Schema], Object] | None  # decodes the module's provider_meta block
 
 
@@ -213,7 +214,11 @@ class Provider(ABC):
         """Forgets what was read, before a new pass of a long-running command."""
 
     def stop(self) -> None:  # noqa: B027
-        """After an interrupt: start nothing new, and fail the requests not yet started."""
+        """Starts nothing new, and fails the requests not yet started."""
+
+    def interrupt(self) -> None:
+        """The user asks to stop. It may also cut its calls in flight short, if they report what they did."""
+        self.stop()
 
     def close(self) -> None:  # noqa: B027
         """Ends any process that it started."""
@@ -231,3 +236,6 @@ class Catalog(Protocol):
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         """The source with the registry host that new objects get in the state."""
+
+    def shape(self, state: State) -> Shape:
+        """For what is stored on top of this state. Others may read it with an older schema than ours."""

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Literal
 from trueup.concurrency import Pool
 from trueup.config.addresses import BUILT_IN, PUBLIC_REGISTRIES, Mode, ProviderSource
 from trueup.config.model import Config
+from trueup.config.versions import ceiling
 from trueup.diagnostics import Error
 from trueup.environment import Environment
-from trueup.providers.protocol import Provider
-from trueup.state.model import State
+from trueup.providers.protocol import Provider, Shape
+from trueup.state.model import State, Stored
 from trueup.values.model import Value
 
 if TYPE_CHECKING:
     from trueup.aws.route53.rules.settings import Settings
     from trueup.install.providers.installed import Installed
+    from trueup.install.providers.lockfile import LockedProvider
 
 AWS = ProviderSource(PUBLIC_REGISTRIES[0], "hashicorp", "aws")
 # These change nothing outside the state, or in the case of aws can be kept inside the sandbox.
@@ -70,8 +72,23 @@ class Providers:
         from trueup.aws.ec2.plugin import AwsPlugin
         from trueup.providers.plugin.provider import PluginProvider
 
-        arguments = source.name, self._find(source).binary, self.workers, self._environment
-        return AwsPlugin(*arguments, self._on_empty) if source.identity == AWS else PluginProvider(*arguments)
+        binary, version, _ = self._find(source)
+        if source.identity == AWS:
+            return AwsPlugin(source.name, binary, self.workers, self._environment, version, self._on_empty)
+        return PluginProvider(source.name, binary, self.workers, self._environment)
+
+    def shape(self, state: State) -> Shape:
+        from trueup.aws.route53.shapes import Shapes
+
+        def is_native(stored: Stored) -> bool:
+            return self._environment.native and stored.provider.source.identity == AWS
+
+        if versions := [locked.version for locked in self._locked(AWS).values()]:
+            shapes = Shapes.of(min(map(ceiling, versions)))
+        else:
+            objects = ((address, stored) for address, stored in state.objects.items() if is_native(stored))
+            shapes = Shapes.found_in(objects, ceiling(self._constraints(AWS)))
+        return lambda address, stored: shapes.fit(address, stored) if is_native(stored) else stored
 
     def installed_as(self, source: ProviderSource) -> ProviderSource:
         if source not in self._state_names:
@@ -80,28 +97,39 @@ class Providers:
 
     def _locked_as(self, source: ProviderSource) -> ProviderSource:
         """Native types need nothing installed, so the package is looked at only where the lock is unclear."""
-        from trueup.install.providers.lockfile import locked_names, read_lock
-
         with suppress(Error):  # where it matters, `open` reports it
-            if names := locked_names(read_lock(self._environment.directory), source):
+            if names := list(self._locked(source)):
                 return names[0] if len(names) == 1 else self._find(source).source
         return source.identity
+
+    def _locked(self, source: ProviderSource) -> dict[ProviderSource, LockedProvider]:
+        """Nothing if the lock file is damaged, which must not stop a run that needs no binary."""
+        from trueup.install.providers.lockfile import locked_names, read_lock
+
+        try:
+            locks = read_lock(self._environment.directory)
+        except Error:
+            return {}
+        return {name: locks[name] for name in locked_names(locks, source)}
+
+    def _constraints(self, source: ProviderSource) -> str:
+        constraints = (
+            constraint
+            for module in self._config.root.walk()
+            for requirement in module.requirements.values()
+            if requirement.source.identity == source.identity
+            for constraint in requirement.constraints
+        )
+        return ", ".join(dict.fromkeys(constraints))
 
     def _find(self, source: ProviderSource) -> Installed:
         from trueup.install.providers.installed import find_installed
 
         if source not in self._installed:
-            constraints = [
-                constraint
-                for module in self._config.root.walk()
-                for requirement in module.requirements.values()
-                if requirement.source.identity == source.identity
-                for constraint in requirement.constraints
-            ]
             type = self._first_types.get(source.identity)
             user = f'The type "{type}"' if type else "This configuration"
             self._installed[source] = find_installed(
-                source, ", ".join(dict.fromkeys(constraints)), self._environment, user
+                source, self._constraints(source), self._environment, user
             )
         return self._installed[source]
 

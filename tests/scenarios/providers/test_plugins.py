@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +25,9 @@ def things(project, tiny):
     return Things(project, tiny)
 
 
-def test_create_update_replace_and_delete_over_protocol_6(things, project):
+@pytest.mark.parametrize("env", [{}, {"TINY_NO_REFLECTION": "1"}], ids=["reflection", "none"])
+def test_create_update_replace_and_delete_over_protocol_6(things, project, env):
+    project.env |= env
     rest = """
     data "tiny_things" "all" {
       prefix     = ""
@@ -156,6 +160,16 @@ def test_ctrl_c_finishes_the_calls_in_flight_and_saves(things, tiny):
     assert len(tiny.writes) == 2
     assert things.stored == [(name, "current") for name in sorted(tiny.things)]
     assert len(things.stored) == running.output.count("Creating...") == 2
+
+
+def test_ctrl_c_asks_the_provider_to_stop_and_keeps_what_it_had_begun(things, tiny):
+    things.write(thing("a", 'fault = "stoppable"'))
+    running = things.start()
+    wait_until(lambda: tiny.writes)
+    running.send_signal(signal.SIGINT)
+    result = running.wait()
+    assert result.code == 1 and "Cancelled" in result.text
+    assert (tiny.calls("StopProvider"), things.stored) == (["StopProvider"], [("a", "tainted")])
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGKILL], [signal.SIGINT] * 2], ids=["kill", "twice"])
@@ -312,6 +326,61 @@ def test_terraform_data(project):
     assert (project.output("a")["id"], project.output("a")["output"]) == (first["id"], {"value": "y"})
     project.apply(input="y", trigger="2")
     assert project.output("a")["id"] != first["id"]
+
+
+@pytest.mark.real
+def test_a_provider_from_before_grpc_reflection(project):
+    project.env["TMPDIR"] = temporary = Path(tempfile.mkdtemp())  # short enough for a socket
+    project.write("in/greeting", "Hello, ${name}")
+    project.write(
+        "main.tf",
+        """
+        variable "name" {}
+        data "template_file" "a" {
+          template = file("in/greeting")
+          vars     = { name = var.name }
+        }
+        resource "template_dir" "b" {
+          source_dir      = "in"
+          destination_dir = "out"
+          vars            = { name = upper(var.name) }
+        }
+        output "a" { value = data.template_file.a.rendered }
+        """,
+    )
+    project.init(plugins=tools.oldest_plugins())
+    project.apply(name="one", check=False)
+    assert "forces replacement" in project.apply(name="two").text
+    assert (project.output("a"), (project.dir / "out/greeting").read_text()) == ("Hello, two", "Hello, TWO")
+    temporary.rmdir()  # it fails if the provider's socket is still there
+
+
+@pytest.mark.real
+def test_a_schema_that_depends_on_the_environment_is_not_remembered(project):
+    project.write("main.tf", 'provider "aws" { max_retries = 1 }\nresource "aws_eip" "a" {}')
+    project.init(plugins=tools.oldest_plugins())
+    project.env["XDG_CACHE_HOME"] = project.dir / "cache"
+    assert 'The argument "region" is required' in project.run("validate", env={"AWS_REGION": None}).text
+    assert project.run("validate").code == 0
+
+
+@pytest.mark.real
+def test_a_file_that_a_plan_leaves_in_tmpdir_is_there_for_the_apply(project, tmp_path):
+    project.env["TMPDIR"] = tmp_path
+    project.write("build.sh", """echo built > "$TMPDIR/build"; printf '{"path": "%s/build"}' "$TMPDIR" """)
+    project.write(
+        "main.tf",
+        """
+        data "external" "build" { program = ["sh", "build.sh"] }
+        resource "terraform_data" "copy" {
+          provisioner "local-exec" { command = "cp ${data.external.build.result.path} out" }
+        }
+        """,
+    )
+    project.init(plugins=tools.oldest_plugins())
+    project.plan("-out=saved")
+    project.apply("saved", check=False)
+    assert (project.dir / "out").read_text() == (tmp_path / "build").read_text() == "built\n"
 
 
 @pytest.mark.real

@@ -35,6 +35,37 @@ def test_each_configuration_uses_its_own_credentials(project, aws):
     assert signers(aws) == ["dns", "dns-web", "team", "testing", "typed"]
 
 
+def test_the_arguments_of_provider_3_keep_their_meaning(project, aws):
+    project.env = NO_KEYS
+    project.write("keys", "[default]\naws_access_key_id = team\naws_secret_access_key = s\n")
+    former = f"""
+    shared_credentials_file = "keys"
+    skip_get_ec2_platforms  = true
+    s3_force_path_style     = true
+    endpoints {{ macie = "{aws.url}" }}
+    assume_role {{
+      role_arn         = "{ROLE}"
+      duration_seconds = var.seconds
+    }}
+    """
+    project.write("main.tf", provider(former) + ZONE + 'variable "seconds" {}')
+    assert "must be from 15m to 12h" in project.run("plan", "-var=seconds=899").text
+    project.apply(seconds=900)
+    assert signers(aws) == ["dns"]
+    assert {r.access_key for r in aws.log.requests if r.operation == "AssumeRole"} == {"team"}
+
+
+def test_a_module_may_configure_an_alias_that_it_declares(project, aws):
+    declared = "terraform {\nrequired_providers {\naws = { configuration_aliases = [aws.west] }\n}\n}\n"
+    zone = 'resource "aws_route53_zone" "z" {\nprovider = aws.west\nname = "example.com"\n}\n'
+    project.write("main.tf", 'module "mail" { source = "./mail" }')
+    project.write("mail/main.tf", declared + zone)
+    assert "Missing required provider configuration" in project.run("plan").text
+    project.write("mail/provider.tf", provider('alias = "west"\naccess_key = "west"\nsecret_key = "s"'))
+    project.apply()
+    assert signers(aws) == ["west"]
+
+
 def test_the_endpoints_block_is_honoured(project, aws):
     project.env = {"AWS_ENDPOINT_URL": f"{aws.url}/wrong", "AWS_REGION": None}
     endpoints = f'endpoints {{\nroute53 = "{aws.url}"\nopsworks = "{aws.url}"\n}}'
@@ -51,7 +82,7 @@ def test_the_endpoints_block_is_honoured(project, aws):
         ('profile = "typo"', {}, "Unknown AWS profile"),
         ('allowed_account_ids = ["111111111111"]', {}, "main.tf line 2"),
         ('secret_key = "hunter2"', {}, "must be set together"),
-        ('shared_credentials_file = "keys"', {}, 'Did you mean "shared_credentials_files"?'),
+        ('shared_config_file = "keys"', {}, 'Did you mean "shared_config_files"?'),
         (f'assume_role {{\nrole_arn = "{ROLE}"\nmfa_serial = "x"\n}}', {}, "mfa_serial"),
         ("assume_role { role_arn = terraform_data.later.id }", {}, "known only after apply"),
     ],

@@ -72,6 +72,7 @@ CALLS = {
         "type_name:string config:Value provider_meta:Value",
         "state:Value diagnostics:*Diagnostic",
     ),
+    "StopProvider": ("", ""),
     "CallFunction": ("name:string arguments:*Value", "result:Value error:FunctionError"),
 }
 Field = descriptor_pb2.FieldDescriptorProto

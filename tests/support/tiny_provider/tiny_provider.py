@@ -7,6 +7,7 @@ what goes wrong.
 import json
 import os
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -59,6 +60,7 @@ def stored(name):
 
 class Tiny:
     token = None
+    stopped = threading.Event()
 
     def GetProviderSchema(self, request):
         rule = [attribute("port", NUMBER, "required"), attribute("label", STRING, "optional", "computed")]
@@ -169,6 +171,9 @@ class Tiny:
             return problem(f"Cannot take {thing['note']}") | {"new_state": pack(None)}
         while fault == "slow" and not (FOLDER / "go").exists():
             time.sleep(0.02)
+        if fault == "stoppable":
+            self.stopped.wait()
+            return problem("Cancelled") | {"new_state": pack(thing | {"id": "begun"})}
         if fault == "crash":
             print('{"@level":"debug","body":"logged-body"}', file=sys.stderr)
             print(f"panic: lost my mind over {self.token}", file=sys.stderr, flush=True)
@@ -198,6 +203,10 @@ class Tiny:
         names = sorted(path.stem for path in FOLDER.glob(f"{config['prefix']}*.json"))
         return {"state": pack(config | {"found": ",".join(names)})}
 
+    def StopProvider(self, request):
+        self.stopped.set()
+        return {}
+
     def CallFunction(self, request):
         separator, *parts = map(unpack, request.arguments)
         return {"result": pack(separator.join(parts))} if parts else {"error": {"text": "nothing to join"}}
@@ -223,7 +232,8 @@ def serve():
             grpc.method_handlers_generic_handler("plugin.GRPCController", shutdown),
         ],
     )
-    reflection.enable_server_reflection(["tfplugin6.Provider"], server, POOL)
+    if "TINY_NO_REFLECTION" not in os.environ:
+        reflection.enable_server_reflection(["tfplugin6.Provider"], server, POOL)
     socket = os.path.join(os.environ.get("PLUGIN_UNIX_SOCKET_DIR", FOLDER), f"tiny{os.getpid()}")
     server.add_insecure_port(f"unix:{socket}")
     server.start()

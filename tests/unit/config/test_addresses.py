@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from trueup.config.addresses import BUILT_IN, Address, ProviderAddress, ProviderSource, Target
 from trueup.config.module_source import parse_module_source
 from trueup.config.parse_address import parse_address, parse_provider_address, parse_target
-from trueup.config.versions import allows, for_modules, newest, normal_form
+from trueup.config.versions import allows, ceiling, for_modules, newest, normal_form
 from trueup.diagnostics import Error
 
 keys = st.none() | st.integers(0, 10**9) | st.text() | st.text('$%{}\\"U0.[]')
@@ -60,6 +60,20 @@ def test_provider_addresses(text, expected):
 def test_constraints(constraints, yes, no):
     assert allows(constraints, yes)
     assert not allows(constraints, no)
+
+
+@pytest.mark.parametrize(
+    ("constraints", "within", "beyond"),
+    [
+        ("5.58.0", (5, 58, 0), (5, 58, 1)),
+        ("~> 5.0", (5, 100, 0), (6, 0, 0)),
+        ("~> 5.58.0", (5, 58, 9), (5, 59, 0)),
+        (">= 4, < 5.91", (5, 90, 9), (5, 91, 0)),
+        ("< 7, <= 6.5, != 6.1", (6, 5, 0), (6, 5, 1)),
+    ],
+)
+def test_ceiling(constraints, within, beyond):
+    assert within <= ceiling(constraints) < beyond
 
 
 def test_a_lone_major_version_sets_no_upper_bound_for_modules():

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from trueup.aws.auth.errors import explain
-from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA, given_region, sandboxed
+from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA, given_region, in_present_terms, sandboxed
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 from trueup.values.marks import unmark
@@ -67,7 +67,7 @@ class Account:
                 "Set allowed_account_ids or forbidden_account_ids, not both.",
                 path=("forbidden_account_ids",),
             )
-        return cls(settings, environment)
+        return cls(in_present_terms(settings), environment)
 
     def forget(self) -> None:
         """Makes later clients look for credentials afresh, as after those in a file were renewed."""

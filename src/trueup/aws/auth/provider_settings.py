@@ -1,4 +1,4 @@
-"""The arguments of `provider "aws"`, as version 6.46 has them, and what the sandbox does to them."""
+"""The arguments of `provider "aws"`, as versions 3.0 to 6.46 have them, and what the sandbox does to them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from trueup.config.schema import Field, Nested, Schema
 from trueup.environment import Environment
 from trueup.values.model import List, Object, Set
-from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType, SetType, Type
+from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType, ObjectType, SetType, Type
 
 _SERVICES = """
 accessanalyzer account acm acmpca amg amp amplify apigateway apigatewayv2 appautoscaling appconfig appfabric
@@ -48,7 +48,27 @@ sts swf synthetics taxsettings timestreaminfluxdb timestreamquery timestreamwrit
 transcribeservice transfer uxc verifiedpermissions vpclattice waf wafregional wafv2 wellarchitected workmail
 workspaces workspacesweb xray
 """
-_SERVICES_UNTIL_5 = "iotanalytics iotevents lookoutmetrics opsworks sdb simpledb worklink"
+_FORMER_SERVICES = """
+alexaforbusiness amplifybackend amplifyuibuilder apigatewaymanagementapi appconfigdata applicationcostprofiler
+applicationdiscovery applicationdiscoveryservice augmentedairuntime backupgateway billingconductor braket
+chimesdkidentity chimesdkmeetings chimesdkmessaging clouddirectory cloudsearchdomain codestar cognitosync
+comprehendmedical connectcontactlens connectparticipant connectwisdomservice discovery dynamodbstreams ebs
+ec2instanceconnect elasticinference finspacedata forecast forecastquery forecastqueryservice forecastservice
+frauddetector greengrassv2 health honeycode iot1clickdevices iot1clickdevicesservice iot1clickprojects
+iotanalytics iotdata iotdataplane iotdeviceadvisor iotevents ioteventsdata iotfleethub iotjobsdata
+iotjobsdataplane iotsecuretunneling iotsitewise iotthingsgraph iottwinmaker iotwireless
+kinesisvideoarchivedmedia kinesisvideomedia kinesisvideosignaling kinesisvideosignalingchannels lexruntime
+lexruntimeservice lexruntimev2 lexv2runtime lookoutequipment lookoutforvision lookoutmetrics lookoutvision
+machinelearning macie managedblockchain marketplacecatalog marketplacecommerceanalytics marketplaceentitlement
+marketplaceentitlementservice marketplacemetering mediastoredata mediatailor meteringmarketplace mgh
+migrationhub migrationhubconfig migrationhubrefactorspaces migrationhubstrategy
+migrationhubstrategyrecommendations mobile mobileanalytics mturk nimble nimblestudio opsworks opsworkscm
+panorama personalize personalizeevents personalizeruntime pi pinpointemail pinpointsmsvoice proton qldbsession
+robomaker route53recoverycluster sagemakera2iruntime sagemakeredge sagemakeredgemanager
+sagemakerfeaturestoreruntime sagemakerruntime sdb set simpledb sms snowball snowdevicemanagement ssooidc
+support textract transcribestreaming transcribestreamingservice translate voiceid wisdom workdocs worklink
+workmailmessageflow
+"""
 
 
 def optional(type: Type, names: str) -> dict[str, Field]:
@@ -64,8 +84,15 @@ ASSUME_ROLE = Schema(
 )
 WEB_IDENTITY = Schema(_ROLE | optional(STRING, "web_identity_token web_identity_token_file"))
 
+# Version 5 dropped these.
+_FORMER_ROLE = optional(NUMBER, "duration_seconds")
+_FORMER = optional(STRING, "shared_credentials_file") | optional(
+    BOOL, "s3_force_path_style skip_get_ec2_platforms"
+)
+
 PROVIDER_SCHEMA = Schema(
-    optional(
+    _FORMER
+    | optional(
         STRING,
         """access_key custom_ca_bundle ec2_metadata_service_endpoint ec2_metadata_service_endpoint_mode
         http_proxy https_proxy no_proxy profile region retry_mode s3_us_east_1_regional_endpoint secret_key
@@ -80,10 +107,10 @@ PROVIDER_SCHEMA = Schema(
     | optional(SetType(STRING), "allowed_account_ids forbidden_account_ids")
     | optional(ListType(STRING), "shared_config_files shared_credentials_files user_agent"),
     {
-        "assume_role": Nested(ASSUME_ROLE, "list"),
+        "assume_role": Nested(Schema(_FORMER_ROLE | dict(ASSUME_ROLE.fields)), "list"),
         "assume_role_with_web_identity": Nested(WEB_IDENTITY, "list", max_items=1),
         "default_tags": Nested(Schema(optional(MapType(STRING), "tags")), "list", max_items=1),
-        "endpoints": Nested(Schema(optional(STRING, _SERVICES + _SERVICES_UNTIL_5)), "set"),
+        "endpoints": Nested(Schema(optional(STRING, _SERVICES + _FORMER_SERVICES)), "set"),
         "ignore_tags": Nested(Schema(optional(SetType(STRING), "key_prefixes keys")), "list", max_items=1),
     },
 )
@@ -95,6 +122,20 @@ _HARMLESS = frozenset({"default_tags", "ignore_tags", "max_retries", "region", "
 def given_region(settings: Mapping[str, Any], environment: Environment) -> str:
     """botocore ignores AWS_REGION, which the provider reads."""
     return settings.get("region") or environment.first("AWS_REGION", "AWS_DEFAULT_REGION")
+
+
+def in_present_terms(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With each former argument's value under the name that took its place."""
+    present = dict(settings)
+    if file := settings.get("shared_credentials_file"):
+        present["shared_credentials_files"] = settings.get("shared_credentials_files") or [file]
+    present["assume_role"] = [
+        {**role, "duration": role.get("duration") or f"{seconds}s"}
+        if (seconds := role.get("duration_seconds"))
+        else role
+        for role in settings.get("assume_role") or ()
+    ]
+    return present
 
 
 def sandboxed(config: Object, environment: Environment) -> Object:
@@ -110,6 +151,14 @@ def sandboxed(config: Object, environment: Environment) -> Object:
         "access_key": "sandbox",
         "secret_key": "sandbox",
         "region": config.get("region") or environment.first("AWS_REGION") or "us-east-1",
-        "s3_use_path_style": True,
+        "s3_use_path_style" if "s3_use_path_style" in config else "s3_force_path_style": True,
     }
     return config.replace(changes | {name: value for name, value in inside.items() if name in config})
+
+
+def with_endpoints(config: Object, url: str) -> Object:
+    """The configuration with this endpoint for every service that its schema names."""
+    type = config.type.attributes["endpoints"]
+    assert isinstance(type, SetType) and isinstance(type.element, ObjectType)
+    block = Object(dict.fromkeys(type.element.attributes, url), type.element)
+    return config.replace({"endpoints": Set([block], type.element)})

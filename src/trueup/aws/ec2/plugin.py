@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-from trueup.aws.auth.provider_settings import sandboxed
+from trueup.aws.auth.provider_settings import sandboxed, with_endpoints
 from trueup.aws.ec2 import health_checks
 from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.types import DELEGATION_SET, ZONE
 from trueup.concurrency import Pool
 from trueup.config.addresses import Address
+from trueup.config.versions import allows
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.environment import Environment
 from trueup.providers.changes import Effect, PlanView, Review
@@ -27,6 +28,7 @@ RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
 HEALTH_CHECK = "aws_route53_health_check"
 POWER = "aws_ec2_instance_state"
 WANTS_ADDRESS = "associate_public_ip_address"
+READS_ENDPOINT_URL = ">= 5.58.0"  # the oldest version that was seen to obey AWS_ENDPOINT_URL
 
 
 class AwsPlugin(PluginProvider):
@@ -34,15 +36,21 @@ class AwsPlugin(PluginProvider):
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 
     def __init__(
-        self, name: str, binary: str, workers: Pool, environment: Environment, on_empty: OnEmpty
+        self, name: str, binary: str, workers: Pool, environment: Environment, version: str, on_empty: OnEmpty
     ) -> None:
         super().__init__(name, binary, workers, _confined(environment))
         self._environment = environment
         self._on_empty = on_empty
+        self._version = version
         self._started: set[Value] = set()  # the ids of the instances that a planned update will start
 
     def configure(self, config: Object) -> Sequence[Diagnostic]:
-        return super().configure(sandboxed(config, self._environment))
+        config, sandbox = sandboxed(config, self._environment), self._environment.sandbox
+        if not sandbox or allows(READS_ENDPOINT_URL, self._version):
+            return super().configure(config)
+        found = super().configure(with_endpoints(config, sandbox))
+        # Some services have two names, and the provider warns that both are set.
+        return [each for each in found if each.is_error or each.path[:1] != ("endpoints",)]
 
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         return self._fan_out(self._plan, requests)
@@ -144,6 +152,9 @@ def _confined(environment: Environment) -> Environment:
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_ENDPOINT_URL": environment.sandbox,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        # For a service whose endpoint cannot be set. Go uses no proxy for the sandbox's own address.
+        "HTTP_PROXY": environment.sandbox,
+        "HTTPS_PROXY": environment.sandbox,
     }
     return environment._replace(variables=kept | inside)
 

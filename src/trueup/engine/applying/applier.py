@@ -18,6 +18,7 @@ from trueup.engine.applying.targeted import leaves_records, skip_untargeted_dele
 from trueup.engine.applying.writes import WriteWalk
 from trueup.engine.evaluation.check_results import record_checks
 from trueup.engine.evaluation.named_values import evaluate_named
+from trueup.engine.evaluation.stored_objects import reshape
 from trueup.engine.graph.nodes import Node
 from trueup.engine.graph.targeting import Targeting
 from trueup.engine.planning.holders import still_held
@@ -105,6 +106,7 @@ def _renew_promises(walk: WriteWalk, *, failed: bool) -> None:
         settled = None  # everything
     else:
         settled = walk.plan.changes
+    reshape(walk.state, walk.shape)  # a promise is about the object as it will be stored
     renew_promises(walk.context, walk.state, settled, walk.held)
 
 

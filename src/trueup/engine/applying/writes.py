@@ -17,7 +17,7 @@ from trueup.engine.evaluation.effect_links import Views, provider_instance_of
 from trueup.engine.evaluation.ignore_changes import ignored_marks
 from trueup.engine.evaluation.provisioners import provision
 from trueup.engine.evaluation.repetition import symbols
-from trueup.engine.evaluation.stored_objects import hidden_paths, provider_object, with_marks
+from trueup.engine.evaluation.stored_objects import hidden_paths, provider_object, reshape, with_marks
 from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.planning.data import read_data
 from trueup.engine.planning.managed import differing
@@ -68,6 +68,7 @@ class WriteWalk(Walk):
         super().__init__(context, plan.prior, Host(applying=True, plan_time=plan.time))
         self.plan, self.backend = plan, backend
         self.state = plan.prior.copy()
+        self.shape = self.pool.shape(plan.stored)
         self.views = Views(self.graph, plan.links)
         self.counts: Counter[str] = Counter()
         self.written: list[Change] = []  # those that reached their provider
@@ -79,6 +80,7 @@ class WriteWalk(Walk):
 
     def save(self) -> None:
         self.is_unsaved, began = False, time.monotonic()
+        reshape(self.state, self.shape)
         self.backend.write(self.state)
         # A large state must not spend the run being saved.
         self._next_save = began + 5 * (time.monotonic() - began)
@@ -166,6 +168,7 @@ class WriteWalk(Walk):
         address, block = change.address, instance.block
         # The stored state may still hold an object that this run has deleted.
         old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
+        old = old and self.shape(address, old)
         update = StateUpdate(address, old, self._to_store(change, instance, value, paths))
         # In a group it is sent even so: another member may be about to delete what the two share.
         if prior and alone and (planned.equivalent or equal(prior.value, value)):
@@ -203,7 +206,9 @@ class WriteWalk(Walk):
             await provision(
                 self.context, address, provisioners, self.value_store.scope(module, address.module), names
             )
-        update = StateUpdate(address, stored, None, self._aside if change.action is Action.REPLACE else "")
+        update = StateUpdate(
+            address, self.shape(address, stored), None, self._aside if change.action is Action.REPLACE else ""
+        )
         meta = self.meta(self.graph.blocks.get(address.resource))
         request = Apply(
             address, self._prior(change), Planned(None), None, change.note, update.journal_key, meta

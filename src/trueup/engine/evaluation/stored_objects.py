@@ -8,9 +8,9 @@ from trueup.config.addresses import Address
 from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
-from trueup.providers.protocol import ProviderObject
+from trueup.providers.protocol import ProviderObject, Shape
 from trueup.state.instances import encode_paths
-from trueup.state.model import Stored
+from trueup.state.model import State, Stored
 from trueup.values.convert import ConversionError
 from trueup.values.json import from_json, to_json
 from trueup.values.model import Object, Path, Value
@@ -46,6 +46,11 @@ def with_provider_object(stored: Stored, live: ProviderObject, schema: Schema) -
         identity=live.identity,
         identity_schema_version=live.identity_schema_version,
     )
+
+
+def reshape(state: State, shape: Shape) -> None:
+    for address, stored in state.objects.items():
+        state.objects[address] = shape(address, stored)
 
 
 def with_marks(stored: Stored, value: Object, paths: tuple[Path, ...]) -> Stored:

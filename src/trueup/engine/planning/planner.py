@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, has_errors, warning
 from trueup.engine.evaluation.named_values import evaluate_named
+from trueup.engine.evaluation.stored_objects import reshape
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.nodes import Node
 from trueup.engine.planning.blocks import BlockWalk
@@ -69,6 +70,7 @@ def make_plan(
     )
     plan.diagnostics += refusals(walk, plan, moves)
     _drop_data(walk, plan)
+    reshape(plan.prior, context.pool.shape(stored))
     if walk.scheduler.interrupted:
         detail = "The plan was not finished, and nothing was changed."
         plan.diagnostics.append(Diagnostic("Interrupted", detail))

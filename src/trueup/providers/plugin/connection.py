@@ -1,4 +1,4 @@
-"""gRPC calls to a running provider. Message classes come from the provider itself, by reflection."""
+"""gRPC calls to a running provider. Message classes come from the provider, if it offers reflection."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from trueup.concurrency import start_thread
 from trueup.diagnostics import Error
 from trueup.logs import Log
+from trueup.providers.plugin.messages import call_name, known_service
 from trueup.providers.plugin.process import Process
 
 # gRPC's C core takes these from the C environment alone, when the first channel opens. `putenv` leaves
@@ -25,14 +26,6 @@ for _name, _default in (
 ):
     os.putenv(_name, os.getenv(_name, _default))  # noqa: TID251
 
-# Calls go by their names in protocol 6.
-PROTOCOL_5_NAMES = {
-    "GetProviderSchema": "GetSchema",
-    "ValidateProviderConfig": "PrepareProviderConfig",
-    "ValidateResourceConfig": "ValidateResourceTypeConfig",
-    "ValidateDataResourceConfig": "ValidateDataSourceConfig",
-    "ConfigureProvider": "Configure",
-}
 OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.max_send_message_length", -1),
@@ -60,7 +53,7 @@ class Connection:
 
     def call(self, name: str, /, **fields: Any) -> Any:
         """Leaves out the fields that are None, or that this provider is too old to know."""
-        name = PROTOCOL_5_NAMES.get(name, name) if self._protocol == 5 else name
+        name = call_name(name, self._protocol)
         method = self._service.methods_by_name.get(name)
         if method is None:
             raise self._unimplemented(name)
@@ -81,6 +74,13 @@ class Connection:
         _log.debug("Plugin reply", **about, seconds=time.monotonic() - started)
         return message_factory.GetMessageClass(method.output_type).FromString(reply)
 
+    def stop(self) -> None:
+        """Asks the provider to end its calls in flight. They still answer, with what they have done."""
+        _log.debug("Plugin call", provider=self._process.name, method="Stop")
+        method = f"/{self._service.full_name}/{call_name('StopProvider', self._protocol)}"
+        with suppress(grpc.RpcError):  # then those calls run to their end
+            self._channel.unary_unary(method)(b"", timeout=10)
+
     def close(self) -> None:
         # The provider exits without answering. Asking lets it clean up after itself.
         with suppress(grpc.RpcError):
@@ -100,9 +100,7 @@ class Connection:
             reply = reflection_pb2.ServerReflectionResponse()
         files = reply.file_descriptor_response.file_descriptor_proto
         if not files:
-            raise self._process.failure(
-                "Incompatible provider", "it offers no gRPC reflection, by which trueup learns its calls"
-            )
+            return known_service(self._protocol)
         pool = descriptor_pool.DescriptorPool()
         # The file that was asked for comes first, and what it imports after it.
         for data in reversed(files):

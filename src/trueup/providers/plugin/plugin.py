@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from trueup.concurrency import start_thread
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 from trueup.providers.plugin.cache import Cache
@@ -31,7 +32,10 @@ class Plugin:
         self._failure: Error | None = None
         self._schema_index: SchemaIndex | None = None
         with suppress(ValueError):
-            self._schema_index = SchemaIndex(self.cache.read("manual") or b"")
+            kept = SchemaIndex(self.cache.read("manual") or b"")
+            # Many providers call an argument required only while the variable for its default is unset.
+            if not any(field.required for field in kept.config.fields.values()):
+                self._schema_index = kept
 
     @property
     def schema_index(self) -> SchemaIndex:
@@ -48,6 +52,12 @@ class Plugin:
         self._connect()
         assert self._process
         self._process.hide(secrets)
+
+    def interrupt(self) -> None:
+        """It does not wait, as it may be called from a signal handler."""
+        self.stopped.set()
+        if self._connection:
+            start_thread(self._connection.stop)
 
     def close(self) -> None:
         self.stopped.set()

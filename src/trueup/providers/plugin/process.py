@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from trueup.concurrency import start_thread
@@ -59,6 +60,7 @@ class Process:
         # There is no TLS, so the folder's mode guards the socket. A socket's path holds about 100 bytes.
         parent = tempfile.gettempdir()
         self._folder = tempfile.mkdtemp(prefix="trueup-", dir=parent if len(parent) < 60 else "/tmp")
+        self._directory, self._socket = environment.directory, ""
         self._child = subprocess.Popen(
             ["/bin/sh", "-c", GUARD, environment.path(binary), self._folder],
             cwd=environment.directory,
@@ -84,6 +86,10 @@ class Process:
             )
         if network != "unix":
             raise self.failure("Incompatible provider", f"it listens on {network}, not on a Unix socket")
+        # Older providers put their socket in TMPDIR. That stays the user's, as programs leave files there.
+        self._socket = os.path.join(self._directory, address)
+        with suppress(OSError):
+            os.chmod(self._socket, 0o600)
         assert self._child.stdout
         start_thread(partial(_discard, self._child.stdout))
         return Handshake(int(version), f"unix:{address}")
@@ -121,6 +127,8 @@ class Process:
             os.killpg(self._child.pid, signal.SIGKILL)
         self._child.stdin.close()
         self._child.wait()
+        if self._socket and Path(self._socket).is_socket():
+            Path(self._socket).unlink(missing_ok=True)
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _hidden(self, text: str) -> str:
@@ -184,7 +192,6 @@ def _environment(environ: Mapping[str, str], name: str, folder: str) -> dict[str
         "TF_PLUGIN_MAGIC_COOKIE": MAGIC_COOKIE,
         "PLUGIN_PROTOCOL_VERSIONS": "5,6",
         "PLUGIN_UNIX_SOCKET_DIR": folder,
-        "TMPDIR": folder,  # where older providers put their socket
         "TF_LOG_SDK": level_name(_provider_log.level),
         f"TF_LOG_PROVIDER_{name.upper().replace('-', '_')}": level_name(_provider_log.level),
     }

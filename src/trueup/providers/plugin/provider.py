@@ -121,6 +121,9 @@ class PluginProvider(Provider):
     def stop(self) -> None:
         self._plugin.stopped.set()
 
+    def interrupt(self) -> None:
+        self._plugin.interrupt()
+
     def close(self) -> None:
         self._plugin.close()
 

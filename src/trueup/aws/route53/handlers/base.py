@@ -141,6 +141,9 @@ class UnbatchedHandler(ResourceHandler):
             value = self.refresh(context, stored.value) if request.refresh else stored.value
             if value is None:
                 return Refreshed(stored, None)
+            # What an older provider's shape leaves out has not drifted.
+            if unstored := value.keys() - (request.stored.attributes or {}).keys():
+                stored = stored._replace(value=stored.value.replace({name: value[name] for name in unstored}))
             return Refreshed(stored, stored if value == stored.value else stored._replace(value=value))
 
         return dict(zip(requests, map_or_errors(refresh_one, requests.values()), strict=True))

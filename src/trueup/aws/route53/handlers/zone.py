@@ -26,6 +26,7 @@ from trueup.providers.protocol import (
     Propose,
     ProviderObject,
     Recovered,
+    Refresh,
 )
 from trueup.values.model import Object, Path, Set, Unknown, Value
 from trueup.values.ops import equal, make_set
@@ -46,6 +47,13 @@ class ZoneHandler(UnbatchedHandler):
 
     def validate(self, config: Object) -> Iterable[Diagnostic]:
         return _faults(config)
+
+    def upgrade(self, request: Refresh) -> ProviderObject:
+        stored = super().upgrade(request)
+        if "tags_all" in (request.stored.attributes or {}):
+            return stored
+        # A provider from before default_tags has only the zone's own.
+        return stored._replace(value=stored.value.replace({"tags_all": stored.value["tags"]}))
 
     def refresh(self, context: HandlerContext, stored: Object) -> Object | None:
         zone = context.live.find(stored["id"])
