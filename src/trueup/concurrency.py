@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from trueup.diagnostics import Error
@@ -38,6 +38,36 @@ def start_thread(work: Callable[[], object]) -> threading.Thread:
             "The operating system refused. Raise its limit on processes (ulimit -u) or memory (ulimit -v).",
         ) from None
     return thread
+
+
+class Overdue(TimeoutError):
+    pass
+
+
+def within(seconds: float, work: Callable[[], R]) -> R:
+    """Raises `Overdue` when the time is up, and leaves the work to end by itself.
+
+    A socket's own timeout starts anew with each byte, and does not cover looking up the host.
+    """
+    ended: SimpleQueue[tuple[R] | BaseException] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            ended.put((work(),))
+        except BaseException as failure:
+            ended.put(failure)
+
+    try:
+        start_thread(run)
+    except Error:  # a state must be saved even then
+        return work()
+    try:
+        result = ended.get(timeout=max(seconds, 0))
+    except Empty:
+        raise Overdue from None
+    if isinstance(result, BaseException):
+        raise result
+    return result[0]
 
 
 class Pool:

@@ -21,6 +21,7 @@ class Environment(NamedTuple):
     cli_args: Mapping[str, str]  # by the variable's whole name
     cli_config_file: str
     data_dir: str
+    force_local_backend: bool
     input: bool
     log: str
     log_path: str
@@ -30,6 +31,7 @@ class Environment(NamedTuple):
     values: Mapping[str, str]  # of input variables, by name
     workspace: str
 
+    backend_timeout: str
     cache_dir: str  # trueup's own
     color: bool
     debug: bool
@@ -63,6 +65,7 @@ class Environment(NamedTuple):
             cli_args=MappingProxyType({n: given[n] for n in given if n.startswith("TF_CLI_ARGS")}),
             cli_config_file=text("TF_CLI_CONFIG_FILE") or text("TERRAFORM_CONFIG"),
             data_dir=text("TF_DATA_DIR") or ".terraform",
+            force_local_backend=bool(text("TF_FORCE_LOCAL_BACKEND")),
             input=text("TF_INPUT").lower() not in ("0", "f", "false"),
             log=text("TF_LOG"),
             log_path=text("TF_LOG_PATH"),
@@ -71,6 +74,7 @@ class Environment(NamedTuple):
             tokens=MappingProxyType({_host(name): token for name, token in family("TF_TOKEN_").items()}),
             values=MappingProxyType(family("TF_VAR_")),
             workspace=text("TF_WORKSPACE"),
+            backend_timeout=text("TRUEUP_BACKEND_TIMEOUT"),
             cache_dir=os.path.join(text("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "trueup"),
             color=not text("NO_COLOR") and text("TERM") != "dumb",
             debug=text("TRUEUP_DEBUG") == "1",

@@ -25,9 +25,8 @@ from trueup.values.types import BOOL, STRING, Type
 class Problems:
     """Gathers diagnostics, so that one run names every fault."""
 
-    def __init__(self, is_saved: bool = False, in_sandbox: bool = False) -> None:
+    def __init__(self, is_saved: bool = False) -> None:
         self.diagnostics: list[Diagnostic] = []
-        self.in_sandbox = in_sandbox
         self._is_saved = is_saved
 
     def error(self, title: str, detail: str, range: Range | None) -> None:

@@ -68,7 +68,7 @@ def load_with(
     *,
     environment: Environment,
 ) -> Config:
-    report = Problems(is_saved=files is not None, in_sandbox=bool(environment.sandbox))
+    report = Problems(is_saved=files is not None)
     reader = Files(report, environment.directory, files)
     outline = read_outline(report, reader, directory, path, locate)
     if not reader.is_whole:  # whatever else seems to be missing may be in the broken file

@@ -1,4 +1,4 @@
-"""One GET on urllib3: proxies, certificates, retries, redirects and a deadline.
+"""One request on urllib3: proxies, certificates, retries, redirects and a deadline.
 
 It is imported on first use, so that commands with nothing to download start fast.
 """
@@ -7,10 +7,8 @@ from __future__ import annotations
 
 import base64
 import ssl
-import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple, TypeVar
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
@@ -20,6 +18,7 @@ import urllib3
 from urllib3.exceptions import HTTPError, MaxRetryError, ProtocolError, ProxyError
 
 from trueup import __version__
+from trueup.concurrency import Overdue, within
 
 T = TypeVar("T")
 
@@ -36,6 +35,17 @@ _RETRIES = urllib3.Retry(
 )
 
 
+class Options(NamedTuple):
+    method: str = "GET"
+    headers: Mapping[str, str] = {}
+    body: bytes | None = None
+    tls: ssl.SSLContext | None = None
+    is_single: bool = False  # the caller does the retrying, and a silent server gets the whole time
+
+
+_PLAIN_GET = Options()
+
+
 class Response(NamedTuple):
     url: str  # after any redirects, and without a login
     status: int
@@ -45,33 +55,24 @@ class Response(NamedTuple):
 
 
 @contextmanager
-def request(url: str, token: str, seconds: float) -> Iterator[Response]:
+def request(url: str, token: str, seconds: float, options: Options = _PLAIN_GET) -> Iterator[Response]:
     """Any failure, also while the pieces are read, is an OSError."""
     deadline = time.monotonic() + seconds
 
     def in_time(step: Callable[[], T]) -> T:
-        # A socket's timeout starts anew with each byte, and does not cover looking up the host.
-        future: Future[T] = Future()
-        threading.Thread(target=_run, args=(step, future), daemon=True).start()
-        if not wait([future], deadline - time.monotonic()).done:
-            raise OSError(f"it did not finish within {seconds / 60:g} minutes")
-        return future.result()
+        try:
+            return within(deadline - time.monotonic(), step)
+        except Overdue:
+            raise OSError(f"it did not finish within {seconds / 60:g} minutes") from None
 
     try:
         with ExitStack() as stack:
-            url, response = in_time(lambda: _follow(url, token))
+            url, response = in_time(lambda: _follow(url, token, options, seconds))
             stack.callback(_close, response)
             pieces = iter(lambda: in_time(lambda: response.read(1 << 18)), b"")
             yield Response(url, response.status, response.headers, response.length_remaining, pieces)
     except (HTTPError, ValueError) as error:
         raise OSError(_cause(error)) from None
-
-
-def _run(step: Callable[[], T], future: Future[T]) -> None:
-    try:
-        future.set_result(step())
-    except Exception as error:
-        future.set_exception(error)
 
 
 def _close(response: urllib3.BaseHTTPResponse) -> None:
@@ -80,23 +81,36 @@ def _close(response: urllib3.BaseHTTPResponse) -> None:
     response.close()
 
 
-def _follow(url: str, token: str) -> tuple[str, urllib3.BaseHTTPResponse]:
+def _follow(url: str, token: str, options: Options, seconds: float) -> tuple[str, urllib3.BaseHTTPResponse]:
     """Redirects are followed here, since each address may need another proxy."""
     parts = urlsplit(url)
     if parts.scheme not in _DEFAULT_PORTS:
         raise OSError("only http and https addresses are followed")
     if not token.isprintable():  # the library's own complaint would quote it
         raise OSError("the token holds a line break or another control character")
-    authorization = f"Bearer {token}" if token else _basic(parts)
+    authorization = f"Bearer {token}" if token else options.headers.get("Authorization") or _basic(parts)
     for _ in range(_MAX_REDIRECTS + 1):
         url = _without_login(parts)
-        headers = {"User-Agent": f"trueup/{__version__}"}
+        headers = {"User-Agent": f"trueup/{__version__}", **options.headers}
+        headers.pop("Authorization", None)
         if authorization:
             headers["Authorization"] = authorization
-        response = _manager(urlsplit(url)).request(
-            "GET", url, headers=headers, redirect=False, preload_content=False, decode_content=False
+        response = _manager(urlsplit(url), options.tls or tls_context()).request(
+            options.method,
+            url,
+            body=options.body,
+            headers=headers,
+            retries=False if options.is_single else _RETRIES,
+            timeout=urllib3.Timeout(
+                connect=_SILENCE_SECONDS, read=seconds + 1 if options.is_single else _SILENCE_SECONDS
+            ),
+            redirect=False,
+            preload_content=False,
+            decode_content=False,
         )
-        if not (location := response.get_redirect_location()):
+        location = response.get_redirect_location()
+        # The other redirects turn a write into a GET, which would pass for success.
+        if not location or (options.method != "GET" and response.status not in (307, 308)):
             return url, response
         response.close()
         target = urlsplit(urljoin(url, location))
@@ -108,21 +122,24 @@ def _follow(url: str, token: str) -> tuple[str, urllib3.BaseHTTPResponse]:
     raise OSError("it redirects too many times")
 
 
-def _manager(parts: SplitResult) -> urllib3.PoolManager:
-    context = ssl.create_default_context()
+def tls_context(authorities: str | None = None) -> ssl.SSLContext:
+    """It trusts the certificates in this PEM text, or else the system's."""
+    context = ssl.create_default_context(cadata=authorities)
     # Python 3.13 began to refuse private CAs that lack keyUsage. Terraform accepts them.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
+
+
+def _manager(parts: SplitResult, context: ssl.SSLContext) -> urllib3.PoolManager:
     proxy = getproxies().get(parts.scheme)
     if not proxy or proxy_bypass(parts.netloc):
-        return urllib3.PoolManager(ssl_context=context, retries=_RETRIES, timeout=_SILENCE_SECONDS)
+        return urllib3.PoolManager(ssl_context=context)
     address = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
     return urllib3.ProxyManager(
         _without_login(address),
         proxy_headers={"Proxy-Authorization": login} if (login := _basic(address)) else None,
-        proxy_ssl_context=context,
+        proxy_ssl_context=tls_context(),
         ssl_context=context if parts.scheme == "https" else None,
-        retries=_RETRIES,
-        timeout=_SILENCE_SECONDS,
     )
 
 

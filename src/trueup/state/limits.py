@@ -1,10 +1,11 @@
-"""How large and how deeply nested a state may be."""
+"""How large and how deeply nested a state may be, and how long a backend may take."""
 
 from __future__ import annotations
 
 import re
 
 from trueup.diagnostics import Error
+from trueup.environment import Environment
 
 MAX_BYTES = 1 << 30
 MAX_DEPTH = 500
@@ -18,6 +19,15 @@ def check_size(size: int, name: str) -> None:
         raise Error(
             "The state is too large", f"{name} is over the limit of 1 GiB. Split it into several states."
         )
+
+
+def call_seconds(environment: Environment) -> int:
+    """For one whole call to a backend, with its retries."""
+    if not re.fullmatch(r"([1-9][0-9]{0,5})?", environment.backend_timeout):
+        raise Error(
+            "Invalid environment variable", "TRUEUP_BACKEND_TIMEOUT must be a whole number of seconds."
+        )
+    return int(environment.backend_timeout or 300)
 
 
 def too_deep(json: bytes) -> bool:

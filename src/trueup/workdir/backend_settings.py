@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,11 +19,11 @@ from trueup.hcl.syntax import Body
 from trueup.lang.evaluate import literal_value
 from trueup.state.files import write_private
 from trueup.values.convert import ConversionError, convert
-from trueup.values.json import dumps, implied, loads, plain_json
+from trueup.values.json import dumps, implied, loads, plain_json, to_json
 from trueup.values.model import Value
 from trueup.values.ops import is_null, type_text
 from trueup.values.text import go_quote
-from trueup.values.types import STRING, ObjectType, Primitive, Type
+from trueup.values.types import DYNAMIC, STRING, ObjectType, Primitive, Type
 from trueup.workdir.backend_types import BackendType, backend_type
 
 
@@ -67,7 +67,7 @@ def from_value(name: str, arguments: Mapping[str, Value]) -> BackendSettings:
 
 
 def from_block(block: BackendBlock, overrides: Iterable[str] = ()) -> BackendSettings:
-    backend = backend_type(block.type)
+    backend = backend_type(block.type, block.range)
     arguments = _body(block.body, backend)
     for text in overrides:
         arguments |= _override(text, backend)
@@ -75,13 +75,19 @@ def from_block(block: BackendBlock, overrides: Iterable[str] = ()) -> BackendSet
 
 
 def _body(body: Body, backend: BackendType) -> dict[str, Any]:
-    attributes, blocks = content(body, {})
+    attributes, blocks = content(body, dict.fromkeys(backend.blocks, 0))
+    nested: dict[str, Any] = {}
     for block in blocks:
-        hint = " Assign it with an equals sign." if block.type in backend.arguments.attributes else ""
-        raise Error(
-            "Unsupported block type", f'The backend takes no "{block.type}" block.{hint}', block.range
-        )
-    return {
+        type = backend.arguments.attributes.get(block.type)
+        if block.type not in backend.blocks or not isinstance(type, ObjectType):
+            hint = " Assign it with an equals sign." if type else ""
+            raise Error(
+                "Unsupported block type", f'The backend takes no "{block.type}" block.{hint}', block.range
+            )
+        if block.type in nested:
+            raise Error("Duplicate block", f'The backend takes one "{block.type}" block.', block.range)
+        nested[block.type] = _without_nulls(_body(block.body, backend._replace(arguments=type, blocks=())))
+    return nested | {
         name: _argument(name, literal_value(a.expression), backend, a.range) for name, a in attributes.items()
     }
 
@@ -116,7 +122,9 @@ class Remembered(NamedTuple):
 
     @property
     def settings(self) -> BackendSettings:
-        return from_value(self.type, implied(self.config))
+        return from_value(
+            self.type, implied(_dynamics(self.config, backend_type(self.type).arguments, _bare))
+        )
 
     def describes(self, block: BackendSettings) -> bool:
         """Whether the block is as it was then."""
@@ -156,12 +164,28 @@ def remember(environment: Environment, block: BackendSettings | None, settings: 
         _path(environment).unlink(missing_ok=True)
         return
     hash = _hash(block, _layout(backend_type(block.type).arguments))
-    backend = {"type": settings.type, "config": settings.arguments, "hash": hash}
+    config = _dynamics(settings.arguments, backend_type(settings.type).arguments, _typed)
+    backend = {"type": settings.type, "config": config, "hash": hash}
     _path(environment).parent.mkdir(parents=True, exist_ok=True)
     write_private(
         _path(environment),
         dumps({"version": 3, "terraform_version": TERRAFORM_LEVEL, "backend": backend}, 2).encode(),
     )
+
+
+def _dynamics(data: Any, type: Type | None, change: Callable[[Any], Any]) -> Any:
+    """Changes each argument that may have any type. The record holds those together with their types."""
+    if isinstance(type, ObjectType) and isinstance(data, dict):
+        return {name: _dynamics(item, type.attributes.get(name), change) for name, item in data.items()}
+    return change(data) if type is DYNAMIC else data
+
+
+def _typed(data: Any) -> Any:
+    return to_json(implied(data), DYNAMIC)
+
+
+def _bare(data: Any) -> Any:
+    return data.get("value") if isinstance(data, dict) else data
 
 
 def _layout(type: Type) -> Any:
@@ -189,6 +213,9 @@ def _hashed(value: Any, type: Type | None, layout: Any) -> str:
         return "T" if value else "F"
     if isinstance(value, str):
         return go_quote(value)
+    if type is DYNAMIC and isinstance(value, list | dict):  # a tuple or an object, as it was written
+        parts = value if isinstance(value, list) else [value[key] for key in sorted(value)]
+        return "<" + "".join(f"{_hashed(part, DYNAMIC, None)};" for part in parts) + ">"
     if isinstance(value, list):
         return "[" + "".join(f"{_hashed(item, None, None)};" for item in value) + "]"
     if isinstance(type, ObjectType):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from trueup.diagnostics import Error
+from trueup.diagnostics import Error, Range
 from trueup.environment import Environment
 from trueup.state.backends.base import Workspaces
 from trueup.state.backends.local import LocalWorkspaces
@@ -18,6 +18,7 @@ class BackendType(NamedTuple):
     arguments: ObjectType  # of its block
     open: Callable[[Mapping[str, Any], str | None, Environment], Workspaces]  # the text is -backup
     hints: Mapping[str, str] = {}  # what to do about an argument that it does not take
+    blocks: tuple[str, ...] = ()  # the arguments that are written as blocks
 
 
 def _local() -> BackendType:
@@ -42,14 +43,47 @@ def _s3() -> BackendType:
     return BackendType(BACKEND_SCHEMA.type, open, hints)
 
 
-BACKENDS: Mapping[str, Callable[[], BackendType]] = {"s3": _s3, "local": _local}
+def _http() -> BackendType:
+    from trueup.http_backends.http import HttpWorkspaces
+    from trueup.http_backends.http_settings import ARGUMENTS
+
+    hints = {"headers": " Only OpenTofu has it."}
+    return BackendType(ARGUMENTS, lambda given, _, environment: HttpWorkspaces(given, environment), hints)
 
 
-def backend_type(name: str) -> BackendType:
+def _cloud() -> BackendType:
+    from trueup.http_backends.cloud import CLOUD_ARGUMENTS, open_cloud
+
+    return BackendType(
+        CLOUD_ARGUMENTS, lambda given, _, environment: open_cloud(given, environment), blocks=("workspaces",)
+    )
+
+
+def _remote() -> BackendType:
+    from trueup.http_backends.cloud import REMOTE_ARGUMENTS, open_remote
+
+    return BackendType(
+        REMOTE_ARGUMENTS,
+        lambda given, _, environment: open_remote(given, environment),
+        blocks=("workspaces",),
+    )
+
+
+BACKENDS: Mapping[str, Callable[[], BackendType]] = {
+    "s3": _s3,
+    "local": _local,
+    "http": _http,
+    "cloud": _cloud,
+    "remote": _remote,
+}
+
+
+def backend_type(name: str, range: Range | None = None) -> BackendType:
     if name not in BACKENDS:
-        known = " or ".join(f'"{other}"' for other in BACKENDS)
         raise Error(
             "Unsupported feature",
-            f'trueup does not support the "{name}" backend. Move the state to {known} with Terraform.',
+            f'trueup does not support the "{name}" backend. With Terraform, move the state to one of '
+            f"these: {', '.join(BACKENDS)}.",
+            range,
         )
     return BACKENDS[name]()

@@ -11,7 +11,7 @@ from trueup.diagnostics import Error, warning
 from trueup.environment import Environment
 from trueup.state.backends.base import Store, Workspaces
 from trueup.state.backends.local import LocalBackend
-from trueup.state.model import State
+from trueup.state.model import DEFAULT_WORKSPACE, State
 from trueup.values.marks import plain
 from trueup.values.model import Value
 from trueup.values.ops import is_null
@@ -126,6 +126,7 @@ def init_backend(
     remembered = None if reconfigure else recall(environment)
     block = from_block(root.backend) if root.backend else None
     if remembered and block and not backend_config and remembered.describes(block):
+        _settle_on_workspace(environment, _workspaces(environment, remembered.settings))
         return
     wanted = from_block(root.backend, backend_config) if root.backend else IMPLICIT
     before = remembered.settings if remembered else IMPLICIT
@@ -138,14 +139,32 @@ def init_backend(
                 root.backend and root.backend.range,
             )
         destination = _workspaces(environment, wanted)
-        destination.open(
-            current_workspace(environment)
-        ).read()  # settings that do not work are not remembered
+        _try_out(environment, destination)  # settings that do not work are not remembered
         migration = Migration(view, force_copy, interactive, lock, lock_timeout)
         migration.run(_workspaces(environment, before), destination, retire=remembered is None)
         view.backend_selected(wanted.type)
     if not (remembered and block and wanted == before and remembered.describes(block)):
         remember(environment, block, wanted)
+    _settle_on_workspace(environment, _workspaces(environment, wanted))
+
+
+def _try_out(environment: Environment, workspaces: Workspaces) -> None:
+    if workspaces.only:
+        workspaces.create(workspaces.only)
+        workspaces.open(workspaces.only).read()
+    elif workspaces.has(DEFAULT_WORKSPACE):
+        workspaces.open(current_workspace(environment)).read()
+
+
+def _settle_on_workspace(environment: Environment, workspaces: Workspaces) -> None:
+    """If the selected workspace cannot exist, selects the only one that does, as Terraform would."""
+    current = current_workspace(environment)
+    if workspaces.only:
+        workspaces.create(workspaces.only)
+    if environment.workspace or not (workspaces.only or current == DEFAULT_WORKSPACE):
+        return
+    if not workspaces.has(current) and len(names := workspaces.names()) == 1:
+        select_workspace(environment, names[0])
 
 
 def read_remote_state(environment: Environment, type: str, config: Value, workspace: str) -> State:

@@ -12,18 +12,18 @@ from trueup.state.model import DEFAULT_WORKSPACE
 from trueup.workdir.view import StateCopy, View
 
 
-def left_behind(source: Workspaces, destination: Workspaces) -> list[tuple[Store, Store]]:
-    """The states that the destination lacks, each with the place where it would go."""
+def left_behind(source: Workspaces, destination: Workspaces) -> list[tuple[Store, str]]:
+    """The states that the destination lacks, each with the workspace where it would go."""
     pairs = []
     for name in source.names():
-        old, new = source.open(name), destination.open(name)
+        old = source.open(name)
         state = old.read()
+        target = (destination.only or name) if name == (source.only or DEFAULT_WORKSPACE) else name
+        matters = not state.is_empty or bool(old.journal.entries())
         # A workspace exists only through its state, so an empty one counts too, until the destination has it.
-        matters = not state.is_empty or old.journal.entries()
-        if (matters and new.read() != state) or (
-            name != DEFAULT_WORKSPACE and name not in destination.names()
-        ):
-            pairs.append((old, new))
+        counts = matters or (name != DEFAULT_WORKSPACE and not destination.only)
+        if counts and (not destination.has(target) or (matters and destination.open(target).read() != state)):
+            pairs.append((old, target))
     return pairs
 
 
@@ -36,7 +36,10 @@ class Migration(NamedTuple):
 
     def run(self, source: Workspaces, destination: Workspaces, retire: bool) -> None:
         """With `retire`, each local state that was copied is left only as a backup, as in Terraform."""
-        pairs = left_behind(source, destination)
+        found = left_behind(source, destination)
+        pairs = [(old, destination.open(name)) for old, name in found]
+        for _, name in found:
+            destination.create(name)
         with ExitStack() as locks:
             for store in (store for pair in pairs for store in pair):
                 if self.lock:

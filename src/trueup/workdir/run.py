@@ -117,6 +117,7 @@ class Run:
             )
 
     def locked(self, operation: str) -> AbstractContextManager[None]:
+        self.backend.require_local_execution()
         return self.backend.lock(operation, self.lock_timeout) if self.lock else nullcontext()
 
     def engine(self, values: Mapping[str, Value] | None = None, observer: Observer | None = None) -> Engine:

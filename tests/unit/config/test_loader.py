@@ -27,8 +27,6 @@ def providers(root):
         (resource("lifecycle { enabled = true }"), "lifecycle.enabled"),
         (resource('provisioner "remote-exec" {}'), '"remote-exec" provisioner'),
         (resource("connection {}"), "connection blocks"),
-        ("terraform {\ncloud {}\n}", "cloud block"),
-        ('terraform {\nbackend "gcs" {}\n}', '"gcs" backend'),
         ("terraform {\nencryption {}\n}", "state encryption"),
         ('provider "a" { for_each = {} }', "for_each in a provider"),
         ('module "m" { source = var.a }', "source or version"),
@@ -85,8 +83,7 @@ def test_tofu_files_are_refused(errors):
     assert ".tofu files" in errors(files={"a.tofu": ""})[0].detail
 
 
-def test_the_sandbox_takes_any_backend(loaded, monkeypatch):
-    monkeypatch.setenv("TRUEUP_SANDBOX", "1")
+def test_any_backend_loads(loaded):
     assert loaded('terraform {\nbackend "gcs" {}\n}').backend.type == "gcs"
 
 

@@ -13,8 +13,8 @@ from trueup.aws.s3_backend.bucket import Bucket
 from trueup.aws.s3_backend.settings import validate
 from trueup.diagnostics import Error
 from trueup.environment import Environment
-from trueup.state.backends.base import Store
-from trueup.state.backends.locks import Locked, changed_meanwhile, read_info, taken_over
+from trueup.state.backends.base import Store, Workspaces
+from trueup.state.backends.locks import Locked, changed_meanwhile, not_released, read_info, taken_over
 from trueup.state.model import DEFAULT_WORKSPACE
 
 
@@ -187,10 +187,7 @@ class S3Backend(Store):
             except Error as error:
                 failure = error
         if failure:
-            raise Error(
-                "Error releasing the state lock",
-                f"{failure.diagnostics[0].detail}\nThen run: trueup force-unlock {id}",
-            )
+            raise not_released(failure, id)
         return held
 
     def _release(self) -> None:
@@ -215,7 +212,7 @@ class S3Backend(Store):
         self._log.delete()
 
 
-class S3Workspaces:
+class S3Workspaces(Workspaces):
     def __init__(self, settings: Mapping[str, Any], environment: Environment) -> None:
         validate(settings)
         self._bucket = Bucket(settings, environment)
@@ -228,6 +225,9 @@ class S3Workspaces:
         parts = (key.removeprefix(self._prefix).partition("/") for key in self._bucket.keys(self._prefix))
         found = {name for name, _, rest in parts if name and rest == self._key}
         return [DEFAULT_WORKSPACE, *sorted(found - {DEFAULT_WORKSPACE})]
+
+    def has(self, name: str) -> bool:
+        return name == DEFAULT_WORKSPACE or super().has(name)  # a policy may allow no listing of workspaces
 
     def open(self, name: str) -> S3Backend:
         key = self._key if name == DEFAULT_WORKSPACE else f"{self._prefix}{name}/{self._key}"

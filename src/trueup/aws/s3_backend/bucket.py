@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 from trueup.aws.auth.account import Account, calling
 from trueup.aws.auth.errors import EXPIRED, error_code
 from trueup.aws.s3_backend.settings import account_settings, request_options
+from trueup.concurrency import Overdue, within
 from trueup.diagnostics import Error
 from trueup.environment import Environment
-from trueup.state.limits import check_size
+from trueup.state.limits import call_seconds, check_size
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ class Bucket:
         self.table: str = settings.get("dynamodb_table", "")
         self._account = Account(account_settings(settings, environment), environment)
         self._reading, self._writing = request_options(settings, environment)
+        self._seconds = call_seconds(environment)
         self._checked = False
 
     def url(self, key: str) -> str:
@@ -41,6 +43,13 @@ class Bucket:
         self, service: str, action: str, call: Callable[[Any], T], expected: Sequence[str] = ()
     ) -> T | None:
         """None where AWS refuses with one of the expected codes."""
+        try:
+            return within(self._seconds, lambda: self._send(service, action, call, expected))
+        except Overdue:
+            cause = f"there was no whole answer within TRUEUP_BACKEND_TIMEOUT, {self._seconds} s"
+            raise Error("AWS request failed", f"Could not {action}: {cause}.") from None
+
+    def _send(self, service: str, action: str, call: Callable[[Any], T], expected: Sequence[str]) -> T | None:
         from botocore.exceptions import ClientError
 
         def attempt() -> T | None:

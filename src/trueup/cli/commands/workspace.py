@@ -106,6 +106,7 @@ def _open_for(name: str) -> Workspaces:
 
 
 def _create(workspaces: Workspaces, name: str, state: State, lock: bool, lock_timeout: float) -> None:
+    workspaces.create(name)
     store = workspaces.open(name)
     with store.lock("workspace-new", lock_timeout) if lock else nullcontext():
         if store.read() != State():

@@ -97,10 +97,6 @@ def _read_inner(report: Problems, settings: TerraformBlock, block: Block, is_roo
     else:
         kind = block.labels[0] if block.labels else "cloud"
         settings.backend = BackendBlock(kind, block.range, block.body)
-        # In the sandbox the state is local, whatever the block says.
-        if kind not in ("local", "s3") and not report.in_sandbox:
-            what = f'the "{kind}" backend' if block.labels else "the cloud block (HCP Terraform)"
-            report.refuse(what, 'Move the state to the "s3" or the "local" backend first.', block.range)
 
 
 def _check_meta(report: Problems, block: Block) -> None:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Protocol
 
 from trueup import logs
 from trueup.diagnostics import Error
@@ -101,9 +100,8 @@ class Store(ABC):
     @abstractmethod
     def force_unlock(self, id: str) -> None: ...
 
-    @abstractmethod
-    def delete(self) -> None:
-        """Removes the state and its journal."""
+    def require_local_execution(self) -> None:  # noqa: B027
+        """Raises if this state's runs are meant to take place on a server."""
 
     @contextmanager
     def lock(self, operation: str, timeout: float = 0) -> Iterator[None]:
@@ -226,12 +224,23 @@ class Store(ABC):
         )
 
 
-class Workspaces(Protocol):
+class Workspaces(ABC):
     """All the states of one backend."""
 
-    def names(self) -> list[str]:
-        """Sorted, after the default one, which always exists."""
+    only: str | None = None  # the name of its workspace, if it can have no other
 
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Sorted, after the default one where there is one."""
+
+    @abstractmethod
     def open(self, name: str) -> Store: ...
 
+    def has(self, name: str) -> bool:
+        return name in self.names()
+
+    def create(self, name: str) -> None:  # noqa: B027
+        """Makes it if it is missing. In most backends a workspace exists through its state alone."""
+
+    @abstractmethod
     def delete(self, name: str) -> None: ...

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from trueup.diagnostics import Error
-from trueup.state.backends.base import Store
+from trueup.state.backends.base import Store, Workspaces
 from trueup.state.backends.locks import Locked, taken_over
 from trueup.state.files import overwrite, scratch_path, sync_directory, write_private, write_scratch
 from trueup.state.format import Damaged
@@ -82,6 +82,7 @@ class FileLog:
 
     def add(self, line: bytes) -> None:
         with _reporting("Failed to write the journal", f"write {self.name}"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
             try:
                 end = os.fstat(descriptor).st_size
@@ -287,7 +288,7 @@ class LocalBackend(Store):
         self.journal.clear()
 
 
-class LocalWorkspaces:
+class LocalWorkspaces(Workspaces):
     def __init__(
         self,
         path: str | None = None,

@@ -37,6 +37,12 @@ def taken_over(name: str) -> Conflict:
     )
 
 
+def not_released(cause: Error, id: str) -> Error:
+    return Error(
+        "Error releasing the state lock", f"{cause.diagnostics[0].detail}\nThen run: trueup force-unlock {id}"
+    )
+
+
 def changed_meanwhile(name: str) -> Conflict:
     return Conflict("The state has changed", f"Something else has changed {name} since this run read it.")
 

@@ -1,0 +1,1 @@
+"""State on a web server: the `http` backend, and `cloud` and `remote`."""
