@@ -238,7 +238,7 @@ def test_a_package_that_differs_from_the_lock_file_is_replaced_or_refused(projec
     binary.write_text("altered")
     assert "does not match the lock file" in init(command="plan", code=1)
     init()
-    assert binary.read_text() == "program 1.0.0"
+    assert binary.read_text() == f"1.0.0 {PLATFORM}"
 
     binary.unlink()
     registry.add_provider("hashicorp/null", "1.0.0", {"terraform-provider-null": "published again"})
