@@ -2,9 +2,11 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 from trueup.engine.plans import plan_file, serialization
 from trueup.values.model import Unknown
+from trueup.workdir import saved_plans
 
 # By tag. Add to it when a release stores a new class or field, and never take anything out.
 RELEASED = json.loads((Path(__file__).parent / "fixtures" / "plan-fields.json").read_text())
@@ -17,6 +19,9 @@ def test_every_released_tag_and_field_is_still_known():
         for kind, tag in tags.items()
     }
     today["Unknown"] = Unknown.__slots__
+    # The file has these beside the plan's own fields.
+    run = SimpleNamespace(on_empty="hold", name_servers=None, environment=SimpleNamespace(native=True))
+    today["SavedPlan"] = [*today["SavedPlan"], *saved_plans._provider_options(run)]
     assert RELEASED.keys() <= today.keys()
     assert [
         f"{tag}.{name}" for tag, names in RELEASED.items() for name in names if name not in today[tag]
