@@ -12,6 +12,7 @@ COMMANDS = {
     "watch": ("watch:watch", "Keep address records following what they point at"),
     "audit": ("audit:audit", "Look for broken delegations and dangling records"),
     "console": ("console:console", "Evaluate expressions"),
+    "export": ("export:export", "Print a live zone as a zone file"),
     "fmt": ("fmt:fmt", "Rewrite configuration files in the canonical style"),
     "force-unlock": ("unlock:force_unlock", "Release a lock that a dead run left behind"),
     "get": ("init:get", "Install the modules only"),

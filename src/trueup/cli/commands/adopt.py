@@ -7,56 +7,76 @@ from typing import Any
 
 import click
 
+from trueup.aws.route53.dns import names
 from trueup.cli import options, terminal
 from trueup.cli.flags import command
 from trueup.cli.running import new_run
 from trueup.config.addresses import ProviderAddress, ProviderSource
 from trueup.config.model import Module
 from trueup.diagnostics import Error, did_you_mean
+from trueup.hcl.source import read_source
 from trueup.render.style import counted, green
-from trueup.upkeep.adopt.blocks import GeneratedBlocks
+from trueup.upkeep.adopt.live_zone import LiveZoneDraft
 from trueup.upkeep.adopt.managed import ManagedObjects
 from trueup.upkeep.adopt.zone_choice import choose
 from trueup.upkeep.native import reach
+
+provider_option = click.option(
+    "-provider", metavar="aws.ALIAS", default="aws", help="The provider configuration to use."
+)
 
 
 @command()
 @click.argument("zone")
 @click.option("-out", metavar="FILE", required=True, help="The file to write. It must not exist.")
-@click.option("-provider", metavar="aws.ALIAS", default="aws", help="The provider configuration to use.")
+@click.option("-from", "zone_file", metavar="FILE", help="A zone file to make a new zone from.")
+@click.option("-exclude", multiple=True, metavar="PATTERN", help="Leave out the names that match.")
+@provider_option
 @options.variables
 @options.interactive
 @options.locking
 @options.state_path
-def adopt(zone: str, out: str, provider: str, **flags: Any) -> None:
-    """Write resource and import blocks for a live zone, given by name or id, and for its records."""
+def adopt(
+    zone: str, out: str, zone_file: str | None, exclude: tuple[str, ...], provider: str, **flags: Any
+) -> None:
+    """Write the configuration for a live zone, given by name or id, or for a zone file."""
     if os.path.lexists(out):
         raise _exists(out)
     if out.endswith(".json"):
         raise Error("Invalid -out file", "adopt writes HCL, so give a name that ends in .tf.")
     run = new_run(**flags)
-    address = _provider(run.config.root, provider)
+    address = provider_address(run.config.root, provider)
     with run.engine() as engine, run.locked("adopt"):
         state, recovered = engine.recover(run.backend)
-        account = reach(engine, state, address)
-        live = choose(account.zones, zone)
-        draft = GeneratedBlocks(account, live, ManagedObjects(engine, state), address.alias)
+        holdings = ManagedObjects(engine, state)
+        if zone_file is not None:
+            from trueup.upkeep.adopt.zone_file import draft_from_file
+
+            draft = draft_from_file(read_source(zone_file), zone, holdings, address.alias, exclude)
+            name, holder = names.canonical(zone), None
+        else:
+            account = reach(engine, state, address)
+            live = choose(account.zones, zone)
+            draft = imports = LiveZoneDraft(account, live, holdings, address.alias, exclude)
+            name, holder = live.name, imports.holder
     secrets = engine.secrets()
     run.report(map(secrets.hide_in, [*recovered, *draft.warnings]))
 
     if not draft.text:
-        terminal.say(f"Nothing to adopt: {draft.holder} holds the zone, and no record is left to add.")
+        terminal.say(f"Nothing to adopt: {holder} holds the zone, and no record is left to add.")
         return
     _create(out, draft.text)
     what = counted(draft.written, "record")
-    what = f"{what} of {live.name[:-1]}" if draft.holder else f"the zone {live.name[:-1]} and {what}"
+    what = f"{what} of {name[:-1]}" if holder else f"the zone {name[:-1]} and {what}"
     terminal.say(green(f"Wrote {secrets.hide(what)} to {out}."))
     if draft.held:
         terminal.say(f"Left out {counted(draft.held, 'record')} that this configuration has already.")
-    terminal.say('Run "trueup apply" to import them.')
+    if exclude:
+        terminal.say(f"Left out {counted(draft.excluded, 'record')} for -exclude.")
+    terminal.say(f'Run "trueup apply" to {"import" if zone_file is None else "create"} them.')
 
 
-def _provider(root: Module, text: str) -> ProviderAddress:
+def provider_address(root: Module, text: str) -> ProviderAddress:
     required = root.requirements.get("aws")
     default = ProviderAddress((), required.source if required else ProviderSource("", "hashicorp", "aws"))
     known = {"aws": default} | {

@@ -1,1 +1,1 @@
-"""Writing the configuration for a live zone."""
+"""Writing the configuration for a live zone, or for a zone file."""
