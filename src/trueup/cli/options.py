@@ -10,6 +10,7 @@ import click
 from trueup.cli import process
 from trueup.cli.flags import GIVEN, Duration, F, switch
 from trueup.cli.views import choose_view
+from trueup.diagnostics import Error
 
 JSON = "trueup.json"  # in the context's `meta`: whether the output is a stream of JSON
 
@@ -43,6 +44,12 @@ def _begin_json(context: click.Context, _option: click.Parameter, value: bool) -
     context.meta[JSON] = value
     if value:
         choose_view(as_json=True)
+
+
+def _begin_format(context: click.Context, _option: click.Parameter, value: str | None) -> None:
+    if value and context.meta.get(JSON):
+        raise Error("Incompatible options", "-json and -format cannot be used together.")
+    choose_view(format=value or "")
 
 
 # lock: bool, lock_timeout: float
@@ -84,6 +91,17 @@ json_stream = together(
         expose_value=False,
         callback=_begin_json,
         help="Print one JSON message to a line, and never ask for input.",
+    ),
+)
+
+# Passes nothing.
+plan_format = together(
+    click.option(
+        "-format",
+        type=click.Choice(["dns", "markdown"]),
+        expose_value=False,
+        callback=_begin_format,
+        help="Show the plan by zone and name, as text or for a pull request.",
     ),
 )
 

@@ -28,6 +28,7 @@ run_options = options.together(
     options.dns,
     options.interactive,
     options.json_stream,
+    options.plan_format,
     options.locking,
     options.parallelism,
     options.state_path,

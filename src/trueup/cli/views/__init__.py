@@ -12,15 +12,19 @@ if TYPE_CHECKING:
 _current: View = HumanView()
 
 
-def choose_view(*, as_json: bool = False, compact_warnings: bool = False) -> View:
-    """The one place where flags decide the form. Once JSON has begun, it stays."""
+def choose_view(*, as_json: bool = False, format: str = "", compact_warnings: bool = False) -> View:
+    """The one place where flags decide the form. Once a flag has chosen one, it stays."""
     global _current
     if as_json:
         from trueup.cli.views.json import JsonView
 
         _current = JsonView()
-    elif type(_current) is HumanView:
-        _current = HumanView(compact_warnings)
+    elif format:
+        from trueup.cli.views.dns import FORMATS
+
+        _current = FORMATS[format]()
+    elif isinstance(_current, HumanView):
+        _current = type(_current)(compact_warnings)
     return _current
 
 

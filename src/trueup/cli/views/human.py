@@ -36,15 +36,14 @@ class HumanView:
         self._progress: Progress | None = None
 
     def diagnostics(self, found: Sequence[Diagnostic]) -> None:
-        self._pause()
-        terminal.report(found, compact=self._compact_warnings)
+        self._report(found, compact=self._compact_warnings)
 
     def failed(self, exception: BaseException) -> None:
         from trueup.state.backends.base import Unsaved
 
         if isinstance(exception, Unsaved):
             terminal.say(exception.state, stream=sys.stderr)
-        terminal.report(explain(exception, process.environment().debug))
+        self._report(explain(exception, process.environment().debug))
 
     def interrupted(self) -> None:
         message = b"\nInterrupted. Waiting for the calls in flight; interrupt again to abandon them.\n"
@@ -90,10 +89,8 @@ class HumanView:
 
     @contextmanager
     def progress(self) -> Iterator[Observer]:
-        from trueup.render.text.progress import Progress
-
         live = sys.stdout.isatty() and process.environment().first("TERM") != "dumb"
-        self._progress = Progress(terminal.say_progress, live=live)
+        self._progress = self._new_progress(live)
         try:
             yield self._progress
         finally:
@@ -152,17 +149,23 @@ class HumanView:
     def work_left_over(self, plan: Plan, obstacle: Obstacle, warnings: Sequence[Diagnostic]) -> None:
         from trueup.render.text.outcome import leftover_warning
 
-        self._pause()
-        terminal.report(
-            [*warnings, leftover_warning(plan, obstacle)]
-        )  # never compact: the detail is the point
+        self._report([*warnings, leftover_warning(plan, obstacle)])  # never compact: the detail is the point
 
     def imported(self, address: Address) -> None:
         self._say(f"\n{green('Import successful!')} {address} is now in the state.")
 
+    def _new_progress(self, live: bool) -> Progress:
+        from trueup.render.text.progress import Progress
+
+        return Progress(terminal.say_progress, live=live)
+
     def _say(self, text: str) -> None:
         self._pause()
         terminal.say(text)
+
+    def _report(self, found: Sequence[Diagnostic], *, compact: bool = False) -> None:
+        self._pause()
+        terminal.report(found, compact=compact)
 
     def _confirm(self, question: str, description: str = "") -> bool:
         self._say("")

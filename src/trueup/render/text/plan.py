@@ -89,7 +89,7 @@ def _sections(plan: Plan) -> Iterator[str]:
     refresh_only = plan.options.mode == "refresh-only"
     held = [change for change in plan.changes if change.held and change.action is Action.NO_OP]
     if plan.is_empty:
-        yield from _held(held)
+        yield from held_lines(held)
         status = "Nothing else is to be done." if held else _NOTHING_TO_DO[plan.options.mode]
         yield f"{bold(green('No changes.'))} {bold(status)}"
         return
@@ -106,12 +106,12 @@ def _sections(plan: Plan) -> Iterator[str]:
             yield "\n".join(["Resource actions are indicated with the following symbols:", *legend])
         yield "trueup will perform the following actions:"
         yield from (_object(change, _comments(change)) for change in pending)
-    yield from _held(held)
+    yield from held_lines(held)
     for deferred in plan.deferred:
         title = f"{bold(str(deferred.resource))} is deferred, and will be planned after this apply"
         yield f"  # {title}\n  # ({one_line(deferred.reason)})"
     if pending or plan.deferred:
-        yield _totals(plan)
+        yield totals_line(plan)
     if outputs := [output for output in plan.outputs if output.action is not Action.NO_OP]:
         width = max(len(output.name) for output in outputs)
         yield "\n".join(["Changes to Outputs:", *(line for o in outputs for line in _output(o, width))])
@@ -130,7 +130,7 @@ def summary_lines(plan: Plan) -> Lines:
     ]
 
 
-def _held(changes: list[Change]) -> Iterator[str]:
+def held_lines(changes: list[Change]) -> Iterator[str]:
     for change in changes:
         fate = "is held as it is" if change.before is not None else "is held, and not created yet"
         yield f"  # {bold(label(change.address))} {fate}\n  # ({one_line(change.held)})"
@@ -227,7 +227,7 @@ def _filled(value: Value) -> Value:
     return None if is_null(value) or value == "" else value
 
 
-def _totals(plan: Plan) -> str:
+def totals_line(plan: Plan) -> str:
     actions = Counter(change.action for change in plan.changes)
     imports = sum(change.import_id is not None for change in plan.changes)
     parts = [

@@ -51,12 +51,12 @@ class Progress(Observer):
         if not self._running and not self._done:
             self._began = now
         self._running[address, operation] = now
-        if not self._live:
+        if not self._live and self._is_listed(address, operation):
             self._lines.append(f"{label(address)}: {_WORDS[operation][0]}...{_id(id)}")
 
     def finished(self, address: Address, operation: Operation, id: str) -> None:
         began = self._end(address, operation)
-        if noun := _WORDS[operation][1]:
+        if (noun := _WORDS[operation][1]) and self._is_listed(address, operation):
             self._lines.append(f"{label(address)}: {noun} complete after {self._since(began)}{_id(id)}")
 
     def failed(self, address: Address, operation: Operation) -> None:
@@ -82,6 +82,9 @@ class Progress(Observer):
         self._status, self._done = None, 0
         self._running.clear()
         self._flush()
+
+    def _is_listed(self, address: Address, operation: Operation) -> bool:
+        return True
 
     def _end(self, address: Address, operation: Operation) -> float:
         self._done += 1

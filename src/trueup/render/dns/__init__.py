@@ -1,0 +1,1 @@
+"""What a change does to DNS, by zone and name: as text, and as Markdown."""
