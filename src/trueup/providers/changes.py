@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.config.schema import Schema
@@ -71,6 +71,24 @@ class Change:
         return self.action in (Action.DELETE, Action.REPLACE)
 
 
+class Half(NamedTuple):
+    """A change's write or its delete. A replacement has both, and they may be far apart in the order."""
+
+    address: Address
+    deletes: bool
+
+
+def write_of(change: Change) -> Half:
+    return Half(change.address, deletes=False)
+
+
+def delete_of(change: Change) -> Half:
+    return Half(change.address, deletes=True)
+
+
+Wait: TypeAlias = tuple[Address | Half, Address | Half]  # an address stands for both halves
+
+
 class Effect(NamedTuple):
     """One object moves attributes of another, or of itself."""
 
@@ -113,7 +131,15 @@ class Review:
     # The same, but a member is left out if the group would have to wait for something that waits for it.
     together_if_possible: list[Sequence[Address]] = field(default_factory=list)
     # The first of each pair waits for the second, unless that would close a cycle.
-    after: list[tuple[Address, Address]] = field(default_factory=list)
+    after: list[Wait] = field(default_factory=list)
+    # The same, but in a cycle these give way to those.
+    after_if_possible: list[Wait] = field(default_factory=list)
+    # Halves that leave their group, and take their own place in the order.
+    apart: set[Half] = field(default_factory=set)
+    # Replacements whose delete leaves its group if it would otherwise outlive something that it depended on.
+    separable: set[Address] = field(default_factory=set)
+    # Objects that must be absent for a while, and so are deleted and then created, if their blocks allow.
+    replace: set[Address] = field(default_factory=set)
     # Deletes that must wait until what depended on them has been written. A replacement creates first.
     delete_last: set[Address] = field(default_factory=set)
     # Deletes that must not reach the remote object, which something else still wants.

@@ -84,6 +84,13 @@ def test_dualstack_satisfies_a_configuration_without_it_and_updates_keep_it(proj
     assert sent(aws) == []
 
 
+def test_dualstack_is_a_label_like_any_other_in_the_name_of_a_record(project, aws):
+    targets = record("both", "dualstack.api", "A", "192.0.2.1"), record("api", "api", "A", "192.0.2.2")
+    apply(project, aws, *targets, record("www", "www", "A", alias=alias("dualstack.api.example.com")))
+    apply(project, aws, *targets, record("www", "www", "A", alias=alias("api.example.com")))
+    assert aws.resolve("www.example.com") == ["192.0.2.2"]
+
+
 def test_a_configuration_that_asks_for_dualstack_gets_it(project, aws):
     apply(project, aws, record("www", "www", "A", alias=alias(FRONT, BALANCER)))
     apply(project, aws, record("www", "www", "A", alias=alias(f"dualstack.{FRONT}", BALANCER)))

@@ -10,7 +10,8 @@ from trueup.aws.route53.api.xml import to_request
 from trueup.aws.route53.review import examples
 from trueup.aws.route53.rules.registry import GROUPS, RULES
 
-COSTLY = {"zone-quota"}
+NEEDS_PLUGIN = {"cached-ds"}
+COSTLY = {"zone-quota", *NEEDS_PLUGIN}
 # Route 53 takes these. They are errors because something would be lost.
 LOSSES = {"moved-without-glue"}
 # One request cannot have two owners.
@@ -27,6 +28,9 @@ def configure(project, records, blocks):
 def test_the_example_breaks_its_rule_and_no_other(project, aws, id):
     rule = RULES[id]
     example = rule.example
+    if id in NEEDS_PLUGIN:
+        configure(project, example.records, example.blocks)
+        project.init()
     if example.applied or example.applied_blocks or example.live or id in COSTLY:
         configure(project, example.applied, example.applied_blocks)
         project.apply(check=False)

@@ -5,3 +5,7 @@ RECORD = "aws_route53_record"
 DELEGATION_SET = "aws_route53_delegation_set"
 ZONES = "aws_route53_zones"
 RECORDS = "aws_route53_records"
+
+# The plugin serves these.
+DNSSEC = "aws_route53_hosted_zone_dnssec"
+SIGNING_KEY = "aws_route53_key_signing_key"

@@ -16,7 +16,7 @@ from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
 from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.plans.model import Link, Plan
-from trueup.providers.changes import Action, Change
+from trueup.providers.changes import Action, Change, Half
 from trueup.values.ops import is_known
 
 
@@ -56,9 +56,10 @@ class Order:
         self._by_configuration()
         self._by_state()
         self._by_effects()
-        for first, second in plan.after:
-            for step in self._of(first):
-                step.wait(self._of(second), SoftEdge.ASKED)
+        for waits, soft_edge in ((plan.after, SoftEdge.ASKED), (plan.after_if_possible, SoftEdge.PREFERRED)):
+            for first, second in waits:
+                for step in self._of(first):
+                    step.wait(self._of(second), soft_edge)
         self.steps = add_soft_edges(
             [*self._writes.values(), *self._deletes.values(), *self._rereads.values(), *self.done.values()]
         )
@@ -86,8 +87,11 @@ class Order:
         for read in reads:
             read.wait(step for step in self.steps if step not in later)
 
-    def _of(self, address: Address) -> list[Step]:
-        return [step for steps in (self._writes, self._deletes) if (step := steps.get(address))]
+    def _of(self, part: Address | Half) -> list[Step]:
+        if isinstance(part, Half):
+            step = (self._deletes if part.deletes else self._writes).get(part.address)
+            return [step] if step else []
+        return [step for steps in (self._writes, self._deletes) if (step := steps.get(part))]
 
     def _make_steps(self) -> bool:
         changes = {
@@ -95,17 +99,19 @@ class Order:
         }
         if not changes:
             return False
+        apart = set(self._plan.apart)
         for group in self._plan.together:
-            members = [changes.pop(address) for address in group]
-            self._grouped.add(
-                self._add(sorted(filter(_is_write, members), key=self._depth), filter(_is_removal, members))
-            )
-        for change in changes.values():
-            write = self._add([change], ()) if _is_write(change) else None
-            delete = self._add((), [change]) if _is_removal(change) else None
+            writes = [changes[a] for a in group if _is_write(changes[a]) and Half(a, False) not in apart]
+            deletes = [changes[a] for a in group if _is_removal(changes[a]) and Half(a, True) not in apart]
+            self._grouped.add(self._add(sorted(writes, key=self._depth), deletes))
+        for address, change in changes.items():
+            write, delete = self._writes.get(address), self._deletes.get(address)
+            soft_edge = SoftEdge.LOOSELY if write or delete else None  # a group has its own place
+            write = write or (self._add([change], ()) if _is_write(change) else None)
+            delete = delete or (self._add((), [change]) if _is_removal(change) else None)
             if write and delete:
                 first, second = (write, delete) if change.create_before_destroy else (delete, write)
-                second.wait([first])
+                second.wait([first], soft_edge)
         for change in self._plan.changes if self._plan.options.mode == "normal" else ():
             if change.action is Action.NO_OP and change.config is not None and self._needs_evaluating(change):
                 self._add([change], ())

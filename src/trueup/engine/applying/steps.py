@@ -18,10 +18,11 @@ class SoftEdge(IntEnum):
     FOLLOW = 1  # its configuration reads an effect
     SEE = 2  # it may read an effect
     ASKED = 3  # a provider's review
-    CONFIGURE = 4  # its provider is configured from the other
-    LOOSELY = 5  # Terraform would wait
-    RELEASE = 6  # an object should outlive its users
-    OUTLIVE = 7  # what an object depended on should outlive it
+    PREFERRED = 4  # the same, if possible
+    CONFIGURE = 5  # its provider is configured from the other
+    LOOSELY = 6  # Terraform would wait
+    RELEASE = 7  # an object should outlive its users
+    OUTLIVE = 8  # what an object depended on should outlive it
 
 
 class Step:

@@ -12,12 +12,13 @@ from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.effects import unplanned_objects
 from trueup.engine.planning.grouping import groups
 from trueup.engine.planning.holders import is_guarded, still_held
+from trueup.engine.planning.managed import stamped
 from trueup.engine.plans.model import Deferred, Plan
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked
 from trueup.engine.runtime.secrets import Secrets
-from trueup.providers.changes import Action, Change, PlanView, Review
+from trueup.providers.changes import Action, Change, Half, PlanView, Review
 from trueup.values.model import Unknown
 
 
@@ -39,9 +40,11 @@ def review(walk: BlockWalk, plan: Plan) -> None:
     reviews: list[Review] = [verdict.result for verdict in verdicts if verdict.succeeded]
     for found in reviews:
         _work_in(walk, plan, changes, found)
+    _replace(walk, [changes[address] for found in reviews for address in found.replace & changes.keys()])
     needed = (group for found in reviews for group in found.together)
     preferred = (group for found in reviews for group in found.together_if_possible)
     plan.together = groups(walk.graph, changes, needed, preferred)
+    plan.apart = _apart(plan, changes, reviews)
     _postpone_deletes(walk, plan)
     if held := [change for change in plan.changes if change.held]:
         secrets = Secrets(walk.context.secrets)
@@ -81,6 +84,50 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
             changes[address].create_before_destroy = True
             plan.delete_last.append(address)
     plan.after += verdict.after
+    plan.after_if_possible += verdict.after_if_possible
+
+
+def _replace(walk: BlockWalk, changes: list[Change]) -> None:
+    async def replace(block: ResourceNode, change: Change) -> None:
+        with suppress(Error):  # what cannot be created is left as it was planned
+            instance = walk.instance(block, change.address, [])
+            planned, config = await walk.propose(instance, None, walk.configuration(instance)[0])
+            if planned.value and not planned.held:
+                change.action, change.reason = Action.REPLACE, "replace_because_cannot_update"
+                change.after, change.config = stamped(change.address, planned.value, config), config
+
+    for change in changes:
+        block = walk.graph.blocks.get(change.address.resource)
+        if block and change.action in (Action.UPDATE, Action.NO_OP) and _may_replace(block, change):
+            walk.scheduler.spawn(replace(block, change))
+    walk.run()
+
+
+def _may_replace(block: ResourceNode, change: Change) -> bool:
+    """Only where nothing in the block tells a replacement from an update."""
+    lifecycle = block.resource.lifecycle
+    return not (
+        change.held
+        or change.create_before_destroy
+        or block.resource.provisioners
+        or lifecycle.prevent_destroy
+        or lifecycle.ignore_all
+        or lifecycle.ignore_changes
+    )
+
+
+def _apart(plan: Plan, changes: dict[Address, Change], reviews: list[Review]) -> list[Half]:
+    apart = {half for found in reviews for half in found.apart}
+    if separable := {address for found in reviews for address in found.separable}:
+        early = {str(c.address.resource) for c in plan.changes if c.deletes and not c.create_before_destroy}
+        early -= {str(address.resource) for group in plan.together for address in group}
+        apart.update(
+            Half(address, deletes=True)
+            for address in separable
+            if not changes[address].create_before_destroy
+            and not early.isdisjoint(plan.prior.objects[address].dependencies)
+        )
+    return sorted(apart, key=lambda half: (half.address.order, half.deletes))
 
 
 def _is_shared(walk: BlockWalk, change: Change) -> bool:

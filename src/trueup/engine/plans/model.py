@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from trueup.config.addresses import Address, ResourceAddress, Target
 from trueup.diagnostics import Diagnostic, has_errors
-from trueup.providers.changes import Action, Change
+from trueup.providers.changes import Action, Change, Half, Wait
 from trueup.state.model import State
 from trueup.values.model import Value
 
@@ -63,7 +63,9 @@ class Plan:
     outputs: list[OutputChange] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     together: list[tuple[Address, ...]] = field(default_factory=list)
-    after: list[tuple[Address, Address]] = field(default_factory=list)
+    apart: list[Half] = field(default_factory=list)
+    after: list[Wait] = field(default_factory=list)
+    after_if_possible: list[Wait] = field(default_factory=list)
     delete_last: list[Address] = field(default_factory=list)
     deferred: list[Deferred] = field(default_factory=list)
     # As the state's `check_results`. Only a plan that is to be saved has them.

@@ -25,7 +25,7 @@ from trueup.config.schema import Field, Nested, Schema
 from trueup.diagnostics import Error
 from trueup.engine.plans.model import Deferred, Link, Options, OutputChange, Plan
 from trueup.engine.plans.serialization import pack, unpack
-from trueup.providers.changes import Action, Change, SavedNote
+from trueup.providers.changes import Action, Change, Half, SavedNote
 from trueup.state.backends.base import same_content
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.model import Value
@@ -67,6 +67,7 @@ _TAGS: dict[type, str] = {
     State: "State",
     Action: "Action",
     Change: "Change",
+    Half: "Half",
     Options: "Options",
     OutputChange: "OutputChange",
     Link: "Link",

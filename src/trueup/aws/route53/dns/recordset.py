@@ -90,6 +90,8 @@ def target_as_present(target: str, present: RecordSet) -> str:
     had = present.alias.name if present.alias else ""
     if not had.startswith(DUALSTACK) or target.startswith(DUALSTACK):
         return target
+    if not target.endswith((".amazonaws.com.", ".amazonaws.com.cn.")):
+        return target  # in a name of the user's own, it is a label like any other
     # Only Classic and Application load balancers are known to answer under the prefix.
     keeps = had == DUALSTACK + target or target.endswith(".elb.amazonaws.com.")
     return DUALSTACK + target if keeps else target

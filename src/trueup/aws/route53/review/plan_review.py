@@ -12,13 +12,17 @@ from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.review import account_checks
 from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
+from trueup.aws.route53.review.cross_zone.layout import Layout
+from trueup.aws.route53.review.cross_zone.notices import notices
+from trueup.aws.route53.review.cross_zone.pointers import Pointers
+from trueup.aws.route53.review.cross_zone.switches import order_switches
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.review.zone_review import ZoneReview
 from trueup.aws.route53.rules.settings import Settings
 from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
 from trueup.concurrency import map_or_raise
 from trueup.config.addresses import Address
-from trueup.providers.changes import Action, Change, PlanView, Review
+from trueup.providers.changes import Action, Change, PlanView, Review, delete_of, write_of
 from trueup.values.model import Unknown
 
 
@@ -30,6 +34,7 @@ def review(
     writes = [change for change in mine if change.address.type == RECORD and change.writes]
     zone_unknown = [change for change in writes if _has_unknown_zone(change, zones)]
     notes: dict[Address, RecordNote] = {}
+    planned: dict[str, PlannedZone] = {}
 
     def review_zone(key: str) -> Review:
         known = zones.get(key)
@@ -38,16 +43,21 @@ def review(
         name = zone.name if zone else zone_name(key, known) if known else None
         if name is None:
             return Review()
-        plan = PlannedZone(key, name, zone, claims[key], unseen=bool(zone_unknown))
+        plan = planned[key] = PlannedZone(key, name, zone, claims[key], unseen=bool(zone_unknown))
         found = ZoneReview(plan, known is not None and known.address.mode == "managed", notes).run(on_empty)
         found.diagnostics += account_checks.quota(client, plan)
         if zone and not (known and known.deletes):
             found.together_if_possible += _might_meet(zone_unknown, plan)
         return found
 
-    whole = _merged(
-        map_or_raise(review_zone, [key for key in claims if any(claim.mine for claim in claims[key])])
-    )
+    keys = [key for key in claims if any(claim.mine for claim in claims[key])]
+    whole = _merged(map_or_raise(review_zone, keys))
+    # One whose zone is unknown may turn out to stay where it is.
+    whole.apart -= {half for change in zone_unknown for half in (write_of(change), delete_of(change))}
+    layout = Layout(plan_view, zones, claims, {key: planned[key] for key in keys if key in planned})
+    order_switches(layout, whole)
+    Pointers(layout, whole, notes).order()
+    whole.diagnostics += notices(layout, live)
     deleters = _deleters(plan_view)
     whole.after += _sets_after_zones(mine, [zone for found in deleters.values() for zone in found])
     for id, (first, *others) in deleters.items():
@@ -101,6 +111,8 @@ def _merged(parts: Iterable[Review]) -> Review:
         whole.together += part.together
         whole.together_if_possible += part.together_if_possible
         whole.after += part.after
+        whole.apart |= part.apart
+        whole.separable |= part.separable
         whole.forget |= part.forget
         whole.hold |= part.hold
     return whole

@@ -11,7 +11,7 @@ from trueup.aws.route53.dns.recordset import PENDING, RecordSet
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.rules import conflicts
-from trueup.providers.changes import Action, Review
+from trueup.providers.changes import Action, Half, Review, delete_of, write_of
 
 _Place: TypeAlias = tuple[str, str]  # a name and a type
 
@@ -31,7 +31,10 @@ def group(plan: PlannedZone, review: Review) -> None:
             review.together.append([claim.change.address for claim in mine])
         # Another provider configuration sends its own batches, so all that can be done is to follow it.
         deletes = [other for other in claims if not other.mine and not other.after]
-        _wait(review, (claim for claim in mine if claim.wants), deletes)
+        _wait(review, _writes(claim for claim in mine if claim.wants), _ends(deletes))
+        if not (plan.unplaced or (len(mine) > 1 and any(claim.before for claim in mine))):
+            # Nothing here relies on this half of a move, whatever group its other zone puts it in.
+            review.apart.update(half for claim in mine for half in _half_of_move(claim))
 
     # A name that is not known yet may turn out to be one that is being deleted.
     unplaced = [claim for claim in plan.unplaced if claim.mine]
@@ -42,22 +45,50 @@ def group(plan: PlannedZone, review: Review) -> None:
     ]
     if leaving:
         review.together_if_possible.append([claim.change.address for claim in (*unplaced, *leaving)])
-    _group_aliases(plan, review)
+    aliased = _group_aliases(plan, review)
+    for claim in () if plan.is_partial else plan.acting:
+        if claim.mine and claim not in aliased and _leaves_name_and_host(claim, plan):
+            review.separable.add(claim.change.address)
 
 
-def _group_aliases(plan: PlannedZone, review: Review) -> None:
-    """An alias answers nothing once its old target is gone, so that goes in the batch that redirects it."""
+def _half_of_move(claim: Claim) -> list[Half]:
+    """For a record that is replaced by one in another zone, the half that is in this zone."""
+    if claim.change.action is not Action.REPLACE or (claim.before and claim.after):
+        return []
+    return [delete_of(claim.change) if claim.before else write_of(claim.change)]
+
+
+def _leaves_name_and_host(claim: Claim, plan: PlannedZone) -> bool:
+    """Whether it is replaced by a record that points elsewhere, and nothing takes its place."""
+    had, wants = claim.had, claim.wants
+    if not (had and claim.change.action is Action.REPLACE):
+        return False
+    if wants and (set(wants.values), wants.alias) == (set(had.values), had.alias):
+        return False
+    return not _is_succeeded(had, plan)
+
+
+def _group_aliases(plan: PlannedZone, review: Review) -> set[Claim]:
+    """An alias answers nothing once its old target is gone, so that goes in the batch that redirects it.
+
+    Gives those targets.
+    """
     vacating: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting:
         if (had := claim.had) and claim.mine and all(s.type != had.type for s in plan.after.at(had.name)):
             vacating[had.name_and_type].append(claim)
     redirected: dict[_Place, list[Claim]] = defaultdict(list)
     for claim in plan.acting if vacating else ():
-        if (had := claim.had) and claim.mine and (claim.after or plan.after.at(had.name)):
+        if (had := claim.had) and claim.mine and (claim.after or _is_succeeded(had, plan)):
             redirected[plan.before.target(had) or "", had.type].append(claim)
     for target, aliases in redirected.items():
         if target in vacating:
             review.together_if_possible.append([c.change.address for c in (*vacating[target], *aliases)])
+    return {claim for target in redirected for claim in vacating.get(target, ())}
+
+
+def _is_succeeded(had: RecordSet, plan: PlannedZone) -> bool:
+    return any(s.type == had.type or "CNAME" in (s.type, had.type) for s in plan.after.at(had.name))
 
 
 def order(plan: PlannedZone, review: Review) -> None:
@@ -80,11 +111,12 @@ def order(plan: PlannedZone, review: Review) -> None:
                 needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
             if unsure := wants.alias and (wants.alias.name, wants.alias.zone_id) == (PENDING, plan.key):
                 needed += [place for place in coming if place[1] == wants.type]  # maybe its target
-            _wait(review, [claim], _at(needed, coming) + _at(_chain(wants, plan), turning))
+            earlier = _writes(_at(needed, coming)) + _ends(_at(_chain(wants, plan), turning))
+            _wait(review, _writes([claim]), earlier)
             if plan.unplaced and (unsure or _lacks_something(wants, plan)):
-                _wait(review, [claim], plan.unplaced)
+                _wait(review, _writes([claim]), _writes(plan.unplaced))
         if had:
-            _wait(review, _at(_pointed_at(had, plan), going), [claim])
+            _wait(review, _ends(_at(_pointed_at(had, plan), going)), _ends([claim]))
 
 
 def _at(places: Iterable[_Place], claims: dict[_Place, list[Claim]]) -> list[Claim]:
@@ -116,5 +148,14 @@ def _chain(found: RecordSet, plan: PlannedZone) -> list[_Place]:
     return chain
 
 
-def _wait(review: Review, later: Iterable[Claim], earlier: list[Claim]) -> None:
-    review.after += [(a.change.address, b.change.address) for a in later for b in earlier if a is not b]
+def _writes(claims: Iterable[Claim]) -> list[Half]:
+    return [write_of(claim.change) for claim in claims]
+
+
+def _ends(claims: Iterable[Claim]) -> list[Half]:
+    """The steps in which they give up the sets that they had."""
+    return [Half(claim.change.address, claim.change.deletes) for claim in claims]
+
+
+def _wait(review: Review, later: list[Half], earlier: list[Half]) -> None:
+    review.after += [(a, b) for a in later for b in earlier if a.address != b.address]
