@@ -6,9 +6,12 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
+
+from trueup.diagnostics import Error
 
 
 class Environment(NamedTuple):
@@ -35,6 +38,7 @@ class Environment(NamedTuple):
     cache_dir: str  # trueup's own
     color: bool
     debug: bool
+    effect_timeout: str
     native: bool
     provider_start_timeout: str
     route53_change_rate: str
@@ -78,6 +82,7 @@ class Environment(NamedTuple):
             cache_dir=os.path.join(text("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "trueup"),
             color=not text("NO_COLOR") and text("TERM") != "dumb",
             debug=text("TRUEUP_DEBUG") == "1",
+            effect_timeout=text("TRUEUP_EFFECT_TIMEOUT"),
             native=text("TRUEUP_NATIVE") != "0",
             provider_start_timeout=text("TRUEUP_PROVIDER_START_TIMEOUT"),
             route53_change_rate=text("TRUEUP_ROUTE53_CHANGE_RATE"),
@@ -97,6 +102,12 @@ class Environment(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Environment({self.directory!r})"  # the variables hold keys and tokens
+
+
+def whole_seconds(variable: str, text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise Error("Invalid environment variable", f"{variable} must be a whole number of seconds.")
+    return int(text)
 
 
 def _host(spelled: str) -> str:

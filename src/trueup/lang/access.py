@@ -27,6 +27,10 @@ _INDEX = "Invalid index"
 _ATTRIBUTE = "Unsupported attribute"
 
 
+class EmptyList(Error):
+    """An index into a list that has no elements."""
+
+
 def traversal(node: Traversal, context: Context) -> Value:
     root = str(node.steps[0])
     if root in context.names:
@@ -123,7 +127,7 @@ def _index(collection: Value, key: Value, range: Range, secret: bool) -> Value:
         members = type.attributes if isinstance(type, ObjectType) else type.elements
     if key in members if by_name else isinstance(key, int) and 0 <= key < len(members):
         return element(collection, key) if members is collection else derived(members[key], collection)
-    raise Error(_INDEX, _no_such_key(members, key, secret), range)
+    raise (Error if members or by_name else EmptyList)(_INDEX, _no_such_key(members, key, secret), range)
 
 
 def _waiting(type: Type, collection: Value, key: Value) -> Unknown:

@@ -93,7 +93,8 @@ class Effect(NamedTuple):
     """One object moves attributes of another, or of itself."""
 
     target_type: str
-    # The target's `id`, or an unknown whose origins name the target. Data sources are targets too.
+    # The target's `id`, or an unknown whose origins name the target, or its `Address`.
+    # Data sources are targets too.
     target_id: Value
     # What readers see instead. An unknown is filled by reading the target again after the writer.
     # With no attributes, readers only wait.
@@ -105,6 +106,9 @@ class Effect(NamedTuple):
     standing: bool = False
     caution: Diagnostic | None = None  # given for each resource that reads a differing value
     consent: Diagnostic | None = None  # given where that changes an existing object that may not settle
+    for_settling: bool = (
+        False  # it counts only where something that may settle is computed from what it moves
+    )
 
 
 class PlanView(NamedTuple):

@@ -16,10 +16,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from trueup.concurrency import Pool
-from trueup.config.addresses import Address, Mode, ProviderSource
+from trueup.config.addresses import Address, Mode, ProviderSource, ResourceAddress
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.changes import Effect, Note, PlanView, Review
+from trueup.providers.changes import Change, Effect, Note, PlanView, Review
 from trueup.state.model import State, Stored
 from trueup.values.model import Object, Path, Value
 
@@ -133,11 +133,20 @@ class Recovered(NamedTuple):
     remains: Callable[[], bool] = lambda: True  # whether what it wrote still exists
 
 
+class Lag(NamedTuple):
+    """How a read differs from what the writes before it should have left."""
+
+    reason: str  # such as: it has no public address
+    is_sure: bool = True  # False where the read may be right as it is
+
+
 class Provider(ABC):
     """One provider configuration. Creating it and asking for schemas should start and import little."""
 
     # The types whose changes may be applied in a further round.
     settling_types: frozenset[str] = frozenset()
+    # Of those types, the arguments that say what an object points at, and so follow their sources.
+    pointing_arguments: frozenset[str] = frozenset()
     # The types of which two addresses can mean one remote object. Their review sees `PlanView.unplanned`.
     shared_types: frozenset[str] = frozenset()
     # The types whose `id` means one object in any account, which is not deleted while an address holds it.
@@ -205,6 +214,14 @@ class Provider(ABC):
     def present(self, address: Address, value: Object) -> Object:
         """The value as expressions read it: the place to say that an attribute is `AbsentText`."""
         return value
+
+    def why_empty(self, resource: ResourceAddress, objects: Mapping[Address, Object]) -> str:
+        """Why a list computed from a block, which has these instances, may be empty for now. Or nothing."""
+        return ""
+
+    def lag(self, target: Address, value: Object, writes: Sequence[Change]) -> Lag | None:
+        """Whether a read of an effect's target is behind its writers, each with its result as `after`."""
+        return None
 
     def call(self, name: str, arguments: Sequence[Value]) -> Value:
         """A provider-defined function. Needs no `configure`."""

@@ -11,6 +11,7 @@ from dns.message import Message, make_query
 from trueup.sandbox import dns_server, moto_bridge, sts
 from trueup.sandbox.faults import Action, Fault, Intercepted
 from trueup.sandbox.http_server import HttpServer
+from trueup.sandbox.lag import Lag
 from trueup.sandbox.log import Log
 from trueup.sandbox.route53 import answers, routes
 from trueup.sandbox.route53.account import Account, Call
@@ -57,6 +58,7 @@ class Sandbox:
             self.latency = 0
             self._throttle = Throttle()
             self._faults: list[Fault] = []
+            self._lags: list[Lag] = []
         moto_bridge.reset()
 
     @property
@@ -106,11 +108,17 @@ class Sandbox:
         self._faults.append(fault)
         return fault
 
+    def lag(self, operation: str, *, after: str, seconds: float = 3600, times: int | None = None) -> Lag:
+        """After each call of `after`, a read repeats its last answer, for that long or that many times."""
+        lag = Lag(operation, after, seconds, times)
+        self._lags.append(lag)
+        return lag
+
     def deny(self, operation: str) -> None:
         self.fault(operation, "AccessDenied", times=None)
 
     def clear_faults(self) -> None:
-        self._faults = []
+        self._faults, self._lags = [], []
 
     def answer_dns(self, query: Message) -> Message:
         with self._lock:
@@ -141,7 +149,11 @@ class Sandbox:
             if not fault.after:
                 fault.strike(request)
         try:
-            return self._serve(request, self._throttle, self.log)
+            reply = self._serve(request, self._throttle, self.log)
+            with self._lock:
+                for lag in self._lags:
+                    reply = lag.answer(request, reply)
+            return reply
         finally:
             for fault in due:
                 if fault.after:

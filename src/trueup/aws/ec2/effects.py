@@ -16,6 +16,7 @@ from trueup.values.ops import equal
 from trueup.values.types import STRING
 
 INSTANCE = "aws_instance"
+POWER = "aws_ec2_instance_state"
 ADDRESS = ("public_ip", "public_dns")
 CHANGES = frozenset({Action.CREATE, Action.UPDATE, Action.REPLACE, Action.DELETE})
 
@@ -64,7 +65,7 @@ TABLE = (
         unless=lambda change, instance: instance["instance_state"] == "running",
     ),
     Row(
-        writer="aws_ec2_instance_state",
+        writer=POWER,
         finds={"instance_id": "id"},
         updates=("state",),
         moves=(*ADDRESS, "instance_state"),
@@ -113,10 +114,10 @@ def effects(plan_view: PlanView) -> Iterator[tuple[Address, Effect]]:
 
 def restarts(before: Object, after: Object) -> bool:
     """Whether this update of an instance leaves it running, whatever it did before."""
-    return _differ(before, after, RESTARTS)
+    return differ(before, after, RESTARTS)
 
 
-def _differ(before: Object, after: Object, names: Iterable[str]) -> bool:
+def differ(before: Object, after: Object, names: Iterable[str]) -> bool:
     return any(not equal(before.get(name), after.get(name)) for name in names)
 
 
@@ -128,7 +129,7 @@ def _counts(row: Row, change: Change) -> bool:
     if change.action not in row.actions:
         return False
     if change.action is Action.UPDATE and change.before and change.after:
-        return _differ(change.before, change.after, row.updates)
+        return differ(change.before, change.after, row.updates)
     return True
 
 

@@ -3,36 +3,36 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from trueup.aws.auth.provider_settings import sandboxed, with_endpoints
-from trueup.aws.ec2 import health_checks
-from trueup.aws.ec2.effects import ADDRESS, INSTANCE, effects, restarts
+from trueup.aws.ec2 import health_checks, late_reads, lookups
+from trueup.aws.ec2.effects import ADDRESS, INSTANCE, POWER, effects, restarts
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.types import DELEGATION_SET, ZONE
 from trueup.concurrency import Pool
-from trueup.config.addresses import Address
+from trueup.config.addresses import Address, ResourceAddress
 from trueup.config.versions import allows
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.environment import Environment
-from trueup.providers.changes import Effect, PlanView, Review
+from trueup.providers.changes import Change, Effect, PlanView, Review
 from trueup.providers.plugin import objects
 from trueup.providers.plugin.plugin import Plugin
 from trueup.providers.plugin.provider import PluginProvider
-from trueup.providers.protocol import Planned, Propose, Replies
+from trueup.providers.protocol import Lag, Planned, Propose, Replies
 from trueup.values.absent import first_missing
 from trueup.values.model import AbsentText, Object, Unknown, Value
 from trueup.values.types import STRING
 
 RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
 HEALTH_CHECK = "aws_route53_health_check"
-POWER = "aws_ec2_instance_state"
 WANTS_ADDRESS = "associate_public_ip_address"
 READS_ENDPOINT_URL = ">= 5.58.0"  # the oldest version that was seen to obey AWS_ENDPOINT_URL
 
 
 class AwsPlugin(PluginProvider):
     settling_types = frozenset({RECORD, HEALTH_CHECK})
+    pointing_arguments = frozenset({"records", "alias", *health_checks.TARGETS})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 
     def __init__(
@@ -90,7 +90,14 @@ class AwsPlugin(PluginProvider):
         self._started.clear()
 
     def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
-        return effects(plan_view)
+        on_instances = list(effects(plan_view))
+        return [*on_instances, *lookups.effects(plan_view, on_instances)]
+
+    def lag(self, target: Address, value: Object, writes: Sequence[Change]) -> Lag | None:
+        return late_reads.lag(target, value, writes)
+
+    def why_empty(self, resource: ResourceAddress, objects: Mapping[Address, Object]) -> str:
+        return lookups.why_empty(resource, objects)
 
     def review(self, plan_view: PlanView) -> Review:
         # AWS lets a health check be deleted while records use it, and then routes unpredictably.

@@ -44,6 +44,7 @@ class Route53(Provider):
     settling_types = frozenset(type for type, handler in RESOURCES.items() if handler.settles)
     shared_types = frozenset(type for type, handler in RESOURCES.items() if handler.shared)
     guarded_types = frozenset(type for type, handler in RESOURCES.items() if handler.guarded)
+    pointing_arguments = frozenset({"records", "alias"})
     results_are_final = True
     journals_writes = True
 

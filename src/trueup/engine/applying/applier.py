@@ -9,6 +9,7 @@ from typing import NamedTuple
 from trueup.config.addresses import ResourceAddress
 from trueup.diagnostics import Diagnostic, Error, explain, has_errors
 from trueup.engine.applying.announcing import Announcing
+from trueup.engine.applying.final_check import FinalCheck
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.replay import Replay, happened
 from trueup.engine.applying.rereads import Rereads
@@ -37,7 +38,8 @@ class Outcome(NamedTuple):
     state: State
     diagnostics: list[Diagnostic]
     unsettled: set[ResourceAddress]  # what a further round has to plan
-    leaves_records: bool = False  # whether something that the plan was to delete is still there
+    # Whether a record may be wrong in a way that no round can mend: it was not deleted, or not checked.
+    leaves_records: bool = False
     added: int = 0
     changed: int = 0
     destroyed: int = 0
@@ -59,13 +61,14 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
     _show_planned_values(walk)
     order.read_checks_last()
     rereads = Rereads(walk, order)
+    check = FinalCheck(walk, rereads)
     if order.steps:
         walk.save()  # the journal is stamped with a lineage, and a state that cannot be saved stops us here
     try:
         results = _run(walk, order, rereads)
         failed = has_errors(walk.reported()) or walk.scheduler.interrupted
-        if order.steps and plan.options.mode == "normal" and not failed:
-            rereads.conclude()
+        if order.steps and plan.options.mode == "normal" and not (failed or rereads.gave_up):
+            check.run()
 
         def is_done(node: Node) -> bool:
             """Whether every change that the node depends on succeeded."""
@@ -75,7 +78,7 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
         journal_is_spent = not failed or _account_for_failures(walk)
         if journal_is_spent:
             announcing.is_needed = False  # it is cleared after the last save, which so needs no announcement
-        _renew_promises(walk, failed=failed)
+        _renew_promises(walk, failed=failed or rereads.gave_up)
         if plan.options.exactly is None:
             record_checks(context, plan, walk.state, is_done)
     finally:
@@ -90,9 +93,13 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
         walk.diagnostics.append(
             Diagnostic("Interrupted", "What was done is in the state. Apply again to do the rest.")
         )
-    unsettled = rereads.unsettled | {c.address.resource for c in undone} | {d.resource for d in plan.deferred}
+    unsettled = {*rereads.unsettled, *check.unsettled, *(c.address.resource for c in undone)}
+    unsettled |= {deferred.resource for deferred in plan.deferred}
+    if rereads.gave_up:
+        unsettled = set()  # a further round would publish the value that is known to be stale
+    is_doubtful = rereads.gave_up or check.is_incomplete or leaves_records(context, skipped)
     walk.counts["imported"] = sum(change.import_id is not None for change in plan.changes)
-    return Outcome(walk.state, walk.reported(), unsettled, leaves_records(context, skipped), **walk.counts)
+    return Outcome(walk.state, walk.reported(), unsettled, is_doubtful, **walk.counts)
 
 
 def _renew_promises(walk: WriteWalk, *, failed: bool) -> None:

@@ -17,6 +17,7 @@ from trueup.engine.evaluation.effect_links import Views, provider_instance_of
 from trueup.engine.evaluation.ignore_changes import ignored_marks
 from trueup.engine.evaluation.provisioners import provision
 from trueup.engine.evaluation.repetition import symbols
+from trueup.engine.evaluation.settling_sources import provider_of, settles, sources
 from trueup.engine.evaluation.stored_objects import hidden_paths, provider_object, reshape, with_marks
 from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.planning.data import read_data
@@ -72,6 +73,7 @@ class WriteWalk(Walk):
         self.views = Views(self.graph, plan.links)
         self.counts: Counter[str] = Counter()
         self.written: list[Change] = []  # those that reached their provider
+        self.results: dict[Address, Object] = {}  # of the creates and updates among those
         self.held = {change.address for change in plan.changes if change.held}
         self.is_unsaved = False  # whether a result is known to neither the stored state nor the journal
         self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied]]] = {}
@@ -138,8 +140,30 @@ class WriteWalk(Walk):
         final = await self._plan_again(change, instance, written, marks)
         if final.planned.held or change.action is Action.NO_OP:
             return await self._hold(change, final, alone=alone)
-        _check_final(change, final.planned, final.prior)
+        self._check_final(change, final)
         return self._write(change, final, alone=alone)
+
+    def _check_final(self, change: Change, final: _FinalPlan) -> None:
+        planned, prior = final.planned, final.prior
+        replacing = differing(planned.replace_paths, prior.value, planned.value) if prior else ()
+        paths = replacing or tuple(incompatible(change.schema, change.after, planned.value))
+        if not paths:
+            return
+        if self._follows(final.instance):
+            pointing = final.instance.service.provider_instance.provider.pointing_arguments
+            if replacing or not all(path and path[0] in pointing for path in paths):
+                raise Blocked  # the review saw another change, so this one is for a further round
+            return
+        if replacing:
+            detail = f"The plan was to update it, but {_names(paths)} now forces a replacement."
+        else:
+            detail = f"{_names(paths)} would now differ from what the plan showed."
+        raise Error("Inconsistent final plan", f"{detail} It was left as it is. Apply again.", path=paths[0])
+
+    def _follows(self, instance: Instance) -> bool:
+        """Whether it may settle, and reads something that can move. An edited file is no such thing."""
+        behind = (provider_of(self.pool, block) for block in sources([instance.block]))
+        return settles(self.pool, instance.block) and not all(each.results_are_final for each in behind)
 
     async def _plan_again(
         self, change: Change, instance: Instance, written: Object, marks: tuple[Path, ...]
@@ -289,6 +313,7 @@ class WriteWalk(Walk):
     async def _complete(self, job: Job, instance: Instance, value: Object, *, legacy: bool) -> None:
         address, paths = instance.address, hidden_paths(job.change.schema, value, job.paths)
         self.conceal(value, paths)
+        self.results[address] = value
         stored = self.state.objects[address] = with_marks(self.state.objects[address], value, paths)
         if not legacy and (wrong := incompatible(job.change.schema, job.request.planned.value, value)):
             self.state.objects[address] = stored._replace(tainted=job.operation == "create")
@@ -302,16 +327,6 @@ class WriteWalk(Walk):
             )
             self.state.objects[address], self.is_unsaved = stored._replace(tainted=False), True
         self.publish(instance, value, paths)
-
-
-def _check_final(change: Change, planned: Planned, prior: ProviderObject | None) -> None:
-    if prior and (paths := differing(planned.replace_paths, prior.value, planned.value)):
-        detail = f"The plan was to update it, but {_names(paths)} now forces a replacement."
-    elif paths := tuple(incompatible(change.schema, change.after, planned.value)):
-        detail = f"{_names(paths)} would now differ from what the plan showed."
-    else:
-        return
-    raise Error("Inconsistent final plan", f"{detail} It was left as it is. Apply again.", path=paths[0])
 
 
 def _names(paths: Sequence[Path]) -> str:

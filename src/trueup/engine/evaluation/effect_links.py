@@ -8,6 +8,7 @@ from functools import cached_property
 
 from trueup.config.addresses import Address, ResourceAddress
 from trueup.diagnostics import Error
+from trueup.engine.evaluation.settling_sources import settling_readers
 from trueup.engine.evaluation.value_store import EVERYTHING, ValueStore, View
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
@@ -82,7 +83,10 @@ def find_links(graph: Graph, pool: ProviderPool, changes: Sequence[Change]) -> l
             if effect.target_type not in targets:
                 targets[effect.target_type] = _Targets(graph, changes, effect.target_type)
             found += [
-                (_link(writer, effect, *t), effect) for t in targets[effect.target_type].of(effect.target_id)
+                (_link(writer, effect, target, sure), effect)
+                for target, sure in targets[effect.target_type].of(effect.target_id)
+                if not effect.for_settling
+                or settling_readers(pool, readers(graph, target.address.resource, effect.moves))
             ]
     return found
 
@@ -92,9 +96,11 @@ class _Targets:
 
     def __init__(self, graph: Graph, changes: Sequence[Change], type: str) -> None:
         self._by_id: dict[str, list[Change]] = {}
+        self._by_address: dict[Address, Change] = {}
         self._unborn: dict[str, Change] = {}  # their ids are not known yet
         for change in changes:
             if change.address.type == type and change.after and change.address.resource in graph.blocks:
+                self._by_address[change.address] = change
                 if isinstance(id := change.after.get("id"), str):
                     self._by_id.setdefault(id, []).append(change)
                 else:
@@ -103,6 +109,8 @@ class _Targets:
 
     def of(self, id: Value) -> Iterable[tuple[Change, bool]]:
         """Each object that may have this id, and whether it surely has."""
+        if isinstance(id, Address):
+            return [(self._by_address[id], True)] if id in self._by_address else []
         if isinstance(id, Unknown):
             named = {self._unborn[o.address]: True for o in sorted(id.origins) if o.address in self._unborn}
             found = named if len(named) == 1 else dict.fromkeys(named or self._unborn.values(), False)

@@ -11,6 +11,7 @@ from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, Range, Source, has_errors
 from trueup.engine.evaluation.conditions import require
 from trueup.engine.evaluation.effect_links import Views
+from trueup.engine.evaluation.empty_pools import with_absent_member, without_empty_indexes
 from trueup.engine.evaluation.ignore_changes import ignored, ignored_config
 from trueup.engine.evaluation.repetition import symbols
 from trueup.engine.evaluation.stored_objects import hidden_paths
@@ -171,7 +172,13 @@ class Walk:
                 instance.scope,
                 instance.names,
             )
-        return self._decoded(resource.body, schema, instance.scope, instance.names)
+        try:
+            config, marks = self._decoded(resource.body, schema, instance.scope, instance.names)
+        except Error:
+            if (body := without_empty_indexes(self.value_store, instance)) is None:
+                raise
+            config, marks = self._decoded(body, schema, instance.scope, instance.names)
+        return with_absent_member(self.value_store, instance, config), marks
 
     def publish(self, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
         """Lets expressions read the object, if its postconditions hold."""

@@ -20,7 +20,7 @@ from typing import IO, NamedTuple
 
 from trueup.concurrency import start_thread
 from trueup.diagnostics import Error
-from trueup.environment import Environment
+from trueup.environment import Environment, whole_seconds
 from trueup.logs import DEBUG, LEVELS, OFF, Log, level_name
 from trueup.providers.plugin.secrets import environment_secrets
 
@@ -53,7 +53,7 @@ class Handshake(NamedTuple):
 class Process:
     def __init__(self, name: str, binary: str, environment: Environment) -> None:
         self.name = name
-        self._timeout = _start_timeout(environment.provider_start_timeout or "60")
+        self._timeout = whole_seconds(START_TIMEOUT, environment.provider_start_timeout or "60")
         self.deadline = time.monotonic() + self._timeout  # for the whole start
         self._secrets = set(environment_secrets(environment.variables))
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
@@ -172,12 +172,6 @@ class Process:
                     logging = logging or not line.startswith("{")
                 elif line and (len(self._tail) < TAIL_LINES if crashed else not logging):
                     self._tail.append(line)
-
-
-def _start_timeout(text: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
-        raise Error("Invalid environment variable", f"{START_TIMEOUT} must be a whole number of seconds.")
-    return int(text)
 
 
 def _discard(stream: IO[bytes]) -> None:
