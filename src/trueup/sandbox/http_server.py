@@ -1,5 +1,6 @@
 """HTTP/1.1 on loopback, with keep-alive and a thread for each connection."""
 
+import re
 import socketserver
 import sys
 from collections.abc import Callable
@@ -29,7 +30,8 @@ class _Handler(BaseHTTPRequestHandler):
     server: HttpServer
 
     def _serve(self) -> None:
-        path, _, query = self.path.partition("?")
+        # A client that has the sandbox as its proxy sends a whole URL. Nothing is ever passed on.
+        path, _, query = re.sub(r"^http://[^/]*", "", self.path).partition("?")
         headers = {name.lower(): value for name, value in self.headers.items()}
         chunked = headers.pop("transfer-encoding", "") == "chunked"
         body = self._read_chunks() if chunked else self._read(int(headers.get("content-length", 0)))

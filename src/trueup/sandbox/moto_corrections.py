@@ -12,10 +12,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from trueup.sandbox.wire import from_xml
+
 Method = Callable[..., Any]
 
 # From the range kept for benchmarks: never anyone's real host, and never the same one twice.
 _ADDRESSES = itertools.count(int(ipaddress.IPv4Address("198.18.0.10")))
+# From the range kept for documentation.
+_IPV6_BLOCKS = ipaddress.IPv6Network("2001:db8:1000::/36").subnets(new_prefix=56)
 _ELB_ZONE_ID = "Z35SXDOTRQ7X7K"
 _NLB_ZONE_ID = "Z26RNL4JYFTOTI"
 
@@ -24,9 +28,14 @@ def correct(service: str) -> None:
     if service in ("autoscaling", "ec2", "elasticloadbalancing"):
         _addresses()
         _instances()
+        _ipv6()
+        _launch_templates()
+        _nat_gateways()
         _dhcp_options()
     if service == "elasticloadbalancing":
         _load_balancers()
+    if service == "s3":
+        _buckets()
 
 
 def validate_certificates(cname_of: Callable[[str], str | None]) -> None:
@@ -163,6 +172,67 @@ def _instances() -> None:
 
 
 @cache
+def _ipv6() -> None:
+    from moto.ec2.models import instances, subnets, vpcs
+
+    @_around(vpcs)
+    def random_ipv6_cidr(_: Method) -> str:
+        return str(next(_IPV6_BLOCKS))
+
+    @_around(subnets.Subnet)
+    def ipv6_cidr_block_association_set(original: Method, subnet: Any) -> Any:
+        # moto puts the state inside itself, and the provider never sees "associated".
+        return [found | {"ipv6CidrBlockState": {"State": "associated"}} for found in original(subnet)]
+
+    # moto heeds only a count that is given for the whole instance.
+    @_around(instances.Instance)
+    def prep_nics(original: Method, instance: Any, wanted: Any, **options: Any) -> None:
+        original(instance, wanted, **options)
+        for spec in wanted or [{"DeviceIndex": 0}]:
+            interface = instance.nics[int(spec["DeviceIndex"])]
+            if not interface.ipv6_addresses and interface.subnet.ipv6_cidr_block_associations:
+                given = [address["Ipv6Address"] for address in spec.get("Ipv6Addresses", ())]
+                by_default = interface.subnet.assign_ipv6_address_on_creation and not given
+                count = int(spec.get("Ipv6AddressCount", by_default))
+                instance.ec2_backend.assign_ipv6_addresses(interface.id, given, count)
+
+
+@cache
+def _launch_templates() -> None:
+    from moto.ec2.models import instances
+
+    # An autoscaling group's instances get their public addresses from the template's interfaces.
+    @_around(instances.Instance)
+    def __init__(original: Method, instance: Any, backend: Any, *arguments: Any, **options: Any) -> None:
+        if options.get("launch_template") and not options.get("nics"):
+            template = backend._get_template_from_args(options["launch_template"]).data
+            options["nics"] = [{"DeviceIndex": 0} | spec for spec in template.get("NetworkInterfaces", ())]
+        original(instance, backend, *arguments, **options)
+
+
+@cache
+def _nat_gateways() -> None:
+    from moto.ec2.models.nat_gateways import NatGatewayBackend
+
+    @_around(NatGatewayBackend)
+    def create_nat_gateway(original: Method, *arguments: Any, **options: Any) -> Any:
+        gateway = original(*arguments, **options)
+        # The provider reads the addresses only of a gateway that says which kind it is.
+        gateway.availability_mode = "zonal"
+        gateway.connectivity_type = gateway.connectivity_type or "public"
+        gateway.address_set[0] |= {"isPrimary": True, "status": "succeeded"}
+        return gateway
+
+    @_around(NatGatewayBackend)
+    def delete_nat_gateway(original: Method, backend: Any, id: str) -> Any:
+        gateway = original(backend, id)
+        if address := gateway._eni.public_ip:
+            backend.disassociate_address(address=address)
+        backend.enis.pop(gateway._eni.id, None)
+        return gateway
+
+
+@cache
 def _dhcp_options() -> None:
     from moto.ec2.responses.dhcp_options import DHCPOptions
 
@@ -170,6 +240,19 @@ def _dhcp_options() -> None:
     def create_dhcp_options(original: Method, call: Any) -> Any:
         reply = original(call)
         reply.result["DhcpOptions"].add_tags(call._parse_tag_specification().get("dhcp-options", {}))
+        return reply
+
+
+@cache
+def _buckets() -> None:
+    from moto.s3.responses import S3Response
+
+    @_around(S3Response)
+    def _bucket_response_put(original: Method, call: Any, *arguments: Any, **options: Any) -> Any:
+        reply = original(call, *arguments, **options)
+        body = call.body if isinstance(call.body, bytes) else (call.body or "").encode()
+        if b"<CreateBucketConfiguration" in body and (tags := from_xml(body).get("Tags")):
+            call.backend.put_bucket_tagging(call.bucket_name, {tag["Key"]: tag["Value"] for tag in tags})
         return reply
 
 

@@ -200,8 +200,7 @@ def test_the_block_wins_over_the_variable_for_a_service_and_that_over_the_genera
 def test_a_proxy_is_used_unless_the_host_is_excepted(aws, elsewhere):
     use(http_proxy=elsewhere.url, no_proxy="127.0.0.1")
     assert (len(aws.log.requests), len(elsewhere.log.requests)) == (1, 0)
-    with pytest.raises(Error):  # the second sandbox is no real proxy
-        use(http_proxy=elsewhere.url, no_proxy="")
+    use(http_proxy=elsewhere.url, no_proxy="")
     assert (len(aws.log.requests), len(elsewhere.log.requests)) == (1, 1)
 
 
