@@ -58,6 +58,8 @@ class Fault:
         if outcome == DROP:
             raise Dropped
         if outcome == "AccessDenied":
+            if request.service == "s3":  # Stores that imitate S3 name no action.
+                raise AwsError("AccessDenied", "Access Denied")
             action = f"{request.service}:{request.operation}"
             raise AwsError("AccessDenied", f"User: sandbox is not authorized to perform: {action}")
         if isinstance(outcome, str):

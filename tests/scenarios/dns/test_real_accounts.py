@@ -94,10 +94,17 @@ def test_route_53_is_signed_for_its_own_region_at_any_endpoint(project, aws, reg
 
 
 def test_fields_that_trueup_does_not_know_survive_a_delete(project, aws):
-    apply(project, aws, *hosts(OLD, "az"), zone=ZONE.replace("}", "\nforce_destroy = true\n}").replace("{", "{\n"))
+    apply(
+        project,
+        aws,
+        *hosts(OLD, "az"),
+        zone=ZONE.replace("}", "\nforce_destroy = true\n}").replace("{", "{\n"),
+    )
     for name in ("m", "n"):
         affinity = {"LocationType": "AVAILABILITY_ZONE", "LocationId": "use1-az1"}
-        aws.put("example.com", f"{name}.example.com", "TXT", '"<a> & b"', SetIdentifier="s", AZAffinity=affinity)
+        aws.put(
+            "example.com", f"{name}.example.com", "TXT", '"<a> & b"', SetIdentifier="s", AZAffinity=affinity
+        )
     aws.put("example.com", "o.example.com", "A", BY_HAND)
     project.destroy()
     assert aws.zones() == [] and not aws.log.refused

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from trueup.diagnostics import Error
 from trueup.values.text import one_line
@@ -20,6 +21,24 @@ _INVALID = frozenset(
         "UnrecognizedClientException",
     }
 )
+# IAM knows every other call by its own name.
+_IAM_ACTIONS = {
+    "s3:DeleteObjects": "s3:DeleteObject",
+    "s3:HeadBucket": "s3:ListBucket",
+    "s3:HeadObject": "s3:GetObject",
+    "s3:ListObjectsV2": "s3:ListBucket",
+}
+
+
+class Denied(Error):
+    """IAM does not allow the request."""
+
+
+def note_iam_action(model: Any, parsed: dict[str, Any], **_: Any) -> None:
+    """For botocore's `after-call`, as its exceptions do not say which service refused."""
+    if "Error" in parsed:
+        action = f"{model.service_model.signing_name}:{model.name}"
+        parsed["Error"]["IamAction"] = _IAM_ACTIONS.get(action, action)
 
 
 def error_code(exception: BaseException) -> str:
@@ -71,6 +90,8 @@ def explain(exception: Exception, action: str) -> Error:
         )
     if isinstance(exception, exceptions.SSOError | exceptions.TokenRetrievalError):
         return Error("AWS credentials have expired", f"{failed}: {cause}.\nRun `aws sso login`.")
+    if isinstance(exception, exceptions.LoginError):
+        return Error("AWS login failed", f"{failed}: {cause}.\nRun `aws login`.")
     return Error("AWS request failed", f"{failed}: {cause}.")
 
 
@@ -90,9 +111,11 @@ def _refusal(exception: Exception, failed: str) -> Error:
             "Unexpected reply from AWS", f"{failed}: {message}.\nCheck the proxy and any custom endpoint."
         )
     if code in DENIED:
-        operation = vars(exception)["operation_name"]
-        return Error(
+        # What is lacking may be another service's, such as kms:Decrypt for an object.
+        named = re.search(r"not authorized to perform:? ([\w-]+:\w+)", message)
+        action = named[1] if named else _said(exception, "IamAction") or "it"
+        return Denied(
             "AWS denied the request",
-            f"{failed}: {code}: {message}.\nAllow {operation} in the IAM policy, or use other credentials.",
+            f"{failed}: {code}: {message}.\nAllow {action} in the IAM policy, or use other credentials.",
         )
     return Error("AWS request failed", f"{failed}: {code}: {message}.")

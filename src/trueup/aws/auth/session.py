@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import ssl
 from collections.abc import Mapping
 from typing import Any
 from urllib import parse, request
@@ -12,6 +13,7 @@ import urllib3
 from botocore.config import Config
 
 from trueup.aws.auth.call_log import log_calls
+from trueup.aws.auth.errors import note_iam_action
 from trueup.aws.auth.replies import check_replies
 from trueup.diagnostics import Error
 from trueup.environment import Environment
@@ -29,6 +31,7 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
         self.environment = environment
         check_replies(self)
         log_calls(self)
+        self.register("after-call", note_iam_action)
 
     def create_client(self, service_name: str, config: Any = None, **options: Any) -> Any:
         settings, endpoint = self._settings, self._endpoint(service_name)
@@ -52,6 +55,9 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
             raise Error(
                 "Invalid AWS settings", f"Could not set up the {service_name} client: {exception}"
             ) from None
+        has_bundle = options["verify"] is not None or self.get_config_variable("ca_bundle")
+        if client.meta.endpoint_url.startswith("https:") and not has_bundle:
+            _trust_the_system(client)
         return client
 
     def _endpoint(self, service: str) -> str | None:
@@ -88,3 +94,12 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
         if request.proxy_bypass_environment(parse.urlsplit(url).netloc, proxies):  # type: ignore[attr-defined]
             return {}
         return {scheme: proxies[scheme] for scheme in ("http", "https") if proxies.get(scheme)}
+
+
+def _trust_the_system(client: Any) -> None:
+    """As Go does. botocore adds its own bundle to this context, but has no argument that takes one."""
+    context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Go accepts a private CA that has no keyUsage
+    http = client._endpoint.http_session
+    http._manager.connection_pool_kw["ssl_context"] = context
+    http._get_ssl_context = lambda: context  # for connections through a proxy

@@ -9,13 +9,19 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from trueup.aws.auth.errors import Denied
 from trueup.aws.s3_backend.bucket import Bucket
 from trueup.aws.s3_backend.settings import validate
 from trueup.diagnostics import Error
 from trueup.environment import Environment
+from trueup.logs import Log
 from trueup.state.backends.base import Store, Workspaces
 from trueup.state.backends.locks import Locked, changed_meanwhile, not_released, read_info, taken_over
 from trueup.state.model import DEFAULT_WORKSPACE
+
+_DEFAULT_PREFIX = "env:"
+
+_log = Log("trueup.state")
 
 
 class _Lock(NamedTuple):
@@ -68,6 +74,7 @@ class BucketLog:
         self._prefix = f"{key}.journal/"
         self.name = bucket.url(self._prefix)
         self._number: int | None = None
+        self._denial: Denied | None = None
         self._seen: set[str] = set()  # any other key is an entry of a run that this one knows nothing of
 
     def _keys(self) -> list[str]:
@@ -78,24 +85,36 @@ class BucketLog:
         return keys
 
     def lines(self) -> list[bytes]:
-        self._seen = set(keys := self._keys())
-        return [line for key in keys if (line := self._bucket.get(key)) is not None]
+        """A run that may not read the journal sees what Terraform would, and may not add to it either."""
+        try:
+            found = {key: self._bucket.get(key) for key in self._keys()}
+        except Denied as denial:
+            if self._seen:  # it has lost the permission, and knows that there are entries
+                raise
+            _log.warn("The journal may not be read", journal=self.name)
+            self._denial = denial
+            return []
+        self._seen, self._denial = set(found), None
+        return [line for line in found.values() if line is not None]
 
     def add(self, line: bytes) -> None:
-        if self._number is None:
-            self._keys()
-        self._number = (self._number or 0) + 1
-        # The random part keeps two runs that do not lock from overwriting each other's lines.
-        key = f"{self._prefix}{self._number:08}-{os.urandom(4).hex()}"
-        self._seen.add(key)
         try:
+            if self._denial:
+                raise self._denial
+            if self._number is None:
+                self._keys()
+            self._number = (self._number or 0) + 1
+            # The random part keeps two runs that do not lock from overwriting each other's lines.
+            key = f"{self._prefix}{self._number:08}-{os.urandom(4).hex()}"
+            self._seen.add(key)
             self._bucket.put(key, line)
         except Error as error:
             raise Error(
                 "Failed to write the journal",
                 f"{error.diagnostics[0].detail}\nUnlike Terraform, trueup notes each change beside the state "
                 "before making it. That needs s3:GetObject, s3:PutObject and s3:DeleteObject on "
-                f"arn:aws:s3:::{self._bucket.name}/{self._prefix}*",
+                f"arn:aws:s3:::{self._bucket.name}/{self._prefix}*, and s3:ListBucket with the prefix "
+                f"{self._key}",
             ) from None
 
     def clear(self) -> None:
@@ -217,12 +236,18 @@ class S3Workspaces(Workspaces):
         validate(settings)
         self._bucket = Bucket(settings, environment)
         self._key: str = settings["key"]
-        prefix = settings.get("workspace_key_prefix", "env:")
+        prefix = settings.get("workspace_key_prefix", _DEFAULT_PREFIX)
         self._prefix = f"{prefix}/" if prefix else ""
         self._use_lockfile = bool(settings.get("use_lockfile"))
 
     def names(self) -> list[str]:
-        parts = (key.removeprefix(self._prefix).partition("/") for key in self._bucket.keys(self._prefix))
+        try:
+            keys = self._bucket.keys(self._prefix)
+        except Denied:
+            if self._prefix != f"{_DEFAULT_PREFIX}/":
+                raise
+            keys = []  # as in Terraform, for teams that use no workspaces
+        parts = (key.removeprefix(self._prefix).partition("/") for key in keys)
         found = {name for name, _, rest in parts if name and rest == self._key}
         return [DEFAULT_WORKSPACE, *sorted(found - {DEFAULT_WORKSPACE})]
 

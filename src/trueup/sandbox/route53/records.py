@@ -15,6 +15,7 @@ _POLICIES = (
     "MultiValueAnswer",
     "CidrRoutingConfig",
     "GeoProximityLocation",
+    "AZAffinity",
 )
 _CONTINENTS = ("AF", "AN", "AS", "EU", "NA", "OC", "SA")
 
@@ -159,6 +160,8 @@ def _routing(policy: str, fields: Document) -> str | Document:
                 integer(routing.get("Bias", "0"), "Bias", -99, 99)
         case "CidrRoutingConfig":
             valid = bool(routing and routing["CollectionId"] and routing["LocationName"])
+        case "AZAffinity":
+            valid = bool(routing and routing["LocationType"] and routing["LocationId"])
         case _:
             valid = routing == "true"
     if not valid:

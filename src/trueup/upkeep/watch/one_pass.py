@@ -224,9 +224,11 @@ class Pass:
     def _write(self, plan: Plan, writes: Iterable[Change]) -> None:
         plan.outputs = []
         outcome = self._engine.apply(plan, self._backend)
+        warnings = {d.address: d.title for d in outcome.diagnostics if not d.is_error}
         for change in writes:
             if outcome.state.objects.get(change.address) != plan.prior.objects.get(change.address):
-                self.events.append(with_values("changed", change, change.held and f"{change.held}."))
+                note = change.held or warnings.get(str(change.address), "")
+                self.events.append(with_values("changed", change, note and f"{note}."))
             if written := outcome.state.objects.get(change.address):
                 self._written[change.address] = written
         self.events += errors(outcome.diagnostics)

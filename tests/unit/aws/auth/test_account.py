@@ -1,10 +1,13 @@
 """Whose keys sign a request, and where it goes."""
 
+import hashlib
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from tests.support.registry import Registry, private_ca
 from trueup.aws.auth.account import Account, calling
 from trueup.diagnostics import Error
 from trueup.environment import Environment
@@ -37,6 +40,8 @@ credential_process = cat printed
 credential_process = echo hunter2
 [profile absent-program]
 credential_process = ./absent
+[profile console]
+login_session = {ROLE}
 [profile login]
 sso_start_url = https://login.example.com
 sso_region = us-east-1
@@ -129,6 +134,38 @@ def test_terraform_ranks_them_so(aws, terraform, environment, settings, variable
     aws.deny("GetCallerIdentity")
     assert "GetCallerIdentity" in here.run("init").text
     assert signer(aws) == expected
+
+
+def test_a_session_of_aws_login_is_used(aws):
+    keys = {"accessKeyId": "logged-in", "secretAccessKey": "s", "sessionToken": "t", "accountId": "1"}
+    token = dict.fromkeys(("refreshToken", "dpopKey", "clientId"), "unused")
+    token["accessToken"] = keys | {"expiresAt": "2999-01-01T00:00:00Z"}
+    (cache := Path(".aws/login/cache")).mkdir(parents=True)
+    (cache / f"{hashlib.sha256(ROLE.encode()).hexdigest()}.json").write_text(json.dumps(token))
+    use(profile="console")
+    assert signer(aws) == "logged-in"
+
+
+def test_the_systems_certificates_are_trusted_unless_a_bundle_is_named(tmp_path, environment):
+    context, ca = private_ca(tmp_path)
+    Path("another").mkdir()
+    another = str(private_ca(tmp_path / "another")[1])
+    with closing(Registry(context)) as server:
+        listing = b"<HostedZones/><IsTruncated>false</IsTruncated>"
+        server.pages["/2013-04-01/hostedzone"] = (
+            b"<ListHostedZonesResponse>%b</ListHostedZonesResponse>" % listing
+        )
+        environment({"AWS_ENDPOINT_URL": server.url})
+        with pytest.raises(Error, match="certificate verify failed"):
+            use()
+        environment({"SSL_CERT_FILE": str(ca)})
+        use()
+        with pytest.raises(Error, match="certificate verify failed"):
+            use(custom_ca_bundle=another)
+        environment({"AWS_CA_BUNDLE": another})
+        with pytest.raises(Error, match="certificate verify failed"):
+            use()
+        assert len(server.requests) == 1
 
 
 def test_a_chain_of_roles(aws):
@@ -227,6 +264,7 @@ def test_the_account_is_asked_for_only_where_it_is_restricted(aws):
         ({"profile": "chatty"}, {}, "did not print credentials"),
         ({"profile": "absent-program"}, {}, "run the profile's credential_process"),
         ({"profile": "login"}, {}, "aws sso login"),
+        ({"profile": "console"}, {}, "Run `aws login`"),
         (
             {"profile": "team", "shared_credentials_files": ["other", ".aws/credentials"]},
             {},
@@ -254,7 +292,7 @@ def test_settings_that_cannot_work_send_nothing_to_route_53(aws, environment, se
     ("operation", "fault", "message"),
     [
         ("AssumeRole", "AccessDenied", f"denied the request: Could not assume the role {ROLE}"),
-        ("ListHostedZones", "AccessDenied", "Allow ListHostedZones in the IAM policy"),
+        ("ListHostedZones", "AccessDenied", "Allow route53:ListHostedZones in the IAM policy"),
         ("ListHostedZones", "ExpiredToken", "credentials have expired"),
         ("ListHostedZones", "InvalidClientTokenId", "rejected the credentials"),
         ("ListHostedZones", "drop", "Cannot reach AWS"),

@@ -27,6 +27,9 @@ _BUSY = frozenset({"PriorRequestNotComplete", "ConcurrentModification"})
 _PATIENCE = 25  # retries after refusals that pass: the provider's own default
 _FAILURES = 6  # retries after a server error, no reply, or one that is not Route 53's
 _IN_FLIGHT = 8
+_ZONE_LAG = 60  # seconds for which a write may be told that a zone does not exist
+# Route 53 is global. botocore knows that only of its own endpoints.
+_SIGNING_REGIONS = {"aws": "us-east-1", "aws-cn": "cn-northwest-1", "aws-us-gov": "us-gov-west-1"}
 
 _log = Log("trueup.route53")
 
@@ -132,13 +135,23 @@ class Client:
 
     def change(self, zone_id: str, steps: Sequence[RecordChange]) -> Any:
         changes = [{"Action": action, "ResourceRecordSet": xml.to_request(found)} for action, found in steps]
-        return self.send(
-            "change_resource_record_sets",
-            f"change the records of zone {zone_id}",
-            len(steps),
-            HostedZoneId=zone_id,
-            ChangeBatch={"Comment": "Managed by trueup", "Changes": changes},
-        )["ChangeInfo"]
+        deadline, attempt = time.monotonic() + _ZONE_LAG, 0
+        while True:
+            try:
+                return self.send(
+                    "change_resource_record_sets",
+                    f"change the records of zone {zone_id}",
+                    sum(2 if action == "UPSERT" else 1 for action, _ in steps),
+                    HostedZoneId=zone_id,
+                    ChangeBatch={"Comment": "Managed by trueup", "Changes": changes},
+                    Verbatim=[found.verbatim if action == "DELETE" else "" for action, found in steps],
+                )["ChangeInfo"]
+            except Refused as refusal:
+                only_deletes = all(action == "DELETE" for action, _ in steps)
+                if refusal.code != "NoSuchHostedZone" or only_deletes or time.monotonic() > deadline:
+                    raise
+                self._back_off(attempt, refusal.code)
+                attempt += 1
 
     def listing(self, action: str, purpose: str, member: str, **parameters: Any) -> Iterator[Any]:
         while True:
@@ -157,11 +170,12 @@ class Client:
             waited = time.monotonic() - start
             try:
                 reply = self.call("get_change", "learn whether a change is published", Id=change["Id"])
-            except Error:
+                change = reply["ChangeInfo"]
+            except Error as error:
                 if self._stopped.is_set():
                     return
-                raise
-            change = reply["ChangeInfo"]
+                if not (isinstance(error, Refused) and error.code == "NoSuchChange"):  # it may be too new
+                    raise
             # Judged only after asking, since the time may have gone in waiting for a thread.
             if change["Status"] != "INSYNC" and waited > timeout:
                 raise Error(
@@ -177,10 +191,13 @@ class Client:
         return self.account.id_if_given()
 
     def _botocore(self) -> Any:
-        client = self.account.client("route53", retries=False)
+        client = self.account.client("route53", _SIGNING_REGIONS.get(self.account.partition), retries=False)
         with self._lock:
             if client is not self._hooked:
-                client.meta.events.register("before-parse.route-53.ListResourceRecordSets", _read_page)
+                register = client.meta.events.register
+                register("before-parse.route-53.ListResourceRecordSets", _read_page)
+                register("provide-client-params.route-53.ChangeResourceRecordSets", _set_verbatim_aside)
+                register("before-call.route-53.ChangeResourceRecordSets", _send_verbatim)
                 self._hooked = client
         return client
 
@@ -202,6 +219,16 @@ class Client:
 def _unanswered(exception: Exception, purpose: str) -> Unanswered:
     first = explain(exception, purpose).diagnostics[0]
     return Unanswered(first.title, first.detail)
+
+
+def _set_verbatim_aside(params: dict[str, Any], context: dict[str, Any], **_: Any) -> None:
+    """botocore would refuse a field that its model lacks."""
+    context["verbatim"] = params.pop("Verbatim", ())
+
+
+def _send_verbatim(params: dict[str, Any], context: dict[str, Any], **_: Any) -> None:
+    if any(context["verbatim"]):
+        params["body"] = xml.with_verbatim(params["body"], context["verbatim"])
 
 
 def _read_page(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:

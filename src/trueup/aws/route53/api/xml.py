@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import Alias, RecordKey, RecordSet
@@ -18,6 +21,16 @@ _COMPOUND = {
         ("AWSRegion", "LocalZoneGroup", "Bias", "Latitude", "Longitude"),
     ),
 }
+_KNOWN = frozenset(
+    (
+        *("ResourceRecordSets", "ResourceRecordSet", "Name", "Type", "SetIdentifier", "TTL"),
+        *("ResourceRecords", "ResourceRecord", "Value"),
+        *("AliasTarget", "DNSName", "HostedZoneId", "EvaluateTargetHealth"),
+        *("HealthCheckId", "TrafficPolicyInstanceId", "MultiValueAnswer", "Coordinates"),
+        *_SINGLE.values(),
+        *(name for tag, parts in _COMPOUND.values() for name in (tag, *parts)),
+    )
+)
 
 
 class Page(NamedTuple):
@@ -32,12 +45,29 @@ def parse_page(body: bytes) -> Page:
     if listed is None or root.find("IsTruncated") is None:
         raise ValueError("it is not a listing of record sets")
     sets = [_parse_set(element) for element in listed]
+    if not _is_known(listed):
+        sets = [
+            found if _is_known(element) else found._replace(verbatim=tostring(element, "unicode"))
+            for found, element in zip(sets, listed, strict=True)
+        ]
     if root.findtext("IsTruncated") != "true":
         return Page(sets, None)
     name, type, set_id = (root.findtext(f"NextRecord{part}", "") for part in ("Name", "Type", "Identifier"))
     if not name:
         raise ValueError("it does not say where the next page starts")
     return Page(sets, (names.canonical(name), type, set_id))
+
+
+def _is_known(element: Element) -> bool:
+    return _KNOWN.issuperset(map(attrgetter("tag"), element.iter()))
+
+
+def with_verbatim(body: bytes, texts: Iterable[str]) -> bytes:
+    """A change request, with each of its sets replaced by the text for it, if there is one."""
+    rest = iter(texts)
+    return re.sub(
+        rb"(?s)<ResourceRecordSet>.*?</ResourceRecordSet>", lambda sent: next(rest).encode() or sent[0], body
+    )
 
 
 def _parse_set(element: Element) -> RecordSet:

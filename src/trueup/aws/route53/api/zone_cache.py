@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from trueup.aws.route53.api.client import PAGE, Client, Refused
@@ -17,6 +18,15 @@ from trueup.diagnostics import Error
 
 _LANES = 4
 _LAST = "\x7f"  # sorts after every name
+
+
+def _places(name: str) -> tuple[str, str]:
+    """Where it sorts as one text, which is how AWS describes a listing, and where label by label.
+
+    They differ on `a-b` against `a`, which no page would show if it began at one and passed over the other.
+    """
+    place = names.order(name)
+    return place, place.replace(".", "\0")
 
 
 class LiveZone:
@@ -31,7 +41,9 @@ class LiveZone:
         self.writing = threading.Lock()  # held from checking a batch until it is answered
         self._lock = threading.RLock()
         self._sets: dict[str, list[RecordSet]] = {}
-        self._spans: list[tuple[str, str]] = []  # in which a plain name that was not listed has no sets
+        # In these, a plain name that was not listed has no sets.
+        self._spans: list[tuple[tuple[str, str], tuple[str, str]]] = []
+        self._is_sorted = True  # as far as its pages have shown
         self._complete = False
 
     @property
@@ -74,11 +86,12 @@ class LiveZone:
         with self._lock:
             missing = sorted({name for name in wanted if not self._knows(name)}, key=names.order)
             escaped = [name for name in missing if "\\" in name]
-            if missing and (self.count <= PAGE or len(escaped) * PAGE >= self.count):
-                self._scan()
-            elif missing:
+            is_large = self.count > max(1, len(escaped)) * PAGE
+            if missing and is_large:
                 map_or_raise(self._walk, _lanes([name for name in missing if "\\" not in name]))
                 self._walk(escaped)
+            if missing and not (is_large and self._is_sorted):
+                self._scan()
 
     def reload(self, wanted: Iterable[str]) -> None:
         with self._lock:
@@ -99,8 +112,8 @@ class LiveZone:
             return True
         if not self._spans or "\\" in name:
             return False
-        place = names.order(name)
-        return any(low <= place < high for low, high in self._spans)
+        text, labels = _places(name)
+        return any(low[0] <= text < high[0] and low[1] <= labels < high[1] for low, high in self._spans)
 
     def _scan(self) -> None:
         sets: dict[str, list[RecordSet]] = defaultdict(list)
@@ -117,19 +130,22 @@ class LiveZone:
         cursor: RecordKey | None = None
         begun: list[RecordSet] = []  # the sets of a name that runs on into the next page
         for name in wanted:
-            while not self._knows(name):
+            while self._is_sorted and not self._knows(name):
                 if cursor is None or cursor[0] != name:
                     cursor, begun = (name, "", ""), []
                 listed, cursor = self._client.page(self.id, cursor)
                 sets: dict[str, list[RecordSet]] = defaultdict(list, {name: []})
                 for found in (*begun, *listed):
                     sets[found.name].append(found)
-                seen = [*sets, cursor[0]] if cursor else []
+                seen = [name, *(found.name for found in listed), *(cursor[:1] if cursor else ())]
+                plain = [each for each, _ in groupby(seen) if "\\" not in each]
+                if plain != sorted(plain, key=names.order):
+                    self._is_sorted = False
+                    return
                 begun = sets.pop(cursor[0], []) if cursor else []
                 self._sets.update(sets)
                 if "\\" not in name:
-                    end = next((names.order(each) for each in reversed(seen) if "\\" not in each), _LAST)
-                    self._spans.append((names.order(name), end))
+                    self._spans.append((_places(name), _places(plain[-1]) if cursor else (_LAST, _LAST)))
 
 
 def _lanes(wanted: list[str]) -> list[list[str]]:

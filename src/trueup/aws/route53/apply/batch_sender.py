@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
 
+from trueup.aws.auth.errors import DENIED
 from trueup.aws.route53.api.client import Client, Refused, Unanswered
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.apply import preflight
@@ -20,7 +21,7 @@ from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.rules.conflicts import ZoneDraft
 from trueup.aws.route53.rules.settings import Settings
 from trueup.concurrency import Jobs
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.logs import Log
 from trueup.providers.protocol import Applied, Apply
 from trueup.values.json import plain_json
@@ -39,6 +40,12 @@ _ONE_CHANGE = frozenset(
         "NoSuchHealthCheck",
     }
 )
+_UPSERTED = warning(
+    "The record was written with UPSERT",
+    "IAM denied CREATE or DELETE, so trueup read the record again and then overwrote it, as Terraform does. "
+    "An edit by someone else between those two requests is lost unnoticed.\n"
+    "To rule that out, allow all three in route53:ChangeResourceRecordSetsActions.",
+)
 
 
 @dataclass
@@ -53,6 +60,7 @@ class BatchSender:
     journal: Journal
     jobs: Jobs[Results]
     _answered: set[int] = field(default_factory=set)
+    _needs_upserts: bool = False  # IAM has allowed one where it denied the exact form
 
     def run(self, requests: Mapping[int, Apply]) -> None:
         try:
@@ -102,7 +110,11 @@ class BatchSender:
         for batch in batching.pack(units, lambda unit: unit.edits):
             self._send(batch, maybe_sent)
 
-    def _send(self, batch: list[CheckedUnit], maybe_sent: bool, halving: bool = False) -> None:
+    def _send(
+        self, batch: list[CheckedUnit], maybe_sent: bool, halving: bool = False, upsert: bool = False
+    ) -> None:
+        if upsert := upsert or self._needs_upserts:
+            batch = self._check_again(batch, maybe_sent)  # Route 53 will compare nothing
         token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
         if any(unit.edits for unit in batch):
             self.journal(_intent(self.client, token, self.zone.id, batch))
@@ -111,7 +123,7 @@ class BatchSender:
             for write in _writes(batch):
                 _log.trace("In the batch", batch=token, address=write.request.address)
             try:
-                change = self.client.change(self.zone.id, steps)
+                change = self.client.change(self.zone.id, batching.as_upserts(steps) if upsert else steps)
                 break
             except Unanswered:
                 if not next(attempts, False):
@@ -120,13 +132,22 @@ class BatchSender:
             except Refused as refusal:
                 if not maybe_sent:
                     self._conclude(token, sent=False)
-                if refusal.code not in _ONE_CHANGE:
+                if refusal.code in _ONE_CHANGE:
+                    self._isolate(batch, refusal, maybe_sent, halving)
+                elif refusal.code not in DENIED:
                     raise
-                self._isolate(batch, refusal, maybe_sent, halving)
+                elif not upsert and steps[-1][0] == "CREATE" and (len(batch) == 1 or not halving):
+                    self._send(batch, maybe_sent, halving, upsert=True)
+                else:  # a policy can allow some names and types, and not others
+                    self._halve(batch, refusal.diagnostics[0], maybe_sent)
                 return
         if change and not maybe_sent:
             self._conclude(token, sent=True)
         writes = _writes(batch)
+        if upsert and change:
+            self._needs_upserts = True
+            for write in (write for unit in batch if unit.edits for write in unit.writes):
+                write.warnings = [*write.warnings, _UPSERTED]
         self.zone.record(steps)
         self.progress.written.update(preflight.claimed(writes))
         self._answered.update(write.index for write in writes)
@@ -141,12 +162,16 @@ class BatchSender:
         again = batch if halving and len(batch) > 1 else self._check_again(batch, maybe_sent)
         if again != batch:
             self._send_all(again, maybe_sent)
-        elif len(batch) > 1:
+        else:
+            fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
+            self._halve(batch, fault, maybe_sent)
+
+    def _halve(self, batch: list[CheckedUnit], fault: Diagnostic, maybe_sent: bool) -> None:
+        if len(batch) > 1:
             self._send(batch[: len(batch) // 2], maybe_sent, halving=True)
             self._send(batch[len(batch) // 2 :], maybe_sent, halving=True)
         else:
             writes = _writes(batch)
-            fault = Diagnostic("Route 53 refused the change", f"{refusal.reason}\nThe record is as it was.")
             self._answer(preflight.failed(writes, {write.index: fault for write in writes}))
 
     async def _finish(self, writes: Sequence[RecordWrite], change: Any) -> None:

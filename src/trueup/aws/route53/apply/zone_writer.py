@@ -51,9 +51,9 @@ class ZoneWriter:
         zone, change = self._create(value, reference)
         zone.tags = {}
         made = self._describe(zone, value)
-        await self._update(zone, made, value, limit)
-        if change:
+        if change:  # until then, other calls may not find the zone
             await self._client.wait(change, limit)
+        await self._update(zone, made, value, limit)
         computed = {
             name: made[name] for name in ("arn", "id", "name_servers", "primary_name_server", "zone_id")
         }

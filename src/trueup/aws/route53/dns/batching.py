@@ -13,7 +13,7 @@ T = TypeVar("T")
 MAX_ELEMENTS = 1000
 MAX_CHARACTERS = 32_000
 
-RecordChange: TypeAlias = tuple[str, RecordSet]  # CREATE or DELETE
+RecordChange: TypeAlias = tuple[str, RecordSet]  # CREATE, DELETE or UPSERT
 
 
 class Edit(NamedTuple):
@@ -92,6 +92,16 @@ def steps(edits: Iterable[Edit]) -> list[RecordChange]:
     return [
         *(("DELETE", found) for found in reversed(_targets_first(deletes))),
         *(("CREATE", found) for found in _targets_first(creates)),
+    ]
+
+
+def as_upserts(changes: Sequence[RecordChange]) -> list[RecordChange]:
+    """With the same result, but whatever the written sets hold by then."""
+    written = {found.key for action, found in changes if action == "CREATE"}
+    return [
+        ("UPSERT" if action == "CREATE" else action, found)
+        for action, found in changes
+        if action == "CREATE" or found.key not in written
     ]
 
 

@@ -44,6 +44,7 @@ class RecordSet(NamedTuple):
     routing: tuple[Any, ...] = ()  # an unset argument is "" or 0
     health_check: str = ""
     traffic_policy: str = ""
+    verbatim: str = ""  # its XML, if a listing had fields that we do not know; a DELETE must repeat them
 
     @property
     def key(self) -> RecordKey:

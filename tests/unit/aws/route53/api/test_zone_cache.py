@@ -1,3 +1,4 @@
+import hashlib
 import random
 from threading import Event
 
@@ -8,10 +9,19 @@ from trueup.aws.route53.api import client, zone_cache
 from trueup.aws.route53.api.rate_limit import RateLimiter, TokenBucket, pacer
 from trueup.aws.route53.dns import names
 from trueup.environment import Environment
+from trueup.sandbox.route53 import names as sandbox_names
+
+ORDERS = {
+    "as documented": sandbox_names.sort_key,
+    "label by label": lambda name: "\0".join(reversed(name.split("."))),
+    "unsorted": lambda name: hashlib.sha256(name.encode()).hexdigest(),
+}
 
 
+@pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("seed", range(3))
-def test_reading_some_names_agrees_with_reading_all(aws, monkeypatch, seed):
+def test_reading_some_names_agrees_with_reading_all(aws, monkeypatch, seed, order):
+    monkeypatch.setattr(sandbox_names, "sort_key", ORDERS[order])
     for module in (client, zone_cache):
         monkeypatch.setattr(module, "PAGE", 7)
     chance, zone = random.Random(seed), aws.create_zone("example.com")
@@ -32,6 +42,18 @@ def test_reading_some_names_agrees_with_reading_all(aws, monkeypatch, seed):
         assert [len(view.at(name)) for name in wanted] == [expected[name] for name in wanted]
         assert aws.log.requests == []
         assert {name: len(view.at(name)) for name in pool} == expected
+
+
+def test_a_name_is_not_taken_for_absent_where_two_orders_disagree(aws, monkeypatch):
+    monkeypatch.setattr(sandbox_names, "sort_key", ORDERS["label by label"])
+    for module in (client, zone_cache):
+        monkeypatch.setattr(module, "PAGE", 3)
+    zone = aws.create_zone("example.com")
+    for label in ("a", "a-b", "b", "c", "d"):
+        aws.put(zone, f"{label}.example.com", "A", "192.0.2.1")
+    calls = client.Client(Account({}, Environment.read()), RateLimiter(10**6, 10**6), Event())
+    view = zone_cache.LiveZones(calls).need(zone)
+    assert view.at("a-b.example.com.") and view.at("a.example.com.")
 
 
 def test_a_bucket_makes_callers_wait_in_turn_once_its_burst_is_spent():

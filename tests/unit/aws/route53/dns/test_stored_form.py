@@ -20,6 +20,7 @@ def test_each_field_has_its_fixed_place():
     stored = json.loads(
         '["www.example.com.","A","one",60,["192.0.2.1"],["to.example.com.","Z1",true],"weighted",[5],"h","t"]'
     )
-    assert fields.keys() == set(RecordSet._fields), "A new field needs a stored form"
+    # A DELETE takes `verbatim` from the live set, never from a stored one.
+    assert fields.keys() == set(RecordSet._fields) - {"verbatim"}, "A new field needs a stored form"
     assert stored_form.to_json(RecordSet(**fields)) == stored
     assert stored_form.from_json(stored) == RecordSet(**fields)
