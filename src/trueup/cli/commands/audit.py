@@ -21,6 +21,7 @@ from trueup.upkeep.audit import auditor
     metavar="PATTERN",
     help="A target that is in another account, and so is not checked. * matches any text.",
 )
+@options.rules
 @options.variables
 @options.interactive
 @options.locking
@@ -32,7 +33,7 @@ def audit(as_json: bool, elsewhere: tuple[str, ...], **flags: Any) -> int:
     run.require_files()
     with run.engine() as engine, run.locked("audit"):
         state, _ = engine.recover(run.backend)
-        report = auditor.audit(engine, state, elsewhere)
+        report = auditor.audit(engine, state, elsewhere, run.rules)
     if as_json:
         terminal.say_json(report_json(report), indent=2)
     else:

@@ -17,6 +17,8 @@ from trueup.providers.protocol import Refresh
 from trueup.state.model import State
 from trueup.upkeep.audit.delegations import Delegations
 from trueup.upkeep.audit.report import Item, Report, Subject
+from trueup.upkeep.audit.rule_findings import check_rules
+from trueup.aws.route53.rules.settings import Settings
 from trueup.upkeep.audit.scope import AuditedZone, AuditScope, cause, is_denied
 from trueup.upkeep.audit.targets import Targets
 from trueup.upkeep.native import stored_of
@@ -25,11 +27,12 @@ from trueup.values.model import Object
 _ZONE_ARGUMENTS = ("comment", "tags_all", "vpc")
 
 
-def audit(engine: Engine, state: State, elsewhere: Sequence[str]) -> Report:
+def audit(engine: Engine, state: State, elsewhere: Sequence[str], rules: Settings) -> Report:
     report = Report()
     scope = AuditScope(engine, state, report)
     Delegations(scope).check()
     Targets(scope, elsewhere).check()
+    check_rules(scope, rules)
     for address in (*stored_of(state, ZONE), *stored_of(state, RECORD)):
         stored = RESOURCES[address.type].upgrade(Refresh(address, state.objects[address])).value
         id = names.bare_id(stored["zone_id"] or "")
@@ -74,7 +77,7 @@ def _without(secrets: Secrets, report: Report) -> Report:
             for i in found
         ]
 
-    lists = report.findings, report.not_checked, report.information
+    lists = report.findings, report.warnings, report.not_checked, report.information
     return Report(list(map(subject, report.zones)), *map(items, lists))
 
 

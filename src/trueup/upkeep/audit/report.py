@@ -23,7 +23,7 @@ class Subject(NamedTuple):
 
 
 class Item(NamedTuple):
-    kind: Kind
+    kind: Kind | str  # or the id of a rule
     subject: Subject
     evidence: str
     fix: str | None = None
@@ -33,5 +33,6 @@ class Item(NamedTuple):
 class Report:
     zones: list[Subject] = field(default_factory=list)  # those that were read
     findings: list[Item] = field(default_factory=list)
+    warnings: list[Item] = field(default_factory=list)  # of rules
     not_checked: list[Item] = field(default_factory=list)
     information: list[Item] = field(default_factory=list)

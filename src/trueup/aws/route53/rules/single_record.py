@@ -6,15 +6,17 @@ import re
 from collections.abc import Iterator
 
 from trueup.aws.route53.dns import batching, names, rdata, txt
-from trueup.aws.route53.dns.recordset import BLOCKS, MULTIVALUE
+from trueup.aws.route53.dns.recordset import BLOCKS, MULTIVALUE, RecordSet
 from trueup.aws.route53.rules.table import records as rules
 from trueup.diagnostics import Diagnostic, did_you_mean
 from trueup.values.durations import nanoseconds
 from trueup.values.model import AbsentText, Object, Path, Unknown, Value
 from trueup.values.ops import is_known
+from trueup.values.text import go_quote
 
 MAX_VALUES = 400
 MAX_TTL = 2**31 - 1
+_QUOTABLE = range(4, 200)  # a shorter secret would not be hidden
 _POINTERS = ("CNAME", "MX", "NS", "SRV")  # their last field is a host
 _CONTINENTS = ("AF", "AN", "AS", "EU", "NA", "OC", "SA")
 _REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+").fullmatch
@@ -23,7 +25,7 @@ _Faults = Iterator[Diagnostic]
 
 
 def check(config: Object) -> list[Diagnostic]:
-    """No message quotes a value, which may be a secret."""
+    """A message quotes a value whole or not at all, so that the engine can hide a secret one."""
     type = config["type"]
     if isinstance(type, str) and type not in rdata.TYPES:
         hint = did_you_mean(type.upper(), rdata.TYPES)
@@ -125,7 +127,7 @@ def _values(config: Object) -> _Faults:
     for index, item in enumerate(records, 1):
         if isinstance(item, AbsentText | Unknown):
             continue
-        which = f"Value {index} of {len(records)}, in sorted order," if len(records) > 1 else "The value"
+        which = _which(item or "", index, len(records))
         if not item:
             rule = rules.EMPTY_TEXT if type in txt.TYPES and item == "" else rules.EMPTY_VALUE
             yield rule.broken(f"{which} is empty. Give one, or leave it out.", "records")
@@ -141,13 +143,32 @@ def _values(config: Object) -> _Faults:
         if fault := rdata.fault(type, value):
             detail = f"{which} {fault}.{_advice(type, value)}"
             yield rules.INVALID_VALUE.broken(detail, "records", title=f"Invalid {type} value")
-        elif flaw := rdata.flaw(type, value):
-            yield rules.MALFORMED_VALUE.broken(f"{which} {flaw}.", "records")
-        elif type in _POINTERS and (mistaken := _no_host(value)):
-            yield rules.TARGET_NOT_A_HOST.broken(f"{which} {mistaken}", "records")
+        else:
+            yield from _flaws(type, value, which)
         values.append(value)
     if len(values) > 1:
         yield from _count(type, list({rdata.comparable(type, value): value for value in values}.values()))
+
+
+def flaws(found: RecordSet) -> _Faults:
+    """Of the values of a set that Route 53 holds."""
+    for index, value in enumerate(sorted(found.values) if found.type in rdata.TYPES else (), 1):
+        if not rdata.fault(found.type, value):
+            yield from _flaws(found.type, value, _which(value, index, len(found.values)))
+
+
+def _flaws(type: str, value: str, which: str) -> _Faults:
+    if flaw := rdata.flaw(type, value):
+        yield rules.MALFORMED_VALUE.broken(f"{which} {flaw}.", "records")
+    elif type in _POINTERS and (mistaken := _no_host(value)):
+        yield rules.TARGET_NOT_A_HOST.broken(f"{which} {mistaken}", "records")
+
+
+def _which(value: str, index: int, count: int) -> str:
+    """The source line does not show a value that came from a file."""
+    if len(value) in _QUOTABLE:
+        return f"The value {go_quote(value)}"
+    return f"Value {index} of {count}, in sorted order," if count > 1 else "The value"
 
 
 def _advice(type: str, value: str) -> str:
