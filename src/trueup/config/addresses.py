@@ -6,9 +6,11 @@ from json.encoder import encode_basestring
 from typing import Literal, NamedTuple, TypeAlias
 
 Key: TypeAlias = str | int | None
-Mode: TypeAlias = Literal["managed", "data"]
+Mode: TypeAlias = Literal["managed", "data", "ephemeral"]
 ModulePath: TypeAlias = tuple[str, ...]  # the calls from the root, with no instance keys
 ModuleInstance: TypeAlias = tuple[tuple[str, Key], ...]
+
+_MODE_PREFIXES = {"managed": "", "data": "data.", "ephemeral": "ephemeral."}
 
 
 def key_text(key: Key) -> str:
@@ -49,7 +51,7 @@ class ResourceAddress(NamedTuple):
 
     def __str__(self) -> str:
         prefix = "".join(f"module.{name}." for name in self.module)
-        return f"{prefix}{'data.' if self.mode == 'data' else ''}{self.type}.{self.name}"
+        return f"{prefix}{_MODE_PREFIXES[self.mode]}{self.type}.{self.name}"
 
 
 class Address(NamedTuple):
@@ -73,7 +75,7 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         prefix = f"{module_text(self.module)}." if self.module else ""
-        return f"{prefix}{'data.' if self.mode == 'data' else ''}{self.type}.{self.name}{key_text(self.key)}"
+        return f"{prefix}{_MODE_PREFIXES[self.mode]}{self.type}.{self.name}{key_text(self.key)}"
 
 
 class Target(NamedTuple):

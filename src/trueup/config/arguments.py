@@ -56,7 +56,6 @@ TERRAFORM_ONLY = "It is OpenTofu's own syntax, and trueup follows Terraform's."
 
 # Names that mean something to Terraform or OpenTofu, by the block that they appear in.
 _REFUSED: Mapping[tuple[str, str], tuple[str, str]] = {
-    ("", "ephemeral"): ("ephemeral resources", "Use a data source, or keep that part in Terraform."),
     ("", "action"): ("actions", KEEP_IN_TERRAFORM),
     ("", "language"): ("the language block", TERRAFORM_ONLY),
     ("lifecycle", "action_trigger"): ("actions", KEEP_IN_TERRAFORM),

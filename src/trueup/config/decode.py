@@ -17,7 +17,7 @@ from trueup.lang.references import references
 from trueup.lang.scope import Reference, Scope
 from trueup.values.convert import ConversionError, convert
 from trueup.values.depth import check_depth
-from trueup.values.marks import unmark
+from trueup.values.marks import marks_in, plain, unwrap, wrap
 from trueup.values.model import List, Map, Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import bare, is_null, make_set, origins
 from trueup.values.types import (
@@ -92,9 +92,7 @@ class _Layout:
         self.empty = {name: _empty(schema.blocks.get(name)) for name in self.type.attributes}
         self.settable = {name: _constraint(f) for name, f in fields.items() if f.required or f.optional}
         self.plain = {  # by name, the class of a value that needs neither conversion nor check
-            name: _CLASSES[t]
-            for name, t in self.settable.items()
-            if isinstance(t, Primitive) and t in _CLASSES and not fields[name].write_only
+            name: _CLASSES[t] for name, t in self.settable.items() if isinstance(t, Primitive) and t in _CLASSES
         }
         self.required = [name for name, field in fields.items() if field.required]
         self.required_blocks = [name for name, nested in schema.blocks.items() if nested.min_items]
@@ -147,10 +145,10 @@ def _decode(body: Body, layout: _Layout, scope: Scope, names: Names, errors: lis
     blocks = body.blocks
     if body.is_json:
         attributes, blocks = content(body, layout.labels)
-    plain = layout.plain
+    classes = layout.plain
     for name, attribute in attributes.items():
         expression = attribute.expression
-        if type(expression) is Literal and type(expression.value) is plain.get(name):
+        if type(expression) is Literal and type(expression.value) is classes.get(name):
             result[name] = expression.value
             continue
         try:
@@ -201,8 +199,8 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
     except ConversionError as error:
         detail = f'Inappropriate value for attribute "{name}": {error}.{_brackets(value, field.type)}'
         raise Error("Incorrect attribute value type", detail, expression.range) from None
-    if field.write_only or field.nested or name not in layout.settable:
-        _check_settable(name, field, unmark(converted)[0], attribute.range)
+    if field.nested or name not in layout.settable:
+        _check_settable(name, field, plain(converted), attribute.range)
     return bare(converted)
 
 
@@ -221,10 +219,6 @@ def _brackets(value: Value, type: Type) -> str:
 def _check_settable(name: str, field: Field, value: Value, range: Range) -> None:
     if is_null(value):
         return
-    # During validation a variable is unknown, and may yet turn out null.
-    if field.write_only and not (isinstance(value, Unknown) and not value.origins and not value.not_null):
-        detail = f'"{name}" is write-only, which trueup does not support. Use its ordinary counterpart.'
-        raise Error("Write-only arguments are not supported", detail, range)
     if not (field.required or field.optional):
         detail = f'The provider decides the value of "{name}", so it cannot be set. Remove it.'
         raise Error("Value for unconfigurable attribute", detail, range)
@@ -284,7 +278,7 @@ def _blocks(
             value = _decode(block.body, layout, scope, inner_names, errors)
             if isinstance(for_each, Unknown):
                 unknowns.append(for_each)
-            items.append((block, Sensitive(value) if isinstance(for_each, Sensitive) else value))
+            items.append((block, wrap(value, unwrap(for_each)[1])))
     if unknowns:
         return Unknown(nested.type, origins(tuple(unknowns)))
     most = 1 if nested.nesting in ("single", "group") else nested.max_items
@@ -303,8 +297,7 @@ def _collect(nested: Nested, items: list[tuple[Block, Value]]) -> Value:
     if nested.nesting == "list":
         return List(values, element)
     if nested.nesting == "set":
-        plain, marked = unmark(values)
-        return Sensitive(make_set(plain, element)) if marked else make_set(plain, element)
+        return wrap(make_set(plain(values), element), marks_in(values))
     if nested.nesting != "map":
         return values[0]
     result = Map({}, element)

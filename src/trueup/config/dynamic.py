@@ -12,7 +12,8 @@ from trueup.hcl.syntax import Attribute, Block, Expression, Literal
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.values.convert import ConversionError, convert
-from trueup.values.model import Sensitive, Set, Unknown, Value
+from trueup.values.marks import unwrap, wrap
+from trueup.values.model import Set, Unknown, Value
 from trueup.values.ops import element, is_null
 from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING
 
@@ -32,10 +33,9 @@ def expand(block: Block, scope: Scope, names: Names) -> Iterator[tuple[Block, Na
     iterator = iterator_name(block, attributes)
     expression = attributes["for_each"].expression
     for_each = evaluate(expression, scope, names)
-    marked = isinstance(for_each, Sensitive)
-    plain = for_each.value if marked else for_each
+    plain, marks = unwrap(for_each)
     for key, value in _pairs(plain, expression):
-        each = {"key": Sensitive(key), "value": Sensitive(value)} if marked else {"key": key, "value": value}
+        each = {"key": wrap(key, marks), "value": wrap(value, marks)}
         inner_names = {**names, iterator: each}
         labels = _labels(attributes["labels"], scope, inner_names) if "labels" in attributes else ()
         made = Block(block.labels[0], labels, inner[0].body, block.range)

@@ -32,7 +32,10 @@ def root_values(
     environment: Environment,
     ask: Callable[[Variable], str] | None,
 ) -> tuple[dict[str, Value], list[Diagnostic]]:
-    """A value for every variable, not yet prepared, and the warnings. Later sources win."""
+    """The variables' values, not yet prepared, and the warnings. Later sources win.
+
+    Only an ephemeral variable that nobody set is left out, as a saved plan must know which were set.
+    """
     report = Problems()
     given = {
         name: _Given(environment.values[name], f"TF_VAR_{name}")
@@ -56,6 +59,8 @@ def root_values(
             report.warn("Deprecated variable got a value", variable.deprecated, variable.range)
         if name not in given and variable.required and ask:
             given[name] = _Given(ask(variable), "the prompt")
+        if name not in given and variable.ephemeral and not variable.required:
+            continue
         with report.catching():
             values[name] = _value(variable, given.get(name))
     if has_errors(report.diagnostics):
@@ -86,7 +91,7 @@ def _from_file(report: Problems, module: Module, path: str, base: str) -> dict[s
     try:
         attributes, blocks = content(parse(source), {})
     except Error as error:
-        if not any(variable.sensitive for variable in module.variables.values()):
+        if not any(variable.marks for variable in module.variables.values()):
             raise
         raise Error.of(_discreet(d, str(d.range or path)) for d in error.diagnostics) from None
     warn_of_carriage_returns(report, source)
@@ -122,7 +127,7 @@ def _value(variable: Variable, given: _Given | None) -> Value:
             written = parse_expression(Source(f"<value for var.{variable.name}>", written))
         value = written if isinstance(written, str) else literal_value(written)
     except Error as error:
-        if not variable.sensitive:
+        if not variable.marks:
             raise
         origin = f"the value for var.{variable.name} from {given.origin}"
         raise Error.of(_discreet(d, origin) for d in error.diagnostics) from None

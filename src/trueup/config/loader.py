@@ -139,6 +139,9 @@ class _Builder:
             case "resource" | "data":
                 resource = read_resource(report, block, module.path, self.wiring)
                 _declare(module.resources, resource.address, resource, "resource")
+            case "ephemeral":
+                resource = read_resource(report, block, module.path, self.wiring)
+                _declare(module.ephemerals, resource.address, resource, "ephemeral resource")
             case "variable":
                 _declare(module.variables, block.labels[0], read_variable(report, block), "variable")
             case "output":
@@ -167,10 +170,9 @@ class _Builder:
         check_name(block.labels[0], "output", block.range)
         names = ("value", "description", "sensitive", "depends_on", "type", "ephemeral", "deprecated")
         arguments = Arguments(self.report, block, names, {"precondition": 0})
-        if arguments.flag("ephemeral"):
-            self.report.refuse(
-                "ephemeral outputs", "Use sensitive = true.", arguments.attributes["ephemeral"].range
-            )
+        if (ephemeral := arguments.flag("ephemeral")) and not self.module.path:
+            detail = "The root module's outputs are stored in the state. Only a called module's can be ephemeral."
+            self.report.error("Ephemeral output not allowed", detail, block.range)
         if deprecated := arguments.get("deprecated"):
             arguments.text("deprecated")
             if not self.module.path:
@@ -186,6 +188,7 @@ class _Builder:
             arguments.depends_on(),
             arguments.conditions("precondition"),
             *(read_type(type) if type else (None, None)),
+            ephemeral=ephemeral,
         )
 
     def _check(self, block: Block) -> Check:

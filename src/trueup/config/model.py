@@ -11,7 +11,7 @@ from trueup.diagnostics import Diagnostic, Range
 from trueup.hcl.syntax import Body, Expression
 from trueup.lang.scope import Reference
 from trueup.lang.type_constraints import Defaults
-from trueup.values.model import Path, Value
+from trueup.values.model import EPHEMERAL, SENSITIVE, Marks, Path, Value
 from trueup.values.types import Type
 
 
@@ -35,6 +35,11 @@ class Variable(NamedTuple):
     nullable: bool = True
     validations: tuple[Condition, ...] = ()
     deprecated: str = ""
+    ephemeral: bool = False
+
+    @property
+    def marks(self) -> Marks:
+        return (SENSITIVE if self.sensitive else 0) | (EPHEMERAL if self.ephemeral else 0)
 
 
 class Output(NamedTuple):
@@ -47,6 +52,7 @@ class Output(NamedTuple):
     preconditions: tuple[Condition, ...] = ()
     type: Type | None = None
     optional_defaults: Defaults | None = None
+    ephemeral: bool = False
 
 
 class Provisioner(NamedTuple):
@@ -73,7 +79,7 @@ class Lifecycle(NamedTuple):
 
 
 class Resource(NamedTuple):
-    """A resource or data block."""
+    """A resource, data or ephemeral block."""
 
     address: ResourceAddress
     range: Range
@@ -154,6 +160,7 @@ class Module:
     locals: dict[str, Expression] = field(default_factory=dict)
     outputs: dict[str, Output] = field(default_factory=dict)
     resources: dict[ResourceAddress, Resource] = field(default_factory=dict)
+    ephemerals: dict[ResourceAddress, Resource] = field(default_factory=dict)  # never planned or stored
     calls: dict[str, ModuleCall] = field(default_factory=dict)
     children: dict[str, Module] = field(default_factory=dict)
     providers: dict[ProviderAddress, ProviderBlock] = field(default_factory=dict)

@@ -20,6 +20,7 @@ from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
 from trueup.engine.plans.model import Options, Plan
 from trueup.engine.runtime.context import RunContext
+from trueup.engine.runtime.error_context import tidy
 from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.scheduler import Blocked
@@ -80,8 +81,16 @@ class Engine:
     def __exit__(self, _type: object, exception: object, _trace: object) -> None:
         if isinstance(exception, Error):
             exception.diagnostics = list(map(self.secrets().hide_in, exception.diagnostics))
-        for provider in self._pool.opened:
-            provider.close()
+        try:
+            if not isinstance(exception, KeyboardInterrupt):  # the user has stopped waiting
+                self._close_ephemerals()
+        finally:
+            for provider in self._pool.opened:
+                provider.close()
+
+    def _close_ephemerals(self, keep: int = 0) -> list[Diagnostic]:
+        found = self.context.leases.close(self.context.observer, keep)
+        return tidy(found, self.context.secrets)
 
     def interrupt(self) -> None:
         """Starts nothing new from now on. Safe from a signal handler."""
@@ -145,7 +154,9 @@ class Engine:
         from trueup.engine.applying.order import Order
         from trueup.engine.planning.planner import make_plan
 
+        already_open = len(self.context.leases.open)
         plan = make_plan(self.context, state, options, only)
+        plan.diagnostics += self._close_ephemerals(already_open)
         if not plan.errored:
             try:
                 Order(self.context.graph, plan)
@@ -163,10 +174,13 @@ class Engine:
         from trueup.engine.applying.applier import apply_plan
 
         self.store_recovered(backend)
-        return apply_plan(self.context, plan, backend)
+        outcome = apply_plan(self.context, plan, backend)
+        outcome.diagnostics.extend(self._close_ephemerals())
+        return outcome
 
     def expire(self) -> None:
         """Has the providers forget what they have read."""
+        self._close_ephemerals()
         for provider in self._pool.opened:
             provider.expire()
 

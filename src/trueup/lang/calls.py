@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from trueup.diagnostics import Error, did_you_mean
 from trueup.hcl.syntax import Call, Literal
-from trueup.lang.context import Context, derived, unwrap, wrap
+from trueup.lang.context import Context, derived
+from trueup.values.marks import unwrap, wrap
 from trueup.lang.functions import FunctionError, UnknownFunction, call_function, function_names
 from trueup.values.convert import ConversionError
-from trueup.values.marks import is_sensitive
+from trueup.values.marks import marks_in, plain
 from trueup.values.model import Unknown, Value
 from trueup.values.ops import elements, is_known
 from trueup.values.types import BOOL, DYNAMIC, ListType, SetType, TupleType
@@ -21,7 +22,8 @@ def call(node: Call, context: Context) -> Value:
         return _SPECIAL[name](node, context)
     arguments = [context.evaluate(argument) for argument in node.arguments]
     if node.name.startswith("provider::"):
-        return context.scope.call(name, arguments, node.range)
+        given = tuple(arguments)
+        return wrap(context.scope.call(name, list(plain(given)), node.range), marks_in(given))
     try:
         return call_function(name, arguments, context.scope)
     except UnknownFunction:
@@ -44,14 +46,14 @@ def call(node: Call, context: Context) -> Value:
 
 def _expanded(node: Call, context: Context) -> Value:
     *leading, last = node.arguments
-    items, secret = unwrap(context.evaluate(last))
+    items, marks = unwrap(context.evaluate(last))
     if isinstance(items, tuple):
-        rest = [Literal(last.range, wrap(item, secret)) for item in elements(items)]
+        rest = [Literal(last.range, wrap(item, marks)) for item in elements(items)]
         return call(Call(node.range, node.name, (*leading, *rest)), context)
     if isinstance(items, Unknown) and (
         items.type is DYNAMIC or isinstance(items.type, ListType | SetType | TupleType)
     ):
-        return wrap(derived(DYNAMIC, items), secret)
+        return wrap(derived(DYNAMIC, items), marks)
     raise Error(
         "Invalid expanding argument value", 'Only a list, set or tuple can be followed by "...".', last.range
     )
@@ -66,7 +68,7 @@ def _try(node: Call, context: Context) -> Value:
             failures.append(f"\n- {error}")
         else:
             # What is not yet known may still fail, and then a later argument would be the result.
-            return value if is_known(value) else wrap(derived(DYNAMIC, value), is_sensitive(value))
+            return value if is_known(value) else wrap(derived(DYNAMIC, value), marks_in(value))
     reason = "no expression succeeded:" + "".join(failures) if failures else "it needs at least one argument."
     raise Error("Error in function call", f'Call to "try" failed: {reason}', node.range)
 

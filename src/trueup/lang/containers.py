@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from trueup.diagnostics import Error
 from trueup.hcl.syntax import BareKey, Expression, For, JsonObject, Literal, ObjectLiteral, TupleLiteral
-from trueup.lang.context import Context, derived, require, unwrap, wrap
-from trueup.values.model import Set, Unknown, Value
+from trueup.lang.context import Context, derived, require
+from trueup.values.marks import unwrap, wrap
+from trueup.values.model import Marks, Set, Unknown, Value
 from trueup.values.ops import elements, is_null, type_of, type_text
 from trueup.values.types import BOOL, DYNAMIC, STRING, Primitive
 
@@ -26,10 +27,10 @@ def object_literal(node: ObjectLiteral, context: Context) -> Value:
         return node.constant
     result: dict[str, Value] = {}
     unknown_keys = []
-    secret = False
+    marks = 0
     for key_node, value_node in node.pairs:
-        key, secret_key = _key(key_node, context)
-        secret = secret or secret_key
+        key, key_marks = _key(key_node, context)
+        marks = marks | key_marks
         value = context.evaluate(value_node)
         if isinstance(key, Unknown):
             unknown_keys.append(key)
@@ -38,10 +39,10 @@ def object_literal(node: ObjectLiteral, context: Context) -> Value:
         else:
             result[key] = value
     if unknown_keys:
-        return wrap(derived(DYNAMIC, *unknown_keys, result), secret)
+        return wrap(derived(DYNAMIC, *unknown_keys, result), marks)
     if all(_is_constant(key) and _is_constant(value) for key, value in node.pairs):
         node.constant = result
-    return wrap(result, secret)
+    return wrap(result, marks)
 
 
 def _is_constant(node: Expression) -> bool:
@@ -50,22 +51,22 @@ def _is_constant(node: Expression) -> bool:
     return type(node) in (Literal, BareKey)
 
 
-def _key(node: Expression, context: Context) -> tuple[Value, bool]:
-    key, secret = unwrap(context.evaluate(node))
+def _key(node: Expression, context: Context) -> tuple[Value, Marks]:
+    key, marks = unwrap(context.evaluate(node))
     if type(key) is not str:
         key = require(key, STRING, "Invalid object key", "The key", node.range)
-    return key, secret
+    return key, marks
 
 
 def for_expression(node: For, context: Context) -> Value:
-    collection, secret = unwrap(context.evaluate(node.collection))
+    collection, marks = unwrap(context.evaluate(node.collection))
     if isinstance(collection, tuple | dict):
         if not collection:
             _check_condition(node, context)
         try:
-            return wrap(_loop(node, collection, context), secret)
+            return wrap(_loop(node, collection, context), marks)
         except Error as error:
-            if not secret:
+            if not marks:
                 raise
             # The elements carry no mark inside the loop, so the message may quote one.
             detail = "The details are hidden, because this is in a loop over a sensitive value."
@@ -79,7 +80,7 @@ def for_expression(node: For, context: Context) -> Value:
         raise Error("Iteration over non-iterable value", detail, range)
     if type is not DYNAMIC:
         _check_condition(node, context)
-    return wrap(derived(DYNAMIC, collection), secret)
+    return wrap(derived(DYNAMIC, collection), marks)
 
 
 def _check_condition(node: For, context: Context) -> None:
@@ -89,11 +90,11 @@ def _check_condition(node: For, context: Context) -> None:
         _condition(node.condition, Context(context.rules, context.scope, names))
 
 
-def _condition(node: Expression, context: Context) -> tuple[Value, bool]:
-    keep, secret = unwrap(context.evaluate(node))
+def _condition(node: Expression, context: Context) -> tuple[Value, Marks]:
+    keep, marks = unwrap(context.evaluate(node))
     if type(keep) is not bool:
         keep = require(keep, BOOL, "Invalid 'for' condition", "The condition", node.range)
-    return keep, secret
+    return keep, marks
 
 
 def _entries(collection: Value) -> Iterable[tuple[Value, Value]]:
@@ -109,14 +110,14 @@ def _loop(node: For, collection: Value, outer: Context) -> Value:
     items: list[Value] = []
     groups: dict[str, list[Value]] = {}
     unknowns: list[Unknown] = []  # conditions and keys, which leave the result's shape unknown
-    secret = False
+    marks = 0
     for position, item in _entries(collection):
         if node.key_name:
             names[node.key_name] = position
         names[node.value_name] = item
         if node.condition:
-            keep, secret_condition = _condition(node.condition, context)
-            secret = secret or secret_condition
+            keep, condition_marks = _condition(node.condition, context)
+            marks = marks | condition_marks
             if isinstance(keep, Unknown):
                 unknowns.append(keep)
             if keep is not True:
@@ -124,18 +125,18 @@ def _loop(node: For, collection: Value, outer: Context) -> Value:
         if node.key is None:
             items.append(context.evaluate(node.value))
             continue
-        key, secret_key = _key(node.key, context)
-        secret = secret or secret_key
+        key, key_marks = _key(node.key, context)
+        marks = marks | key_marks
         if isinstance(key, Unknown):
             unknowns.append(key)
         elif key in groups and not node.groups:
-            shown = "the same key" if secret else f'the key "{key}"'
+            shown = "the same key" if marks else f'the key "{key}"'
             detail = f'Two items produce {shown}. To group them, put "..." after the value.'
             raise Error("Duplicate object key", detail, node.key.range)
         else:
             groups.setdefault(key, []).append(context.evaluate(node.value))
     if unknowns:
-        return wrap(derived(DYNAMIC, *unknowns), secret)
+        return wrap(derived(DYNAMIC, *unknowns), marks)
     if node.key is None:
-        return wrap(tuple(items), secret)
-    return wrap({key: tuple(group) if node.groups else group[0] for key, group in groups.items()}, secret)
+        return wrap(tuple(items), marks)
+    return wrap({key: tuple(group) if node.groups else group[0] for key, group in groups.items()}, marks)

@@ -9,7 +9,7 @@ from trueup.diagnostics import Error, Range
 from trueup.hcl.syntax import Expression
 from trueup.lang.scope import Scope
 from trueup.values.convert import ConversionError, convert
-from trueup.values.model import Sensitive, Unknown, Value
+from trueup.values.model import Unknown, Value
 from trueup.values.ops import is_null, origins
 from trueup.values.types import Primitive, Type
 
@@ -28,15 +28,6 @@ class Context:
 
     def evaluate(self, node: Expression) -> Value:
         return self.rules[type(node)](node, self)
-
-
-def unwrap(value: Value) -> tuple[Value, bool]:
-    """The value without its outermost mark, and whether it had one."""
-    return (value.value, True) if type(value) is Sensitive else (value, False)
-
-
-def wrap(value: Value, sensitive: bool) -> Value:
-    return Sensitive(value) if sensitive else value
 
 
 def derived(type: Type, *sources: Value, not_null: bool = False) -> Unknown:

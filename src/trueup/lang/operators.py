@@ -17,10 +17,11 @@ from trueup.hcl.syntax import (
     TupleLiteral,
     Unary,
 )
-from trueup.lang.context import Context, derived, require, unwrap, wrap
+from trueup.lang.context import Context, derived, require
+from trueup.values.marks import unwrap, wrap
 from trueup.values import numbers
 from trueup.values.convert import ConversionError, convert, unify
-from trueup.values.marks import is_sensitive, plain
+from trueup.values.marks import marks_in, plain
 from trueup.values.model import Null, Unknown, Value
 from trueup.values.ops import is_null, same, type_of, type_text
 from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING, Type
@@ -53,12 +54,12 @@ class _Failed(Unknown):
 
 
 def unary(node: Unary, context: Context) -> Value:
-    value, secret = unwrap(context.evaluate(node.operand))
+    value, marks = unwrap(context.evaluate(node.operand))
     type = BOOL if node.operator == "!" else NUMBER
     value = require(value, type, _OPERAND, "The operand", node.operand.range)
     if isinstance(value, Unknown):
-        return wrap(derived(type, value, not_null=True), secret)
-    return wrap(not value if type is BOOL else numbers.negate(value), secret)
+        return wrap(derived(type, value, not_null=True), marks)
+    return wrap(not value if type is BOOL else numbers.negate(value), marks)
 
 
 def operation(node: Operation, context: Context) -> Value:
@@ -103,24 +104,24 @@ def _binary(symbol: str, left: Value, right: Value, range: Range) -> Value:
     left, right = _settled(left), _settled(right)
     if symbol in ("==", "!="):
         return _equality(symbol == "==", left, right)
-    secret = False
+    marks = 0
     if not (type(left) is type(right) is int):
-        (left, secret_left), (right, secret_right) = unwrap(left), unwrap(right)
-        secret = secret_left or secret_right
+        (left, left_marks), (right, right_marks) = unwrap(left), unwrap(right)
+        marks = left_marks | right_marks
         left = require(left, NUMBER, _OPERAND, f"The value to the left of {symbol}", range)
         right = require(right, NUMBER, _OPERAND, f"The value to the right of {symbol}", range)
         if isinstance(left, Unknown) or isinstance(right, Unknown):
-            return wrap(derived(_result_type(symbol), left, right, not_null=True), secret)
+            return wrap(derived(_result_type(symbol), left, right, not_null=True), marks)
     try:
-        return wrap(_NUMERIC[symbol](left, right), secret)
+        return wrap(_NUMERIC[symbol](left, right), marks)
     except ValueError as error:
         raise Error("Operation failed", f"This cannot be computed: {error}.", range) from None
 
 
 def _logical(decisive: bool, left: Value, right: Value, range: Range) -> Value:
     """Either side can decide the result, and then an error on the other side does not count."""
-    (left, secret_left), (right, secret_right) = unwrap(left), unwrap(right)
-    secret = secret_left or secret_right
+    (left, left_marks), (right, right_marks) = unwrap(left), unwrap(right)
+    marks = left_marks | right_marks
     try:
         a, b = convert(left, BOOL), convert(right, BOOL)
     except ConversionError as error:
@@ -128,50 +129,50 @@ def _logical(decisive: bool, left: Value, right: Value, range: Range) -> Value:
         raise Error(_OPERAND, f"An operand of && or || is unsuitable: {error}.", range) from None
     # Terraform lets a null decide an && as false does.
     if any(side is decisive or (is_null(side) and not decisive) for side in (a, b)):
-        return wrap(decisive, secret)
+        return wrap(decisive, marks)
     _settled(left)
     if not isinstance(a, Unknown):
         _settled(right)
     if isinstance(a, Unknown) or isinstance(b, Unknown):
-        return wrap(derived(BOOL, a, b, not_null=True), secret)
+        return wrap(derived(BOOL, a, b, not_null=True), marks)
     if is_null(a) or is_null(b):
         raise Error(_OPERAND, "An operand of || must be a bool, but it is null.", range)
-    return wrap(not decisive, secret)
+    return wrap(not decisive, marks)
 
 
 def _equality(wanted: bool, left: Value, right: Value) -> Value:
     if type(left) is type(right) and type(left) in (str, int, bool):
         return (left == right) is wanted
-    secret = is_sensitive(left) or is_sensitive(right)
-    found = same(plain(left), plain(right)) if secret else same(left, right)
-    return wrap(derived(BOOL, left, right, not_null=True) if found is None else found is wanted, secret)
+    marks = marks_in(left) | marks_in(right)
+    found = same(plain(left), plain(right)) if marks else same(left, right)
+    return wrap(derived(BOOL, left, right, not_null=True) if found is None else found is wanted, marks)
 
 
 def conditional(node: Conditional, context: Context) -> Value:
-    condition, secret = unwrap(context.evaluate(node.condition))
+    condition, marks = unwrap(context.evaluate(node.condition))
     if type(condition) is not bool:
         title = "Null condition" if is_null(condition) else "Incorrect condition type"
         condition = require(condition, BOOL, title, "The condition", node.condition.range)
     # The branch not taken still has a say in the result's type and mark.
-    yes, secret_yes = unwrap(
+    yes, yes_marks = unwrap(
         context.evaluate(node.if_true) if condition is True else _outline(node.if_true, context)
     )
-    no, secret_no = unwrap(
+    no, no_marks = unwrap(
         context.evaluate(node.if_false) if condition is False else _outline(node.if_false, context)
     )
-    secret = secret or secret_yes or secret_no
+    marks = marks | yes_marks | no_marks
     common = _common_type(yes, no, node.range)
     if isinstance(condition, Unknown):
         if is_null(yes) and is_null(no):
-            return wrap(Null(common), secret)
+            return wrap(Null(common), marks)
         if type(yes) is type(no) is int and yes == no:
-            return wrap(yes, secret)
+            return wrap(yes, marks)
         never_null = all(x.not_null if isinstance(x, Unknown) else not is_null(x) for x in (yes, no))
-        return wrap(derived(common, condition, yes, no, not_null=never_null), secret)
+        return wrap(derived(common, condition, yes, no, not_null=never_null), marks)
     try:
-        return wrap(convert(yes if condition else no, common), secret)
+        return wrap(convert(yes if condition else no, common), marks)
     except ConversionError as error:
-        reason = error.reason if secret else error
+        reason = error.reason if marks else error
         raise Error(
             "Inconsistent conditional result types", f"The chosen result is unsuitable: {reason}.", node.range
         ) from None

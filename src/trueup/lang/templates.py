@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from trueup.diagnostics import Error
 from trueup.hcl.lexer import normalize
 from trueup.hcl.syntax import Expression, Join, Template
-from trueup.lang.context import Context, derived, require, unwrap, wrap
+from trueup.lang.context import Context, derived, require
+from trueup.values.marks import marks_in, unwrap, wrap
 from trueup.values.absent import built_from
 from trueup.values.model import Sensitive, Unknown, Value
 from trueup.values.types import STRING
@@ -24,8 +25,8 @@ def template(node: Template, context: Context) -> Value:
 
 
 def join(node: Join, context: Context) -> Value:
-    texts, secret = unwrap(context.evaluate(node.loop))
-    return wrap(_joined([texts] if isinstance(texts, Unknown) else texts), secret)
+    texts, marks = unwrap(context.evaluate(node.loop))
+    return wrap(_joined([texts] if isinstance(texts, Unknown) else texts), marks)
 
 
 def _text(node: Expression, context: Context) -> Value:
@@ -34,9 +35,9 @@ def _text(node: Expression, context: Context) -> Value:
         return value
     if type(value) is int:
         return str(value)
-    value, secret = unwrap(value)
+    value, marks = unwrap(value)
     title = "Invalid template interpolation value"
-    return wrap(require(value, STRING, title, "A value in a string", node.range), secret)
+    return wrap(require(value, STRING, title, "A value in a string", node.range), marks)
 
 
 def _joined(parts: Sequence[Value]) -> Value:
@@ -44,7 +45,7 @@ def _joined(parts: Sequence[Value]) -> Value:
     if kinds <= {str}:
         return normalize("".join(parts))
     if Sensitive in kinds:
-        return Sensitive(_joined([unwrap(part)[0] for part in parts]))
+        return Sensitive(_joined([unwrap(part)[0] for part in parts]), marks_in(tuple(parts)))
     if Unknown in kinds:
         return derived(STRING, *parts, not_null=True)
     return built_from(normalize("".join(parts)), tuple(parts))

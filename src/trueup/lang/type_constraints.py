@@ -56,7 +56,7 @@ def _fill(value: Value, defaults: Defaults | None) -> Value:
     if defaults is None:
         return value
     if isinstance(value, Sensitive):
-        return Sensitive(_fill(value.value, defaults))
+        return Sensitive(_fill(value.value, defaults), value.marks)
     inner = defaults.children
     every = inner.get(None)
     if isinstance(value, tuple) and value:

@@ -20,5 +20,5 @@ def _spread(value: Value, source: AbsentText) -> Value:
     if type(value) is str:
         return AbsentText(value, source.cause, source.temporary)
     if isinstance(value, Sensitive):
-        return Sensitive(_spread(value.value, source))
+        return Sensitive(_spread(value.value, source), value.marks)
     return rebuild(value, lambda item: _spread(item, source)) if isinstance(value, tuple | dict) else value

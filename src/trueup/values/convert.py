@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from decimal import Decimal
 
-from trueup.values.marks import is_sensitive, plain
+from trueup.values.marks import marks_in, plain
 from trueup.values.model import List, Map, Null, Object, Path, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import number_text, parse_number
 from trueup.values.ops import (
@@ -60,7 +60,7 @@ def convert(value: Value, type: Type) -> Value:
         return value
     if isinstance(value, Sensitive):
         try:
-            return Sensitive(convert(value.value, type))
+            return Sensitive(convert(value.value, type), value.marks)
         except ConversionError as error:
             raise ConversionError(error.reason) from None  # the keys on the path are secret too
     if value is None or isinstance(value, Null | Unknown):
@@ -156,8 +156,8 @@ def _to_sequence(value: tuple[Value, ...], type: ListType | SetType) -> Value:
         if not has_known_length(value):
             return Unknown(ListType(common), origins(value))
         return List(items, common)
-    if is_sensitive(tuple(items)):  # an element of a set has no path, so its mark goes on the set
-        return Sensitive(make_set(map(plain, items), common))
+    if marks := marks_in(tuple(items)):  # an element of a set has no path, so its marks go on the set
+        return Sensitive(make_set(map(plain, items), common), marks)
     return make_set(items, common)
 
 

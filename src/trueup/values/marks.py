@@ -1,22 +1,44 @@
-"""Taking sensitive marks off a value, and putting them back."""
+"""Taking marks off a value, and putting them back."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from trueup.values.model import Path, Sensitive, Set, Value
-from trueup.values.ops import contains, rebuild
+from trueup.values.model import EPHEMERAL, SENSITIVE, Marks, Path, Sensitive, Set, Value
+from trueup.values.ops import contains, find, rebuild
 from trueup.values.paths import has, with_items
 
 
 def is_sensitive(value: Value) -> bool:
+    """Whether it has a mark of either kind, at any depth."""
     return contains(value, Sensitive)
+
+
+def is_ephemeral(value: Value) -> bool:
+    return bool(marks_in(value) & EPHEMERAL)
+
+
+def marks_in(value: Value) -> Marks:
+    """Those at any depth."""
+    marks = 0
+    for found in find(value, Sensitive) if is_sensitive(value) else ():
+        marks |= found.marks
+    return marks
+
+
+def unwrap(value: Value) -> tuple[Value, Marks]:
+    """The value without its outermost marks, and those."""
+    return (value.value, value.marks) if type(value) is Sensitive else (value, 0)
+
+
+def wrap(value: Value, marks: Marks) -> Value:
+    return Sensitive(value, marks) if marks else value
 
 
 def unmark(value: Value) -> tuple[Value, tuple[Path, ...]]:
     if not is_sensitive(value):
         return value, ()
-    return plain(value), tuple(_paths(value, ()))
+    return plain(value), tuple(paths_with(value, SENSITIVE | EPHEMERAL))
 
 
 def plain(value: Value) -> Value:
@@ -26,29 +48,27 @@ def plain(value: Value) -> Value:
     return rebuild(value, plain) if is_sensitive(value) else value
 
 
-def _paths(value: Value, path: Path) -> Iterable[Path]:
-    if isinstance(value, Sensitive) or (isinstance(value, Set) and is_sensitive(value)):
+def paths_with(value: Value, marks: Marks, path: Path = ()) -> Iterable[Path]:
+    value, own = unwrap(value)
+    if marks & (own | marks_in(value) if isinstance(value, Set) else own):
         yield path
-    if isinstance(value, Sensitive):
-        value = value.value
     if isinstance(value, dict):
         for key in sorted(value):
-            yield from _paths(value[key], (*path, key))
+            yield from paths_with(value[key], marks, (*path, key))
     elif isinstance(value, tuple) and not isinstance(value, Set):
         for index, item in enumerate(value):
-            yield from _paths(item, (*path, index))
+            yield from paths_with(item, marks, (*path, index))
 
 
 def mark(value: Value, paths: Iterable[Path]) -> Value:
-    """Paths that lead nowhere are skipped. One that leads into a set marks the set."""
-    here = isinstance(value, Sensitive)
-    inner = value.value if here else value
+    """As sensitive. Paths that lead nowhere are skipped. One that leads into a set marks the set."""
+    inner, marks = unwrap(value)
     below: dict[str | int, list[Path]] = {}
     for path in paths:
         if not path or isinstance(inner, Set):
-            here = True
+            marks |= SENSITIVE
         elif has(inner, path[0]):
             below.setdefault(path[0], []).append(path[1:])
     if below:
         inner = with_items(inner, {key: mark(inner[key], rest) for key, rest in below.items()})
-    return Sensitive(inner) if here else inner
+    return wrap(inner, marks)

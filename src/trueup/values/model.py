@@ -21,6 +21,9 @@ from trueup.values.types import DYNAMIC, ObjectType, Type
 
 Value: TypeAlias = Any
 Path: TypeAlias = tuple[str | int, ...]
+Marks: TypeAlias = int  # these bits, or 0 for none
+SENSITIVE = 1
+EPHEMERAL = 2  # must not be stored either
 
 
 class Null:
@@ -66,12 +69,18 @@ class Unknown:
 
 
 class Sensitive:
-    """Wraps a value that must not be shown. It may sit at any depth, but never directly in another."""
+    """Wraps a value that must not be shown, as it is sensitive, ephemeral or both.
 
-    __slots__ = ("value",)
+    It may sit at any depth, but never directly in another.
+    """
 
-    def __init__(self, value: Value) -> None:
-        self.value: Value = value.value if isinstance(value, Sensitive) else value
+    __slots__ = ("marks", "value")
+
+    def __init__(self, value: Value, marks: Marks = SENSITIVE) -> None:
+        if isinstance(value, Sensitive):
+            value, marks = value.value, marks | value.marks
+        self.value: Value = value
+        self.marks: Marks = marks
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sensitive) and bool(self.value == other.value)

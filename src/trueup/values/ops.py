@@ -192,7 +192,7 @@ def element(container: Value, key: str | int) -> Value:
             null = Null(container.element)
         else:
             return item
-        return null if item is None else Sensitive(null)
+        return null if item is None else Sensitive(null, item.marks)
     return item
 
 
@@ -206,7 +206,9 @@ def bare(value: Value) -> Value:
     """The reverse of `element`: the value as a container that knows its type holds it."""
     if isinstance(value, Null):
         return None
-    return Sensitive(None) if isinstance(value, Sensitive) and isinstance(value.value, Null) else value
+    if isinstance(value, Sensitive) and isinstance(value.value, Null):
+        return Sensitive(None, value.marks)
+    return value
 
 
 def rebuild(container: Value, change: Callable[[Value], Value]) -> Value:
@@ -231,7 +233,7 @@ def unknowns_to_null(value: Value) -> Value:
     if is_known(value):
         return value
     if isinstance(value, Sensitive):
-        return Sensitive(unknowns_to_null(value.value))
+        return Sensitive(unknowns_to_null(value.value), value.marks)
     return rebuild(value, unknowns_to_null)
 
 

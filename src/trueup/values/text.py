@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trueup.values.model import List, Map, Null, Sensitive, Set, Unknown, Value
+from trueup.values.model import SENSITIVE, List, Map, Null, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import number_text
 from trueup.values.ops import elements, type_text
 from trueup.values.types import DYNAMIC, CollectionType, Primitive, Type
@@ -20,7 +20,8 @@ def value_text(value: Value, indent: int = 0) -> str:
         case Unknown():
             return "(known after apply)"
         case Sensitive():
-            return value_text(value.value) if isinstance(value.value, Unknown) else "(sensitive value)"
+            hidden = "(sensitive value)" if value.marks & SENSITIVE else "(ephemeral value)"
+            return value_text(value.value) if isinstance(value.value, Unknown) else hidden
         case bool():
             return "true" if value else "false"
         case str():

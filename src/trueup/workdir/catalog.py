@@ -138,7 +138,9 @@ def needing_a_binary(environment: Environment, config: Config, state: State) -> 
     """By identity. A block counts even if it may turn out to have no instances."""
     modules = list(config.root.walk())
     uses = {
-        (r.provider.source, r.address.mode, r.address.type) for m in modules for r in m.resources.values()
+        (r.provider.source, r.address.mode, r.address.type)
+        for m in modules
+        for r in (*m.resources.values(), *m.ephemerals.values())
     }
     uses |= {(item.provider.source, at.mode, at.type) for at, item in state.objects.items()}
     catalog = Providers(environment, config)

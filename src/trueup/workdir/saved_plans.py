@@ -9,14 +9,16 @@ from typing import Any
 from trueup.config.addresses import Address, Mode, ProviderAddress
 from trueup.config.blocks.variables import prepare
 from trueup.config.inputs import root_values
-from trueup.config.model import Module
-from trueup.diagnostics import Error
+from trueup.config.model import Module, Variable
+from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
 from trueup.engine.plans import plan_file
 from trueup.engine.plans.model import Plan
 from trueup.engine.plans.plan_file import SavedPlan
 from trueup.install.providers.lockfile import read_lock
-from trueup.values.ops import equal
+from trueup.values.model import Value
+from trueup.values.ops import equal, is_null
+from trueup.values.types import DYNAMIC
 from trueup.workdir import rule_settings
 from trueup.workdir.confinement import confine
 from trueup.workdir.run import Run
@@ -32,11 +34,13 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
     for address, stored in plan.prior.objects.items():
         if (key := schema_key(address, stored.provider)) not in schemas:
             schemas[key] = engine.schema(address, stored.provider)
+    ephemeral = {name for name, variable in run.config.root.variables.items() if variable.ephemeral}
     saved = SavedPlan(
         plan=engine.with_checks(plan),
         files=run.config.files,
         modules=run.modules,
-        variables=run.values,
+        variables={name: value for name, value in run.values.items() if name not in ephemeral},
+        ephemeral_variables=tuple(n for n in sorted(ephemeral) if not is_null(run.values.get(n))),
         schemas=schemas,
         locks=_locks(run),
         backend=_backend(run),
@@ -74,21 +78,46 @@ def check(run: Run, saved: SavedPlan, given: set[str]) -> None:
     if asked != run.rules:
         detail = "It was made with other -rule or -strict settings.\nMatch them, or plan anew."
         raise Error("Saved plan does not fit this run", detail)
+    run.values = {**saved.variables, **_ephemeral_values(run, saved)}
     if run.variables:
         _check_variables(run, saved)
     run.on_empty, run.name_servers = on_empty, name_servers
 
 
+def _ephemeral_values(run: Run, saved: SavedPlan) -> dict[str, Value]:
+    """A plan does not hold them, so they are read again, from every place that can set a variable."""
+    root = run.config.root
+    if not any(variable.ephemeral for variable in root.variables.values()):
+        return {}
+    optional = {
+        name: v._replace(required=False) if v.ephemeral else Variable(name, v.range, DYNAMIC, False, False)
+        for name, v in root.variables.items()
+    }
+    given, _ = root_values(Module((), root.directory, optional), run.variables, run.environment, None)
+    values = {name: value for name, value in given.items() if optional[name].ephemeral}
+    found = []
+    for name, variable in root.variables.items():
+        if name in saved.ephemeral_variables and is_null(values.get(name)):
+            detail = f'The ephemeral variable "{name}" was set for the plan, which does not hold it. Set it again.'
+            found.append(Diagnostic("No value for required variable", detail, variable.range))
+        elif name not in saved.ephemeral_variables and not is_null(values.get(name)):
+            detail = f'The plan was made without "{name}". Leave it out, or plan again with it.'
+            found.append(Diagnostic("Ephemeral variable was not set during planning", detail, variable.range))
+    if found:
+        raise Error.of(found)
+    return values
+
+
 def _check_variables(run: Run, saved: SavedPlan) -> None:
     """Scripts often pass the same -var-file to both commands. That is fine while it says the same."""
     variables = run.config.root.variables
-    planned = {n: v._replace(required=False, default=saved.variables[n]) for n, v in variables.items()}
+    planned = {n: v._replace(required=False, default=saved.variables.get(n)) for n, v in variables.items()}
     with TemporaryDirectory() as empty:  # only the flags count, not the files that load by themselves
         given, _ = root_values(
             Module((), empty, planned), run.variables, run.environment._replace(values={}), None
         )
     for name, variable in variables.items():
-        if not equal(prepare(variable, given[name], None), prepare(variable, saved.variables[name], None)):
+        if not variable.ephemeral and not equal(prepare(variable, given[name], None), prepare(variable, saved.variables[name], None)):
             detail = f'The plan was made with another value of "{name}". Leave it out, or plan again.'
             raise Error("Cannot change a variable of a saved plan", detail)
 

@@ -10,7 +10,7 @@ REQUIRED = 'terraform {\n  required_providers {\n    tiny = { source = "example.
 
 
 class Tiny:
-    def __init__(self, root):
+    def __init__(self, root, script="tiny_provider.py"):
         self.folder = root / "things"
         self.plugins = root / "plugins"
         machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
@@ -18,7 +18,7 @@ class Tiny:
         self.binary = package / "terraform-provider-tiny_v1.0.0"
         self.folder.mkdir(parents=True)
         package.mkdir(parents=True)
-        script = Path(__file__).with_name("tiny_provider.py")
+        script = Path(__file__).with_name(script)
         self.script(f"TINY_FOLDER='{self.folder}' exec '{sys.executable}' '{script}'")
 
     def script(self, text):

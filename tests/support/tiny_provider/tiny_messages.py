@@ -14,10 +14,12 @@ MESSAGES = {
     "Schema": "version:int64 block:Block",
     "Block": "- attributes:*Attribute block_types:*NestedBlock",
     "Attribute": "name:string type:bytes - required:bool optional:bool computed:bool sensitive:bool - - "
-    "nested_type:Object",
+    "nested_type:Object write_only:bool",
     "NestedBlock": "type_name:string block:Block nesting:int32 min_items:int64 max_items:int64",
     "Object": "attributes:*Attribute - nesting:int32",
     "Capabilities": "plan_destroy:bool get_provider_schema_optional:bool move_resource_state:bool",
+    "ClientCapabilities": "- write_only_attributes_allowed:bool",
+    "Timestamp": "seconds:int64 nanos:int32",
     "Parameter": "name:string type:bytes allow_null_value:bool allow_unknown_values:bool",
     "Return": "type:bytes",
     "Function": "parameters:*Parameter variadic_parameter:Parameter return:Return",
@@ -30,11 +32,12 @@ CALLS = {
     "GetProviderSchema": (
         "",
         "provider:Schema resource_schemas:=Schema data_source_schemas:=Schema diagnostics:*Diagnostic "
-        "provider_meta:Schema server_capabilities:Capabilities functions:=Function",
+        "provider_meta:Schema server_capabilities:Capabilities functions:=Function "
+        "ephemeral_resource_schemas:=Schema",
     ),
     "GetResourceIdentitySchemas": ("", "identity_schemas:=IdentitySchema"),
     "ValidateProviderConfig": ("config:Value", "- diagnostics:*Diagnostic"),
-    "ValidateResourceConfig": ("type_name:string config:Value", "diagnostics:*Diagnostic"),
+    "ValidateResourceConfig": ("type_name:string config:Value client_capabilities:ClientCapabilities", "diagnostics:*Diagnostic"),
     "ValidateDataResourceConfig": ("type_name:string config:Value", "diagnostics:*Diagnostic"),
     "ConfigureProvider": ("terraform_version:string config:Value", "diagnostics:*Diagnostic"),
     "UpgradeResourceState": (
@@ -73,6 +76,16 @@ CALLS = {
         "state:Value diagnostics:*Diagnostic",
     ),
     "StopProvider": ("", ""),
+    "ValidateEphemeralResourceConfig": ("type_name:string config:Value", "diagnostics:*Diagnostic"),
+    "OpenEphemeralResource": (
+        "type_name:string config:Value",
+        "diagnostics:*Diagnostic renew_at:Timestamp result:Value private:bytes",
+    ),
+    "RenewEphemeralResource": (
+        "type_name:string private:bytes",
+        "diagnostics:*Diagnostic renew_at:Timestamp private:bytes",
+    ),
+    "CloseEphemeralResource": ("type_name:string private:bytes", "diagnostics:*Diagnostic"),
     "CallFunction": ("name:string arguments:*Value", "result:Value error:FunctionError"),
 }
 Field = descriptor_pb2.FieldDescriptorProto

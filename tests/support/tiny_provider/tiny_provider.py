@@ -212,9 +212,7 @@ class Tiny:
         return {"result": pack(separator.join(parts))} if parts else {"error": {"text": "nothing to join"}}
 
 
-def serve():
-    tiny = Tiny()
-
+def serve(tiny):
     def handler(name):
         def answer(request, context):
             log(name)
@@ -243,4 +241,4 @@ def serve():
 
 
 if __name__ == "__main__":
-    serve()
+    serve(Tiny())

@@ -69,7 +69,6 @@ def test_values(text, expected):
         ("name {}", "Unsupported block type", "equals sign"),
         ("name = []", "Incorrect attribute value type", "string required"),
         ('arn = "a"', "Value for unconfigurable attribute", "arn"),
-        ('secret_wo = "a"', "Write-only arguments are not supported", "secret_wo"),
         ("rule {}", "Missing required argument", "port"),
         ("rule { port = 1 }\n" * 3, "Too many rule blocks", "2"),
         ("by { port = 1 }", "Wrong number of block labels", "one label"),

@@ -19,9 +19,6 @@ def providers(root):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ('ephemeral "a_b" "c" {}', "ephemeral resources"),
-        ('variable "a" { ephemeral = true }', "ephemeral variables"),
-        ('output "a" {\nvalue = 1\nephemeral = true\n}', "ephemeral outputs"),
         ('action "a_b" "c" {}', "actions"),
         (resource("lifecycle {\naction_trigger {}\n}"), "actions"),
         (resource("lifecycle { enabled = true }"), "lifecycle.enabled"),

@@ -1,8 +1,8 @@
-"""Resource and data blocks: their meta-arguments, lifecycle and provisioners."""
+"""Resource, data and ephemeral blocks: their meta-arguments, lifecycle and provisioners."""
 
 from __future__ import annotations
 
-from trueup.config.addresses import ModulePath, ResourceAddress
+from trueup.config.addresses import Mode, ModulePath, ResourceAddress
 from trueup.config.arguments import (
     Arguments,
     Problems,
@@ -21,12 +21,13 @@ from trueup.hcl.syntax import Block, Body, Expression, Literal
 from trueup.lang.references import references
 from trueup.values.model import Path
 
+_MODES: dict[str, Mode] = {"resource": "managed", "data": "data", "ephemeral": "ephemeral"}
 _NAMES = ("count", "for_each", "provider", "depends_on")
 _MANAGED_BLOCKS = {"lifecycle": 0, "provisioner": 1, "connection": 0, "_": 0}
 _DATA_BLOCKS = {"lifecycle": 0, "_": 0}
 _META = frozenset({*_NAMES, *_MANAGED_BLOCKS})
 _LIFECYCLE = ("create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by")
-_NOT_RESOURCES = ("var", "local", "module", "data", "path", "terraform", "each", "count", "self")
+_NOT_RESOURCES = ("var", "local", "module", "data", "ephemeral", "path", "terraform", "each", "count", "self")
 _LOCAL_ONLY = "Only local-exec provisioners run."
 
 
@@ -35,7 +36,7 @@ def read_resource(report: Problems, block: Block, path: ModulePath, wiring: Wiri
     check_name(type, "resource type", block.range)
     check_name(name, "resource", block.range)
     managed = block.type == "resource"
-    address = ResourceAddress(path, "managed" if managed else "data", type, name)
+    address = ResourceAddress(path, _MODES[block.type], type, name)
     provider = type.partition("_")[0], ""
     written = block.body
     forbid_blocks(report, block, ("locals",))

@@ -10,7 +10,8 @@ from trueup.lang.evaluate import literal_value
 from trueup.lang.references import references
 from trueup.lang.type_constraints import conform, read_type
 from trueup.values.convert import ConversionError
-from trueup.values.model import Sensitive, Value
+from trueup.values.marks import is_ephemeral, wrap
+from trueup.values.model import Value
 from trueup.values.ops import is_null
 from trueup.values.types import DYNAMIC
 
@@ -36,14 +37,16 @@ def prepare(variable: Variable, value: Value, range: Range | None) -> Value:
             detail = f"var.{variable.name} is not nullable and has no default, so it cannot be set to null."
             raise Error("Required variable not set", detail, range or variable.range)
         value = variable.default
+    if not variable.ephemeral and is_ephemeral(value):
+        detail = f"var.{variable.name} could reach the state. Set ephemeral = true on it, at {variable.range}."
+        raise Error("Ephemeral value not allowed", detail, range or variable.range)
     try:
-        return conform(
-            Sensitive(value) if variable.sensitive else value, variable.type, variable.optional_defaults
+        return conform(wrap(value, variable.marks), variable.type, variable.optional_defaults
         )
     except ConversionError as error:
         detail = f"The value is not suitable for var.{variable.name}, declared at {variable.range}: {error}."
         # The line that sets a secret may spell it out.
-        place = variable.range if variable.sensitive else range or variable.range
+        place = variable.range if variable.marks else range or variable.range
         raise Error("Invalid value for input variable", detail, place) from None
 
 
@@ -53,9 +56,6 @@ def read_variable(report: Problems, block: Block) -> Variable:
     if name in _RESERVED:
         report.error("Invalid variable name", f'"{name}" has its own meaning in a module block.', block.range)
     arguments = Arguments(report, block, _NAMES, {"validation": 0})
-    if arguments.flag("ephemeral"):
-        way_out = "Use sensitive = true; the value is then kept in saved plans."
-        report.refuse("ephemeral variables", way_out, arguments.attributes["ephemeral"].range)
     written_type, default = arguments.get("type"), arguments.get("default")
     variable = Variable(
         name,
@@ -68,6 +68,7 @@ def read_variable(report: Problems, block: Block) -> Variable:
         nullable=arguments.flag("nullable", True),
         validations=arguments.conditions("validation"),
         deprecated=arguments.text("deprecated"),
+        ephemeral=arguments.flag("ephemeral"),
     )
     arguments.flag("const")
     for condition, _ in variable.validations:
@@ -85,11 +86,11 @@ def read_variable(report: Problems, block: Block) -> Variable:
 
 def _default(variable: Variable, expression: Expression) -> Value:
     title = "Invalid default value for variable"
-    place = variable.range if variable.sensitive else expression.range
+    place = variable.range if variable.marks else expression.range
     try:
         value = conform(literal_value(expression), variable.type, variable.optional_defaults)
     except ConversionError as error:
-        cause = error.reason if variable.sensitive else error
+        cause = error.reason if variable.marks else error
         raise Error(title, f"The default does not fit the variable's type: {cause}.", place) from None
     if is_null(value) and not variable.nullable:
         raise Error(title, "The default cannot be null when nullable = false.", place)

@@ -23,6 +23,7 @@ _LABELS = {
     "module": 1,
     "resource": 2,
     "data": 2,
+    "ephemeral": 2,
     "moved": 0,
     "removed": 0,
     "import": 0,

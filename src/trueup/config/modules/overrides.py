@@ -15,6 +15,7 @@ from trueup.values.types import STRING
 _INNER: Mapping[str, Mapping[str, int]] = {
     "resource": {"dynamic": 1, "lifecycle": 0},
     "data": {"dynamic": 1, "lifecycle": 0},
+    "ephemeral": {"dynamic": 1, "lifecycle": 0},
     "provider": {"dynamic": 1},
     "terraform": {"required_providers": 0, "backend": 1, "cloud": 0, "provider_meta": 1},
 }

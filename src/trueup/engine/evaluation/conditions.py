@@ -61,5 +61,5 @@ def _text(value: Value, message: Expression) -> str:
     if is_null(text):
         raise Error("Invalid error message", "error_message must be a string.", message.range)
     if is_sensitive(value):
-        return "The error message holds a sensitive value, so it is not shown."
+        return "The error message holds a sensitive or ephemeral value, so it is not shown."
     return text.strip() if isinstance(text, str) else "The error message is not known yet."

@@ -13,8 +13,8 @@ from trueup.diagnostics import Error
 from trueup.engine.runtime.context import RunContext
 from trueup.environment import Environment
 from trueup.lang.scope import Scope
-from trueup.values.marks import unmark
-from trueup.values.model import Object, Value
+from trueup.values.marks import marks_in, plain
+from trueup.values.model import SENSITIVE, Object, Value
 from trueup.values.ops import is_known
 from trueup.values.text import go_quote
 from trueup.values.types import BOOL, STRING, ListType, MapType
@@ -52,14 +52,16 @@ async def provision(
         context.scheduler.post(partial(context.observer.provisioner_output, address, line))
 
     for provisioner in provisioners:
-        config, secret = unmark(decode(provisioner.body, SCHEMA, scope, names))
+        written = decode(provisioner.body, SCHEMA, scope, names)
+        config, secret = plain(written), marks_in(written)
         if not (is_known(config) and config["command"]):
             raise Error(
                 "Invalid provisioner command", "The command is empty or not known.", provisioner.range
             )
         context.observer.provisioner_started(address)
         if secret:
-            say("(output suppressed due to sensitive value in config)")
+            kind = "sensitive" if secret & SENSITIVE else "ephemeral"
+            say(f"(output suppressed due to {kind} value in config)")
         failure = await context.scheduler.offload(
             partial(_execute, config, context.environment, (lambda _: None) if secret else say),
             context.pool.workers,

@@ -11,11 +11,13 @@ from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.values.convert import ConversionError, convert
-from trueup.values.model import Sensitive, Set, Unknown, Value
+from trueup.values.marks import unwrap
+from trueup.values.model import EPHEMERAL, Sensitive, Set, Unknown, Value
 from trueup.values.ops import element, is_known, is_null, origins, type_of, type_text
 from trueup.values.types import DYNAMIC, NUMBER, STRING
 
 MAX_INSTANCES = 1_000_000
+_NOT_EPHEMERAL = "{} cannot be ephemeral, since the instances must be the same in the plan and the apply."
 
 # Each key with its `each.value`; unknown while the keys are.
 Instances: TypeAlias = Mapping[Key, Value] | Unknown
@@ -43,7 +45,9 @@ def assemble(count: Expression | None, for_each: Expression | None, values: Mapp
 
 
 def _count(value: Value, expression: Expression) -> Instances:
-    value = value.value if isinstance(value, Sensitive) else value
+    value, marks = unwrap(value)
+    if marks & EPHEMERAL:
+        raise Error("Invalid count argument", _NOT_EPHEMERAL.format("count"), expression.range)
     try:
         number = convert(value, NUMBER)
     except ConversionError:
@@ -62,6 +66,8 @@ def _for_each(value: Value, expression: Expression) -> Instances:
     def invalid(detail: str) -> Error:
         return Error("Invalid for_each argument", detail, expression.range)
 
+    if unwrap(value)[1] & EPHEMERAL:
+        raise invalid(_NOT_EPHEMERAL.format("for_each"))
     if isinstance(value, Sensitive):
         raise invalid(
             "for_each cannot be sensitive, since its keys are shown in every address. "

@@ -12,11 +12,12 @@ from trueup.config.decode import decode
 from trueup.config.model import Module, ModuleCall, Resource
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.evaluation import provisioners
+from trueup.engine.evaluation.ephemerals import check_storable
 from trueup.engine.evaluation.ignore_changes import check_ignored
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.repetition import SINGLE, Instances
 from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope, ValueStore, View
-from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.nodes import BlockNode, EphemeralNode, Node
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed, tidy, within
 from trueup.engine.runtime.provider_pool import ProviderInstance
@@ -37,7 +38,10 @@ class UnknownValues(ValueStore):
         super()._expand(block, scope)
         return SINGLE
 
-    def _resource(self, block: ResourceNode, instance: ModuleInstance, view: View) -> Value:
+    def _ephemeral(self, block: EphemeralNode, instance: ModuleInstance, view: View) -> Value:
+        return self._resource(block, instance, view)
+
+    def _resource(self, block: BlockNode, instance: ModuleInstance, view: View) -> Value:
         try:
             return Unknown() if block.repetition else Unknown(self.context.pool.of(block).schema.type)
         except Error:
@@ -65,13 +69,13 @@ class Validation:
         self._secrets: set[str] = set()
 
     def everything(self) -> list[Diagnostic]:
-        found = self.blocks(self._context.graph.blocks.values())
+        found = self.blocks([*self._context.graph.blocks.values(), *self._context.graph.ephemerals.values()])
         found += [d for d in evaluate_named(self._value_store, lambda node: True) if d.is_error]
         for provider_instance in self._instances:
             found += self._provider(provider_instance)
         return tidy([*found, *self._value_store.failures()], self._secrets)
 
-    def blocks(self, blocks: Iterable[ResourceNode]) -> list[Diagnostic]:
+    def blocks(self, blocks: Iterable[BlockNode]) -> list[Diagnostic]:
         found: list[Diagnostic] = []
         for block in blocks:
             try:
@@ -82,7 +86,7 @@ class Validation:
                 pass
         return tidy(in_order([*found, *self._value_store.failures()]), self._secrets)
 
-    def _block(self, block: ResourceNode) -> Iterable[Diagnostic]:
+    def _block(self, block: BlockNode) -> Iterable[Diagnostic]:
         resource, module = block.resource, unkeyed(block.module.path)
         provider_instance, schema = self._context.pool.of(block)
         self._instances.add(provider_instance)
@@ -91,6 +95,8 @@ class Validation:
         scope, names = self._value_store.scope(block.module, module), _symbols(resource)
         config = decode(resource.body, schema, scope, names)
         self._secrets.update(text for secret in find(config, Sensitive) for text in find(secret, str))
+        if block.address.mode != "ephemeral":
+            check_storable(schema, config)
         check_ignored(resource.lifecycle, schema)
         later = {**names, "self": Unknown(schema.type)}
         for condition in (*resource.lifecycle.preconditions, *resource.lifecycle.postconditions):

@@ -13,7 +13,7 @@ from trueup.diagnostics import Diagnostic, Error, Range
 from trueup.engine.evaluation.conditions import VALIDATION, require
 from trueup.engine.evaluation.repetition import MAX_INSTANCES, SINGLE, Instances, assemble, expand, symbols
 from trueup.engine.evaluation.stored_objects import stored_value
-from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.nodes import BlockNode, EphemeralNode, Node, ResourceNode
 from trueup.engine.plans.model import Link
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked
@@ -23,8 +23,8 @@ from trueup.lang.type_constraints import conform
 from trueup.state.model import State
 from trueup.values.convert import ConversionError
 from trueup.values.depth import check_depth
-from trueup.values.marks import is_sensitive, mark
-from trueup.values.model import Object, Path, Sensitive, Unknown, Value
+from trueup.values.marks import is_ephemeral, is_sensitive, mark
+from trueup.values.model import EPHEMERAL, Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import origins
 from trueup.values.types import DYNAMIC
 
@@ -46,6 +46,7 @@ class ValueStore:
         self.version = 0  # raised whenever an object changes
         self.enforces_conditions = True  # preconditions and postconditions
         self.exists: Callable[[Address], bool] | None = None  # if set, a resource lacks its other instances
+        self.opened: dict[Address, Value] = {}  # of the ephemeral resources
         self._state = state  # answers for the objects that were not `put`
         self._deferred: set[ResourceNode] = set()
         self._depth = 0
@@ -57,6 +58,10 @@ class ValueStore:
     def put(self, block: ResourceNode, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
         self._objects[address] = value, sensitive
         self.version += 1
+        self._expire(block)
+
+    def put_ephemeral(self, block: EphemeralNode, address: Address, value: Value) -> None:
+        self.opened[address] = value
         self._expire(block)
 
     def reset(self, block: ResourceNode, *, deferred: bool = False) -> None:
@@ -87,7 +92,7 @@ class ValueStore:
             self._affected.update([block, *block.watchers])
             self._expire(block)
 
-    def _expire(self, block: ResourceNode) -> None:
+    def _expire(self, block: BlockNode) -> None:
         # Reading a block caches it. So if it is not cached, nothing in the cache was computed from it, and
         # going through its watchers, the nodes that read it, can be spared.
         if self._cache.pop(block, None) is not None:
@@ -112,7 +117,7 @@ class ValueStore:
                     raise Error("Too many instances", detail, node.range)
         return found
 
-    def instances(self, block: ResourceNode, instance: ModuleInstance, view: View) -> Instances:
+    def instances(self, block: BlockNode, instance: ModuleInstance, view: View) -> Instances:
         return self.value(block.repetition, instance, view) if block.repetition else SINGLE
 
     def value(self, node: Node, instance: ModuleInstance, view: View = EVERYTHING) -> Value:
@@ -151,6 +156,8 @@ class ValueStore:
     def _evaluate(self, node: Node, instance: ModuleInstance, view: View) -> Value:
         if isinstance(node, ResourceNode):
             return self._resource(node, instance, view)
+        if isinstance(node, EphemeralNode):
+            return Sensitive(self._ephemeral(node, instance, view), EPHEMERAL)
         match node.kind:
             case "local":
                 return evaluate(node.module.locals[node.name], self.scope(node.module, instance, view))
@@ -185,6 +192,17 @@ class ValueStore:
             if block.resource.count_:  # a list has no gaps
                 kept = list(keys)[: list(keys).index(kept[-1]) + 1] if kept else []
             values = {key: values[key] for key in kept}
+        return assemble(block.resource.count_, block.resource.for_each, values)
+
+    def _ephemeral(self, block: EphemeralNode, instance: ModuleInstance, view: View) -> Value:
+        keys = self.instances(block, instance, view)
+        if isinstance(keys, Unknown):
+            return Unknown(DYNAMIC, keys.origins)
+        values = {
+            key: self.opened.get(Address(instance, *block.address[1:], key))
+            or Unknown(self.context.pool.of(block).schema.type)
+            for key in keys
+        }
         return assemble(block.resource.count_, block.resource.for_each, values)
 
     def peek(self, address: Address, schema: Schema) -> tuple[Object, Sequence[Path]] | None:
@@ -245,6 +263,12 @@ class ValueStore:
             except ConversionError as error:
                 detail = f"The value does not fit the output's type: {error}."
                 raise Error("Invalid output value", detail, output.value.range) from None
+        if output.ephemeral:
+            value = Sensitive(value, EPHEMERAL)
+        elif is_ephemeral(value):
+            way_out = "Set ephemeral = true on it" if instance else "Leave it out"
+            detail = f"This output could reach the state. {way_out}, or use ephemeralasnull()."
+            raise Error("Ephemeral value not allowed", detail, output.value.range)
         if output.sensitive:
             return Sensitive(value)
         if not instance and is_sensitive(value):
@@ -299,8 +323,10 @@ class ModuleScope:
             return self.known[node], steps
         return self._value_store.value(node, self._instance, self._view), steps
 
-    def _fixed(self, name: object) -> str:
+    def _fixed(self, name: object) -> Value:
         match name:
+            case "applying":  # `console` and `import` call impure functions too, but have no plan
+                return Sensitive(self.host.applying and self.host.plan_time is not None, EPHEMERAL)
             case "module":
                 return self._module.directory
             case "root":

@@ -10,7 +10,7 @@ from trueup.config.decode import body_references
 from trueup.config.model import Condition, Config, Import, Module, ProviderBlock
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.graph.cycles import components, reachable
-from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.nodes import BlockNode, EphemeralNode, Node, ResourceNode
 from trueup.engine.graph.references import References, check_reference
 from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
@@ -23,6 +23,7 @@ class Graph:
         self.root = config.root
         self.names = References(config.root)
         self.blocks: dict[ResourceAddress, ResourceNode] = self.names.blocks
+        self.ephemerals: dict[ResourceAddress, EphemeralNode] = self.names.ephemerals
         self.providers: dict[ProviderAddress, tuple[Node, ProviderBlock]] = {}
         self.imports: dict[ResourceAddress, list[Import]] = {}
         self._errors: list[Diagnostic] = []
@@ -33,7 +34,7 @@ class Graph:
 
         for module in self.root.walk():
             self._connect_values(module)
-        for block in self.blocks.values():
+        for block in (*self.blocks.values(), *self.ephemerals.values()):
             self._connect_block(block)
         for declared in self.root.imports:
             self._connect_import(declared)
@@ -66,6 +67,7 @@ class Graph:
             yield named["call", module.path, ""]
             yield from (named["var", module.path, name] for name in module.variables)
             yield from (self.blocks[address] for address in module.resources)
+            yield from (self.ephemerals[address] for address in module.ephemerals)
 
     def _blocks_behind(self, path: ModulePath) -> frozenset[ResourceNode]:
         """Those of a module, and those that it is given."""
@@ -137,7 +139,7 @@ class Graph:
         if node.module.path:
             node.uses.append((self.names.named["call", node.module.path, ""], None))
 
-    def _connect_block(self, block: ResourceNode) -> None:
+    def _connect_block(self, block: BlockNode) -> None:
         resource, module = block.resource, block.module
         if block.repetition:
             self._refer(block.repetition, module, _in(resource.count_, resource.for_each))
@@ -172,6 +174,7 @@ class Graph:
     def _sorted(self) -> list[Node]:
         """Every node after its sources."""
         starts = [*self.blocks.values(), *self.names.named.values(), *(n for n, _ in self.providers.values())]
+        starts += self.ephemerals.values()
         nodes: list[Node] = []
         for members in components(starts, Node.sources):
             if len(members) > 1 or members[0] in members[0].sources():
@@ -204,9 +207,15 @@ class Graph:
                 else:
                     needs |= other.needs
                     loosely |= other.loosely
+                    if isinstance(other, EphemeralNode):
+                        node.opens |= {other}
+                    elif other.opens:
+                        node.opens |= other.opens
             node.reads, node.needs, node.loosely = frozenset(reads), frozenset(needs), frozenset(loosely)
             for block in {block for block, _ in reads}:
                 block.watchers.append(node)
+            for ephemeral in node.opens:
+                ephemeral.watchers.append(node)
             if isinstance(node, ResourceNode):
                 self._complete(node)
         for members in list(components((b for b in self.blocks.values() if b.loosely), ResourceNode.behind)):

@@ -10,7 +10,7 @@ from trueup.config.model import Module, Resource
 from trueup.diagnostics import Range
 
 Kind: TypeAlias = Literal[
-    "resource", "provider", "var", "local", "output", "check",
+    "resource", "provider", "var", "local", "output", "check", "ephemeral",
     "repetition",  # a resource's count or for_each
     "call",  # which instances a module has
     "module",  # a reference to a module: all of its outputs, or one
@@ -26,6 +26,7 @@ class Node:
         "modules",
         "name",
         "needs",
+        "opens",
         "range",
         "reads",
         "uses",
@@ -48,7 +49,8 @@ class Node:
         self.loosely: frozenset[ResourceNode] = frozenset()
         # Those that it waits for whole, at any distance. What leaves them goes first, though it has no block.
         self.modules: frozenset[ModulePath] = frozenset()
-        self.watchers: list[Node] = []  # of a resource: every node that reads it
+        self.opens: frozenset[EphemeralNode] = frozenset()  # these must be open before it is evaluated
+        self.watchers: list[Node] = []  # of a block: every node that reads it
 
     def sources(self) -> list[Node]:
         return [*(node for node, _ in self.uses), *self.after]
@@ -70,16 +72,39 @@ class Node:
 _NAMED = ("var", "local", "output", "check")
 
 
-class ResourceNode(Node):
-    """A resource or data block."""
+class BlockNode(Node):
+    """A block that a provider serves."""
 
-    __slots__ = ("address", "awaited", "awaited_modules", "dependents", "repetition", "resource")
+    __slots__ = ("address", "repetition", "resource")
 
-    def __init__(self, module: Module, resource: Resource) -> None:
-        super().__init__("resource", module, str(resource.address), resource.range)
+    def __init__(self, kind: Kind, module: Module, resource: Resource) -> None:
+        super().__init__(kind, module, str(resource.address), resource.range)
         self.resource = resource
         self.address = resource.address
         self.repetition: Node | None = None
+
+    @property
+    def context(self) -> str:
+        keyword = "resource" if self.address.mode == "managed" else self.address.mode
+        return f'{keyword} "{self.address.type}" "{self.address.name}"'
+
+
+class EphemeralNode(BlockNode):
+    """It has no changes and no stored objects, so the graph sees through it as through a local."""
+
+    __slots__ = ()
+
+    def __init__(self, module: Module, resource: Resource) -> None:
+        super().__init__("ephemeral", module, resource)
+
+
+class ResourceNode(BlockNode):
+    """A resource or data block."""
+
+    __slots__ = ("awaited", "awaited_modules", "dependents")
+
+    def __init__(self, module: Module, resource: Resource) -> None:
+        super().__init__("resource", module, resource)
         self.dependents: list[ResourceNode] = []
         self.awaited: frozenset[ResourceNode] = frozenset()  # of a data block: their changes defer its read
         self.awaited_modules: frozenset[ModulePath] = frozenset()  # and so does what leaves these
@@ -87,8 +112,3 @@ class ResourceNode(Node):
     def behind(self) -> frozenset[ResourceNode]:
         """What Terraform takes it to depend on directly."""
         return self.needs | self.loosely
-
-    @property
-    def context(self) -> str:
-        keyword = "data" if self.address.mode == "data" else "resource"
-        return f'{keyword} "{self.address.type}" "{self.address.name}"'

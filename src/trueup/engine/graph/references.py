@@ -9,17 +9,16 @@ from typing import NamedTuple
 from trueup.config.addresses import Mode, ModulePath, ResourceAddress
 from trueup.config.model import Module
 from trueup.diagnostics import Error, Range, did_you_mean
-from trueup.engine.graph.nodes import Kind, Node, ResourceNode
+from trueup.engine.graph.nodes import BlockNode, EphemeralNode, Kind, Node, ResourceNode
 from trueup.hcl.syntax import Steps
 from trueup.lang.scope import Reference
 
-_FIXED = {"path": ("module", "root", "cwd"), "terraform": ("workspace", "env")}
+_FIXED = {"path": ("module", "root", "cwd"), "terraform": ("workspace", "applying", "env")}
 _NAME_IN_BRACKETS = re.compile(r"(data\.)?[\w-]+\s*\[")
 _UNBOUND = {
     "count": 'The "count" object exists only in a block that sets count, and not in count itself.',
     "each": 'The "each" object exists only in a block that sets for_each, and not in for_each itself.',
     "self": 'The "self" object exists only in provisioners and postconditions.',
-    "ephemeral": "trueup does not support ephemeral resources. Use Terraform for this configuration.",
 }
 
 
@@ -34,8 +33,9 @@ class References:
     def __init__(self, root: Module) -> None:
         self.modules: dict[ModulePath, Module] = {module.path: module for module in root.walk()}
         self.blocks: dict[ResourceAddress, ResourceNode] = {}
+        self.ephemerals: dict[ResourceAddress, EphemeralNode] = {}
         self.named: dict[tuple[Kind, ModulePath, str], Node] = {}
-        self.repeated: dict[Node, ResourceNode] = {}  # by the node of its count or for_each
+        self.repeated: dict[Node, BlockNode] = {}  # by the node of its count or for_each
         self._known: dict[tuple[ModulePath, Steps], Resolved] = {}
         for module in self.modules.values():
             self._declare(module)
@@ -44,12 +44,16 @@ class References:
         node = self.named[kind, module.path, name] = Node(kind, module, name, range)
         return node
 
+    def _add_repetition(self, block: BlockNode) -> None:
+        if block.resource.count_ or block.resource.for_each:
+            block.repetition = Node("repetition", block.module, block.name, block.range)
+            self.repeated[block.repetition] = block
+
     def _declare(self, module: Module) -> None:
         for address, resource in module.resources.items():
-            block = self.blocks[address] = ResourceNode(module, resource)
-            if resource.count_ or resource.for_each:
-                block.repetition = Node("repetition", module, block.name, block.range)
-                self.repeated[block.repetition] = block
+            self._add_repetition(self.blocks.setdefault(address, ResourceNode(module, resource)))
+        for address, resource in module.ephemerals.items():
+            self._add_repetition(self.ephemerals.setdefault(address, EphemeralNode(module, resource)))
         for name, variable in module.variables.items():
             self._add("var", module, name, variable.range)
         for name, expression in module.locals.items():
@@ -76,7 +80,7 @@ class References:
         root = str(steps[0])
         if root in _UNBOUND:
             raise Error(f'Invalid reference to "{root}"', _UNBOUND[root], range)
-        length = 3 if root in ("data", "resource") else 2
+        length = 3 if root in ("data", "resource", "ephemeral") else 2
         words = [step for step in steps[:length] if isinstance(step, str)]
         if len(words) < length:
             detail = (
@@ -98,10 +102,11 @@ class References:
             return Resolved(self.named["local", module.path, name], 2)
         if root == "module":
             return self._find_module(module, name, steps[2:], range)
-        mode: Mode = "data" if root == "data" else "managed"
-        block = self.blocks.get(ResourceAddress(module.path, mode, words[-2], name))
+        mode: Mode = "data" if root == "data" else "ephemeral" if root == "ephemeral" else "managed"
+        blocks = self.ephemerals if mode == "ephemeral" else self.blocks
+        block = blocks.get(ResourceAddress(module.path, mode, words[-2], name))
         if block is None:
-            choices = [str(address._replace(module=())) for address in module.resources]
+            choices = [str(address._replace(module=())) for address in (*module.resources, *module.ephemerals)]
             raise _undeclared("resource", str(ResourceAddress((), mode, words[-2], name)), choices, range)
         return Resolved(block, length, _attribute(steps[length:], block.repetition is not None))
 

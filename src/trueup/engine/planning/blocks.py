@@ -94,7 +94,7 @@ class BlockWalk(Walk):
             addresses += [Address(module, mode, type, name, key) for key in keys]
         return addresses, modules
 
-    async def before_provider(self, node: Node) -> None:
+    async def wait_for_needs(self, node: Node) -> None:
         for block in node.needs:
             if block.address in self.done:
                 await self.done[block.address]
@@ -114,6 +114,8 @@ class BlockWalk(Walk):
         if block:
             self.value_store.reset(block)
         if block and (self.options.mode == "normal" or resource.mode == "data"):
+            if block.opens:
+                await self.ephemerals.open(block.opens)
             try:
                 work = self._block(block, needs, result)
             except Error as error:

@@ -15,7 +15,7 @@ from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.providers.protocol import ImportObject
 from trueup.values.convert import ConversionError, convert
-from trueup.values.marks import is_sensitive, plain
+from trueup.values.marks import is_ephemeral, is_sensitive, plain
 from trueup.values.model import Sensitive, Set, Value
 from trueup.values.ops import element, elements, is_known, is_null
 from trueup.values.types import STRING
@@ -62,6 +62,8 @@ def _known(expression: Expression, scope: Scope, names: dict[str, Value]) -> Val
     if is_null(plain(value)) or not is_known(value):
         detail = "In an import block this must be known when planning, and not null."
         raise Error("Invalid import argument", detail, expression.range)
+    if is_ephemeral(value):
+        raise Error("Invalid import argument", "A plan holds this, so it cannot be ephemeral.", expression.range)
     return value
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from trueup.config.addresses import Address
+from trueup.config.schema import Schema
 from trueup.diagnostics import Error
 from trueup.engine.evaluation.ignore_changes import ignored_marks
 from trueup.engine.evaluation.provisioners import check_provisioners
@@ -15,6 +16,7 @@ from trueup.engine.planning.refresh import Refresher
 from trueup.engine.runtime.scheduler import CallFailed
 from trueup.providers.changes import Action, Change
 from trueup.providers.protocol import Planned, ProviderObject
+from trueup.providers.write_only import is_write_only
 from trueup.values.marks import mark
 from trueup.values.model import Object, Origin, Path, Unknown
 from trueup.values.ops import equal, is_known, unknowns_to_null
@@ -41,7 +43,7 @@ async def plan_managed(
     kept = None if stored and stored.tainted else prior
     planned, change.config = await walk.propose(instance, kept, written)
     if prior and not planned.held:
-        change.replace_paths = differing(planned.replace_paths, prior.value, planned.value)
+        change.replace_paths = differing(schema, planned.replace_paths, prior.value, planned.value)
         change.reason = forced or ("replace_because_cannot_update" if change.replace_paths else "")
         if kept and change.reason:
             kept = None
@@ -67,9 +69,12 @@ async def plan_managed(
     return change
 
 
-def differing(paths: Iterable[Path], before: Object, after: Object | None) -> tuple[Path, ...]:
-    """Providers also name paths that would force a replacement, but do not change."""
-    return tuple(path for path in paths if not equal(at(before, path), at(after, path)))
+def differing(schema: Schema, paths: Iterable[Path], before: Object, after: Object | None) -> tuple[Path, ...]:
+    """Providers also name paths that would force a replacement, but do not change.
+
+    Of a write-only argument, only the provider can tell.
+    """
+    return tuple(p for p in paths if not equal(at(before, p), at(after, p)) or is_write_only(schema, p))
 
 
 def stamped(address: Address, value: Object, config: Object) -> Object:

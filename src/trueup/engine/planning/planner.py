@@ -57,6 +57,8 @@ def make_plan(
     else:
         review(walk, plan)
 
+    if options.mode != "destroy" and not options.targets and options.exactly is None and to_replan is None:
+        walk.ephemerals.open_rest(walk.is_ready, walk.idle)
     checks = evaluate_named(walk.value_store, lambda node: walk.is_ready(node) and _is_evaluated(node, plan))
     plan.outputs = list(plan_outputs(walk, walk.is_ready))
     declared = (change.address for change in plan.changes if change.config is not None)

@@ -26,6 +26,7 @@ from trueup.diagnostics import Error
 from trueup.engine.plans.model import Deferred, Link, Options, OutputChange, Plan
 from trueup.engine.plans.serialization import pack, unpack
 from trueup.providers.changes import Action, Change, Half, SavedNote
+from trueup.providers.write_only import without_write_only
 from trueup.state.backends.base import same_content
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.model import Value
@@ -48,6 +49,7 @@ class SavedPlan(NamedTuple):
     workspace: str
     provider_options: Mapping[str, Any]  # the caller's own; the engine only keeps them
     written_by: str = __version__
+    ephemeral_variables: tuple[str, ...] = ()  # those that were set, which the apply needs again
 
 
 # Only these classes are built from a file. The tags are part of the format.
@@ -77,8 +79,7 @@ _TAGS: dict[type, str] = {
 
 
 def save(saved: SavedPlan, path: str, base: str = "") -> None:
-    # The file has each note as plain JSON, so that it depends on no class of a provider.
-    noted = [replace(c, note=c.note.to_json()) if c.note else c for c in saved.plan.changes]
+    noted = list(map(_storable, saved.plan.changes))
     table = pack(saved._replace(plan=replace(saved.plan, changes=noted, diagnostics=[])), _TAGS)
     root = table[-1][1]
     root |= root.pop("provider_options")  # the format has them beside the other fields
@@ -92,6 +93,13 @@ def save(saved: SavedPlan, path: str, base: str = "") -> None:
             file.write(b"%s%d\n%s" % (_HEADER, FORMAT, body))
     except OSError as error:
         raise Error("Cannot save the plan", f"Writing {path} failed: {error.strerror}.") from None
+
+
+def _storable(change: Change) -> Change:
+    if change.config and (config := without_write_only(change.schema, change.config)) is not change.config:
+        change = replace(change, config=config)
+    # The file has each note as plain JSON, so that it depends on no class of a provider.
+    return replace(change, note=change.note.to_json()) if change.note else change
 
 
 def read(path: str, base: str = "") -> bytes:

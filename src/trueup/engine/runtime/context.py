@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from trueup.engine.graph.build import Graph
 from trueup.engine.runtime.events import Observer
+from trueup.engine.runtime.leases import Leases
 from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.scheduler import Scheduler
 from trueup.environment import Environment
@@ -23,9 +24,10 @@ class RunContext:
     observer: Observer
     environment: Environment
     scheduler: Scheduler = field(default_factory=Scheduler)
+    leases: Leases = field(default_factory=Leases)
     secrets: set[str] = field(default_factory=set)  # every sensitive text that the run has met
 
     def __post_init__(self) -> None:
         for name, variable in self.graph.root.variables.items():
-            if variable.sensitive:
+            if variable.marks:
                 self.secrets.update(find(self.variables.get(name), str))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
-from trueup.engine.graph.nodes import ResourceNode
+from trueup.engine.graph.nodes import BlockNode
 from trueup.engine.runtime.scheduler import CallFailed
 from trueup.engine.runtime.secrets import Secrets
 from trueup.hcl.body import find_range
@@ -13,7 +13,7 @@ from trueup.hcl.syntax import Body
 
 
 def placed(
-    found: Error | Iterable[Diagnostic], block: ResourceNode | None, address: object = ""
+    found: Error | Iterable[Diagnostic], block: BlockNode | None, address: object = ""
 ) -> list[Diagnostic]:
     if isinstance(found, CallFailed):
         return found.diagnostics

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trueup.config.addresses import Mode, ProviderAddress, ProviderSource
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error, Range, did_you_mean
-from trueup.engine.graph.nodes import ResourceNode
+from trueup.engine.graph.nodes import BlockNode
 from trueup.engine.runtime.scheduler import CallFailed
 from trueup.providers.protocol import Catalog, Provider
 from trueup.values.model import Object, Value
@@ -59,7 +59,7 @@ class ProviderPool:
             self._services[key] = TypeBinding(provider_instance, _schema(provider_instance, mode, type))
         return self._services[key]
 
-    def of(self, block: ResourceNode) -> TypeBinding:
+    def of(self, block: BlockNode) -> TypeBinding:
         return self.service(block.resource.provider, block.address.mode, block.address.type)
 
     def renew(self, provider_instance: ProviderInstance) -> None:
@@ -93,7 +93,7 @@ def _schema(provider_instance: ProviderInstance, mode: Mode, type: str) -> Schem
             provider_instance.failure = CallFailed.of(error.diagnostics)
     if provider_instance.failure:
         raise provider_instance.failure
-    kind = "data source" if mode == "data" else "resource type"
+    kind = {"managed": "resource type", "data": "data source", "ephemeral": "ephemeral resource"}[mode]
     hint = did_you_mean(type, provider_instance.provider.type_names(mode))
     raise Error(
         f"Invalid {kind}", f'The provider {provider_instance.address.source} has no {kind} "{type}".{hint}'

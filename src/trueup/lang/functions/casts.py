@@ -1,11 +1,12 @@
-"""Functions that change a value's type or its sensitivity."""
+"""Functions that change a value's type or its marks."""
 
 from __future__ import annotations
 
 from trueup.lang.functions.function import Function, FunctionError, Param, function
 from trueup.values.convert import ConversionError, convert
-from trueup.values.model import Sensitive, Unknown, Value
-from trueup.values.ops import type_of, type_text
+from trueup.values.marks import is_ephemeral, unwrap, wrap
+from trueup.values.model import EPHEMERAL, SENSITIVE, Null, Sensitive, Unknown, Value
+from trueup.values.ops import rebuild, type_of, type_text
 from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING, ListType, MapType, SetType, Type
 
 _AS_IT_IS = Param(DYNAMIC, null=True, unknown="anywhere", marked="anywhere")
@@ -38,15 +39,22 @@ def sensitive(value: Value) -> Value:
 
 @function(_AS_IT_IS, selects=True)
 def nonsensitive(value: Value) -> Value:
-    return value.value if isinstance(value, Sensitive) else value
+    value, marks = unwrap(value)
+    return wrap(value, marks & ~SENSITIVE)
 
 
 @function(_AS_IT_IS)
 def issensitive(value: Value) -> Value:
-    return Unknown(BOOL, value.origins) if isinstance(value, Unknown) else isinstance(value, Sensitive)
+    return Unknown(BOOL, value.origins) if isinstance(value, Unknown) else bool(unwrap(value)[1] & SENSITIVE)
 
 
 @function(_AS_IT_IS, selects=True)
 def ephemeralasnull(value: Value) -> Value:
-    """Ephemeral values are refused where they are declared, so there is never one to take out."""
-    return value
+    return _nulled(value)
+
+
+def _nulled(value: Value) -> Value:
+    inner, marks = unwrap(value)
+    if marks & EPHEMERAL:
+        return wrap(Null(type_of(inner)), marks & ~EPHEMERAL)
+    return wrap(rebuild(inner, _nulled), marks) if is_ephemeral(inner) else value

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from trueup.lang.scope import Scope
 from trueup.values.absent import built_from
 from trueup.values.convert import ConversionError, convert
-from trueup.values.marks import is_sensitive, plain
+from trueup.values.marks import is_sensitive, marks_in, plain, wrap
 from trueup.values.model import Null, Sensitive, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import LEAVES, is_known, origins, rebuild
@@ -52,14 +52,14 @@ class Function(NamedTuple):
 
     def call(self, given: Sequence[Value], scope: Scope) -> Value:
         arguments = []
-        secret = undecided = False
+        marks, undecided = 0, False
         for index, (param, value) in enumerate(zip(self._params(len(given)), given, strict=True)):
             value = _converted(value, param.type, index)
             if value is None or type(value) not in LEAVES:
                 if param.marked == "nowhere" and is_sensitive(value):
-                    value, secret = plain(value), True
+                    value, marks = plain(value), marks | marks_in(value)
                 elif param.marked == "inside" and isinstance(value, Sensitive):
-                    value, secret = value.value, True
+                    value, marks = value.value, marks | value.marks
                 if not param.null and (value is None or isinstance(value, Null)):
                     raise FunctionError("argument must not be null", index)
                 undecided = undecided or _waits(value, param)
@@ -70,7 +70,7 @@ class Function(NamedTuple):
             if is_sensitive(tuple(given)):
                 raise FunctionError(error.summary, error.index) from None
             raise
-        return Sensitive(result) if secret else result
+        return wrap(result, marks)
 
     def _params(self, count: int) -> tuple[Param, ...]:
         extra = count - len(self.params)

@@ -9,6 +9,7 @@ from trueup.lang.functions.function import FunctionError, Param, Undecided, func
 from trueup.lang.functions.strings import graphemes
 from trueup.values import ops
 from trueup.values.convert import convert, unify
+from trueup.values.marks import unwrap, wrap
 from trueup.values.model import AbsentText, List, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import elements, has_known_length, is_known, is_null, same, type_of
@@ -187,16 +188,16 @@ def element(items: Value, index: Number) -> Value:
 def flatten(items: Value) -> Value:
     _require_sequence(items, sets=True)
     found: list[Value] = []
-    secret = False
+    marks = 0
 
     def add(sequence: Value) -> None:
-        nonlocal secret
+        nonlocal marks
         if not has_known_length(sequence):
             raise Undecided
         for item in elements(sequence):
-            inner = item.value if isinstance(item, Sensitive) else item
+            inner, own = unwrap(item)
             if isinstance(inner, tuple):
-                secret = secret or inner is not item
+                marks |= own
                 add(inner)
             elif isinstance(inner, Unknown) and _may_be_sequence(inner.type):
                 raise Undecided
@@ -204,7 +205,7 @@ def flatten(items: Value) -> Value:
                 found.append(item)
 
     add(items)
-    return Sensitive(tuple(found)) if secret else tuple(found)
+    return wrap(tuple(found), marks)
 
 
 def _may_be_sequence(type: Type) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trueup.lang.functions.function import FunctionError, Param, Undecided, function
 from trueup.values.convert import ConversionError, convert
-from trueup.values.marks import is_sensitive, plain
+from trueup.values.marks import marks_in, plain, wrap
 from trueup.values.model import List, Map, Sensitive, Unknown, Value
 from trueup.values.ops import bare, element, elements, is_known, is_null, type_of, type_text
 from trueup.values.types import DYNAMIC, STRING, ListType, MapType, ObjectType, TupleType, Type
@@ -148,4 +148,4 @@ def zipmap(names: List, items: Value) -> Value:
         raise FunctionError("a key must not be null", 0)
     pairs = zip(plain(names), items, strict=True)
     result = Map(pairs, type.element) if isinstance(type, MapType) else dict(pairs)
-    return Sensitive(result) if is_sensitive(names) else result
+    return wrap(result, marks_in(names))

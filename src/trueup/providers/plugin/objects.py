@@ -10,6 +10,7 @@ from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, has_errors
 from trueup.providers.consistency import unfaithful, with_empty_blocks
 from trueup.providers.plugin.plugin import Plugin
+from trueup.providers.plugin.secrets import secret_lines
 from trueup.providers.plugin.wire import (
     checked,
     diagnostics_of,
@@ -36,6 +37,7 @@ from trueup.providers.protocol import (
     Refresh,
     Refreshed,
 )
+from trueup.providers.write_only import without_write_only, write_only_texts
 from trueup.state.model import Stored
 from trueup.values.convert import ConversionError, convert
 from trueup.values.json import from_json, to_json
@@ -43,12 +45,29 @@ from trueup.values.model import Object, Value
 from trueup.values.ops import equal, is_known, unknowns_to_null
 from trueup.values.types import ObjectType
 
+_VALIDATORS = {
+    "managed": "ValidateResourceConfig",
+    "data": "ValidateDataResourceConfig",
+    "ephemeral": "ValidateEphemeralResourceConfig",
+}
+
 
 def validate(plugin: Plugin, address: Address, config: Object) -> list[Diagnostic]:
     """Gives the warnings."""
-    method = "ValidateResourceConfig" if address.mode == "managed" else "ValidateDataResourceConfig"
-    packed = pack(config, _schema(plugin, address).type)
-    return checked(plugin.call(method, type_name=address.type, config=packed))
+    schema = _schema(plugin, address)
+    plugin.hide(secret_lines(write_only_texts(schema, config)))
+    reply = plugin.call(
+        _VALIDATORS[address.mode],
+        type_name=address.type,
+        config=pack(config, schema.type),
+        client_capabilities={"write_only_attributes_allowed": True} if _has_write_only(schema, config) else None,
+    )
+    return checked(reply)
+
+
+def _has_write_only(schema: Schema, config: Object) -> bool:
+    """Providers that are older than write-only arguments know the capabilities, but not that one."""
+    return without_write_only(schema, config) is not config
 
 
 def read(plugin: Plugin, request: Refresh) -> Refreshed:
@@ -218,7 +237,8 @@ def plan(plugin: Plugin, request: Propose) -> Planned:
         return Planned(None, reply.planned_private, diagnostics=warnings)
     if not isinstance(value, Object):
         raise fault("It planned no object for a block that is in the configuration.")
-    if not legacy and (paths := unfaithful(schema, before, config, value)):
+    value = without_write_only(schema, value)
+    if not legacy and (paths := unfaithful(schema, before, without_write_only(schema, config), value)):
         names = ", ".join(map(path_text, paths))
         raise fault(f"Its plan departs from the configuration at {names}.", paths[0])
     replace_paths = [path_of(path) for path in reply.requires_replace] if prior else []
@@ -290,6 +310,7 @@ def _too_new(plugin: Plugin, address: Address) -> Error:
 
 def _live(plugin: Plugin, address: Address, value: Object, private: bytes, identity: Any) -> ProviderObject:
     declared = plugin.schema_index.identity(address.type)
+    value = without_write_only(_schema(plugin, address), value)  # even if the provider has kept one
     return ProviderObject(value, private, identity, declared.version if declared else 0)
 
 

@@ -13,16 +13,18 @@ from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Bug, Diagnostic, Error, did_you_mean
 from trueup.environment import Environment
-from trueup.providers.plugin import objects
+from trueup.providers.plugin import ephemeral, objects
 from trueup.providers.plugin.plugin import Plugin, not_started
 from trueup.providers.plugin.schema_index import Parameter
-from trueup.providers.plugin.secrets import without_secrets
+from trueup.providers.plugin.secrets import secret_lines, without_secrets
 from trueup.providers.plugin.wire import checked, has, pack, unpack
 from trueup.providers.protocol import (
     Applied,
     Apply,
     DataResult,
     ImportObject,
+    Lease,
+    Opened,
     Planned,
     Propose,
     Provider,
@@ -92,6 +94,18 @@ class PluginProvider(Provider):
 
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
         return self._fan_out(objects.apply, requests)
+
+    def open_ephemeral(self, requests: Sequence[ReadData]) -> Replies[Opened]:
+        return self._fan_out(ephemeral.open_, requests)
+
+    def renew_ephemeral(self, address: Address, lease: Lease) -> tuple[Lease, Sequence[Diagnostic]]:
+        return ephemeral.renew(self._plugin, address, lease)
+
+    def close_ephemeral(self, address: Address, lease: Lease) -> Sequence[Diagnostic]:
+        return ephemeral.close(self._plugin, address, lease)
+
+    def hide(self, texts: Iterable[str]) -> None:
+        self._plugin.hide(secret_lines(texts))
 
     def call(self, name: str, arguments: Sequence[Value]) -> Value:
         schema_index = self._plugin.schema_index

@@ -16,7 +16,7 @@ from trueup.config.schema import Field, Nested, Nesting, Schema
 from trueup.values.json import type_from_json
 from trueup.values.types import ObjectType, Type
 
-VERSION = 1
+VERSION = 2
 NESTINGS: Mapping[int, Nesting] = {1: "single", 2: "list", 3: "set", 4: "map", 5: "group"}
 FLAGS = ("required", "optional", "computed", "sensitive", "write_only", "deprecated")
 CAPABILITIES = ("plan_destroy", "get_provider_schema_optional", "move_resource_state")
@@ -140,6 +140,7 @@ def compile_index(reply: Any, identities: Mapping[str, Any]) -> bytes:
         "provider": (own, _dump_schema),
         "managed": (reply.resource_schemas, _dump_schema),
         "data": (reply.data_source_schemas, _dump_schema),
+        "ephemeral": (getattr(reply, "ephemeral_resource_schemas", {}), _dump_schema),
         "identity": (identities, _dump_identity),
         "function": (getattr(reply, "functions", {}), _dump_function),
     }

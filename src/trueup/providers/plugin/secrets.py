@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from trueup.config.schema import Schema
 from trueup.providers.proposal import nested_members, objects_in, with_objects
@@ -20,6 +20,11 @@ def environment_secrets(variables: Mapping[str, str]) -> Iterator[str]:
             yield value
 
 
+def secret_lines(texts: Iterable[str]) -> list[str]:
+    """A provider's output is read a line at a time."""
+    return [line for text in texts for line in text.splitlines() if len(line) >= SHORTEST]
+
+
 def without_secrets(schema: Schema, config: Object) -> tuple[Object, list[str]]:
     """The configuration with a placeholder for each secret string, and their lines."""
     changes: dict[str, Value] = {}
@@ -27,7 +32,7 @@ def without_secrets(schema: Schema, config: Object) -> tuple[Object, list[str]]:
     for name, field in schema.fields.items():
         if config[name] and isinstance(config[name], str) and (field.sensitive or SECRET_NAME.search(name)):
             changes[name] = "secret"
-            secrets += [line for line in config[name].splitlines() if len(line) >= SHORTEST]
+            secrets += secret_lines([config[name]])
     for name, nested in nested_members(schema).items():
         if inner := [without_secrets(nested.schema, item) for item in objects_in(nested, config[name])]:
             changes[name] = with_objects(nested, config[name], [item for item, _ in inner])

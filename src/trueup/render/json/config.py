@@ -36,7 +36,7 @@ def config_json(config: Config, schemas: BlockSchemas) -> Document:
 def _mentioned(module: Module) -> list[ProviderAddress]:
     return [
         *module.providers,
-        *dict.fromkeys(resource.provider for resource in module.resources.values()),
+        *dict.fromkeys(resource.provider for resource in (*module.resources.values(), *module.ephemerals.values())),
         *(ProviderAddress((), requirement.source) for requirement in module.requirements.values()),
     ]
 
@@ -177,7 +177,7 @@ def _names(found: Iterable[Reference]) -> list[str]:
 
 def _prefixes(steps: Steps) -> list[str]:
     """The reference, then each shorter one down to the thing that it names."""
-    shortest = {"data": 3, "self": 1}.get(str(steps[0]), 2)
+    shortest = {"data": 3, "ephemeral": 3, "self": 1}.get(str(steps[0]), 2)
     texts = [str(steps[0])]
     for step in steps[1:]:
         if step is None:

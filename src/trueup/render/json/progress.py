@@ -17,6 +17,9 @@ _WORDS: dict[Operation, tuple[str, str]] = {
     "create": ("Creating", "Creation"),
     "update": ("Modifying", "Modifications"),
     "delete": ("Destroying", "Destruction"),
+    "open": ("Opening", "Opening"),
+    "renew": ("Renewing", "Renewal"),
+    "close": ("Closing", "Closing"),
 }
 _REMINDER = 10  # seconds between the "Still ..." messages of one operation
 
@@ -78,6 +81,8 @@ class JsonProgress(Observer):
 
     def _hook(self, type: str, address: Address, text: str, id: str = "", **fields: Any) -> None:
         resource = resource_json(address)
+        if address.mode == "ephemeral":
+            type = type.replace("apply_", "ephemeral_op_")
         if id:
             text, fields = f"{text} [id={id}]", {**fields, "id_key": "id", "id_value": id}
         hook = {"resource": resource, **fields}

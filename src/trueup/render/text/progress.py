@@ -25,6 +25,9 @@ _WORDS: dict[Operation, tuple[str, str]] = {
     "create": ("Creating", "Creation"),
     "update": ("Modifying", "Modifications"),
     "delete": ("Destroying", "Destruction"),
+    "open": ("Opening", "Opening"),
+    "renew": ("Renewing", "Renewal"),
+    "close": ("Closing", "Closing"),
 }
 _LISTED = 8  # of the operations under way; one batch can hold a thousand
 _REMINDER = 10  # seconds between "Still ..." lines
