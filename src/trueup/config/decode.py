@@ -18,7 +18,7 @@ from trueup.lang.scope import Reference, Scope
 from trueup.values.convert import ConversionError, convert
 from trueup.values.depth import check_depth
 from trueup.values.marks import marks_in, plain, unwrap, wrap
-from trueup.values.model import List, Map, Object, Path, Sensitive, Unknown, Value
+from trueup.values.model import List, Map, Object, Path, Unknown, Value
 from trueup.values.ops import bare, is_null, make_set, origins
 from trueup.values.types import (
     BOOL,
@@ -92,7 +92,9 @@ class _Layout:
         self.empty = {name: _empty(schema.blocks.get(name)) for name in self.type.attributes}
         self.settable = {name: _constraint(f) for name, f in fields.items() if f.required or f.optional}
         self.plain = {  # by name, the class of a value that needs neither conversion nor check
-            name: _CLASSES[t] for name, t in self.settable.items() if isinstance(t, Primitive) and t in _CLASSES
+            name: _CLASSES[t]
+            for name, t in self.settable.items()
+            if isinstance(t, Primitive) and t in _CLASSES
         }
         self.required = [name for name, field in fields.items() if field.required]
         self.required_blocks = [name for name, nested in schema.blocks.items() if nested.min_items]

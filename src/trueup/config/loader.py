@@ -171,7 +171,9 @@ class _Builder:
         names = ("value", "description", "sensitive", "depends_on", "type", "ephemeral", "deprecated")
         arguments = Arguments(self.report, block, names, {"precondition": 0})
         if (ephemeral := arguments.flag("ephemeral")) and not self.module.path:
-            detail = "The root module's outputs are stored in the state. Only a called module's can be ephemeral."
+            detail = (
+                "The root module's outputs are stored in the state. Only a called module's can be ephemeral."
+            )
             self.report.error("Ephemeral output not allowed", detail, block.range)
         if deprecated := arguments.get("deprecated"):
             arguments.text("deprecated")
@@ -188,8 +190,7 @@ class _Builder:
             arguments.depends_on(),
             arguments.conditions("precondition"),
             *(read_type(type) if type else (None, None)),
-            ephemeral=ephemeral,
-        )
+        )._replace(ephemeral=ephemeral)
 
     def _check(self, block: Block) -> Check:
         name = block.labels[0]

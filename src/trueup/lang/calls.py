@@ -5,10 +5,9 @@ from __future__ import annotations
 from trueup.diagnostics import Error, did_you_mean
 from trueup.hcl.syntax import Call, Literal
 from trueup.lang.context import Context, derived
-from trueup.values.marks import unwrap, wrap
 from trueup.lang.functions import FunctionError, UnknownFunction, call_function, function_names
 from trueup.values.convert import ConversionError
-from trueup.values.marks import marks_in, plain
+from trueup.values.marks import marks_in, plain, unwrap, wrap
 from trueup.values.model import Unknown, Value
 from trueup.values.ops import elements, is_known
 from trueup.values.types import BOOL, DYNAMIC, ListType, SetType, TupleType

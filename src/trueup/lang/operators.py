@@ -18,10 +18,9 @@ from trueup.hcl.syntax import (
     Unary,
 )
 from trueup.lang.context import Context, derived, require
-from trueup.values.marks import unwrap, wrap
 from trueup.values import numbers
 from trueup.values.convert import ConversionError, convert, unify
-from trueup.values.marks import marks_in, plain
+from trueup.values.marks import marks_in, plain, unwrap, wrap
 from trueup.values.model import Null, Unknown, Value
 from trueup.values.ops import is_null, same, type_of, type_text
 from trueup.values.types import BOOL, DYNAMIC, NUMBER, STRING, Type

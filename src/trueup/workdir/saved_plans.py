@@ -98,7 +98,9 @@ def _ephemeral_values(run: Run, saved: SavedPlan) -> dict[str, Value]:
     found = []
     for name, variable in root.variables.items():
         if name in saved.ephemeral_variables and is_null(values.get(name)):
-            detail = f'The ephemeral variable "{name}" was set for the plan, which does not hold it. Set it again.'
+            detail = (
+                f'The ephemeral variable "{name}" was set for the plan, which does not hold it. Set it again.'
+            )
             found.append(Diagnostic("No value for required variable", detail, variable.range))
         elif name not in saved.ephemeral_variables and not is_null(values.get(name)):
             detail = f'The plan was made without "{name}". Leave it out, or plan again with it.'
@@ -117,7 +119,9 @@ def _check_variables(run: Run, saved: SavedPlan) -> None:
             Module((), empty, planned), run.variables, run.environment._replace(values={}), None
         )
     for name, variable in variables.items():
-        if not variable.ephemeral and not equal(prepare(variable, given[name], None), prepare(variable, saved.variables[name], None)):
+        if not variable.ephemeral and not equal(
+            prepare(variable, given[name], None), prepare(variable, saved.variables[name], None)
+        ):
             detail = f'The plan was made with another value of "{name}". Leave it out, or plan again.'
             raise Error("Cannot change a variable of a saved plan", detail)
 

@@ -1,4 +1,4 @@
-"""Ephemeral values and write-only arguments. Every secret here starts with "hush", so files can be searched."""
+"""Ephemeral values and write-only arguments. Every secret starts with "hush", to be searched for."""
 
 import json
 import re
@@ -64,7 +64,9 @@ def test_secrets_reach_the_provider_and_no_file(project, tiny, write, aws):
         REQUIRED
         + VARIABLE
         + token("inner", "count = 2")
-        + block('output "pin"', 'value = "${var.key}+${ephemeral.tiny_token.inner[1].value}"', "ephemeral = true"),
+        + block(
+            'output "pin"', 'value = "${var.key}+${ephemeral.tiny_token.inner[1].value}"', "ephemeral = true"
+        ),
     )
     write(
         VARIABLE,
@@ -74,7 +76,7 @@ def test_secrets_reach_the_provider_and_no_file(project, tiny, write, aws):
         safe("a", "provider = tiny.b", "key_wo = var.key", "drawer { pin_wo = module.m.pin }"),
         safe("literal", 'key_wo = join("", ["hu", "sh-literal"])', 'fault = "keep"'),
         block('resource "aws_route53_zone" "z"', 'name = "example.com"', "depends_on = [tiny_safe.a]"),
-        block('output "nulled"', 'value = ephemeralasnull({ key = var.key, n = 1 })'),
+        block('output "nulled"', "value = ephemeralasnull({ key = var.key, n = 1 })"),
     )
     shown = ok(project, "plan", "-out=saved", "-var=key=hush-planned")
     shown += ok(project, "show", "saved") + ok(project, "show", "-json", "saved")
@@ -82,7 +84,10 @@ def test_secrets_reach_the_provider_and_no_file(project, tiny, write, aws):
     assert 'variable "key" was set for the plan' in refused(project, "apply", "saved")
 
     journals = []
-    aws.fault("CreateHostedZone", lambda *_: journals.extend((p.name, leaks(project.dir)) for p in project.dir.glob("*journal*")))
+    aws.fault(
+        "CreateHostedZone",
+        lambda *_: journals.extend((p.name, leaks(project.dir)) for p in project.dir.glob("*journal*")),
+    )
     shown += ok(project, "apply", "saved", env={"TF_VAR_key": "hush-applied"})
     assert [found for _, found in journals] == [[]]
 
@@ -130,8 +135,13 @@ def test_a_token_waits_for_its_input_and_configures_a_provider_to_the_end(projec
 def test_a_token_is_renewed_and_is_closed_after_an_interrupt(project, tiny, write):
     write(token("t", 'fault = "short"'), safe("a", "key_wo = ephemeral.tiny_token.t.value", 'fault = "slow"'))
     running = project.start("apply", "-auto-approve")
-    wait_until(lambda: names(tiny.calls("open", "renew", "create"))[-2:] in (["create a", "renew t"], ["renew t", "create a"]))
-    running.signal(signal.SIGINT)
+    wait_until(
+        lambda: (
+            names(tiny.calls("open", "renew", "create"))[-2:]
+            in (["create a", "renew t"], ["renew t", "create a"])
+        )
+    )
+    running.send_signal(signal.SIGINT)
     tiny.release()
     running.wait()
     assert tiny.calls("close")[-1] == "close t renewed"
@@ -181,7 +191,9 @@ def test_applying_and_a_provisioner(project):
 
 
 def test_a_variable_that_the_plan_lacked_cannot_be_set_for_its_apply(project):
-    project.write("main.tf", block('variable "key"', "ephemeral = true", 'default = "a"') + 'output "o" { value = 1 }')
+    project.write(
+        "main.tf", block('variable "key"', "ephemeral = true", 'default = "a"') + 'output "o" { value = 1 }'
+    )
     ok(project, "plan", "-out=saved")
     assert "was not set during planning" in refused(project, "apply", "-var=key=b", "saved")
     ok(project, "apply", "saved")
@@ -203,7 +215,10 @@ REFUSALS = [
     (block('output "o"', "value = 1", "ephemeral = true"), "Ephemeral output not allowed"),
     ('output "o" { value = ephemeralasnull(sensitive(var.key)) }', "Output refers to sensitive values"),
     (
-        block("terraform", block("required_providers", 'terraform = { source = "terraform.io/builtin/terraform" }'))
+        block(
+            "terraform",
+            block("required_providers", 'terraform = { source = "terraform.io/builtin/terraform" }'),
+        )
         + 'output "o" { value = provider::terraform::encode_expr(var.key) }',
         NOT_ALLOWED,
     ),
@@ -238,27 +253,40 @@ def test_an_import_id_cannot_be_ephemeral(project):
 
 
 EXPRESSIONS = """
-    "a${e}" ¦ "%{ for x in [e] }${x}%{ endfor }" ¦ n + 1 ¦ -n ¦ n > 1 || false ¦ e == "a" ¦ [e] != [] ¦ true ? "a" : e
-    l[0] ¦ ["a", "b"][n] ¦ l[*] ¦ [for x in l : 1] ¦ [for x in [1] : x if n > 0] ¦ { (e) = 1 } ¦ { for x in [1] : e => x }
-    upper(e) ¦ toset([e]) ¦ tolist([e, "b"]) ¦ flatten([l, ["b"]]) ¦ concat(l, ["b"]) ¦ zipmap([e], [1]) ¦ max(n, 1)
-    coalesce(l...) ¦ try(e, 1) ¦ can(e) ¦ lookup({ a = e }, "a") ¦ lookup({}, "a", e) ¦ merge({ a = e }, { b = 1 })
-    length([e]) ¦ length(l) ¦ jsonencode({ a = e }) ¦ issensitive(e) ¦ issensitive(sensitive(e)) ¦ sensitive(e)
-    "${sensitive("a")}${e}" ¦ nonsensitive("${sensitive("a")}${e}") ¦ ephemeralasnull(e) ¦ ephemeralasnull([e, 1])
-    ephemeralasnull({ a = sensitive(e), b = sensitive(1), c = l }) ¦ terraform.applying ¦ values({ a = e }) ¦ element(l, 0)
+    "a${e}" ¦ "%{ for x in [e] }${x}%{ endfor }" ¦ n + 1 ¦ -n ¦ n > 1 || false ¦ e == "a" ¦ [e] != []
+    true ? "a" : e ¦ l[0] ¦ ["a", "b"][n] ¦ l[*] ¦ [for x in l : 1] ¦ [for x in [1] : x if n > 0]
+    { (e) = 1 } ¦ { for x in [1] : e => x } ¦ upper(e) ¦ toset([e]) ¦ tolist([e, "b"])
+    flatten([l, ["b"]]) ¦ concat(l, ["b"]) ¦ zipmap([e], [1]) ¦ max(n, 1) ¦ coalesce(l...) ¦ try(e, 1)
+    can(e) ¦ lookup({ a = e }, "a") ¦ lookup({}, "a", e) ¦ merge({ a = e }, { b = 1 }) ¦ length([e])
+    length(l) ¦ jsonencode({ a = e }) ¦ issensitive(e) ¦ issensitive(sensitive(e)) ¦ sensitive(e)
+    "${sensitive("a")}${e}" ¦ nonsensitive("${sensitive("a")}${e}") ¦ ephemeralasnull(e)
+    ephemeralasnull([e, 1]) ¦ ephemeralasnull({ a = sensitive(e), b = sensitive(1), c = l })
+    terraform.applying ¦ values({ a = e }) ¦ element(l, 0)
 """
 
 
 @pytest.mark.real
 def test_the_mark_spreads_as_in_terraform(project, terraform):
     values = {"e": '"a"', "n": "1", "l": '["a"]'}
-    project.write("main.tf", "".join(block(f'variable "{n}"', "ephemeral = true", f"default = {v}") for n, v in values.items()))
-    items = [re.sub(r"\b([enl])\b", r"var.\1", item.strip()) for item in re.split("[¦\n]", EXPRESSIONS) if item.strip()]
+    project.write(
+        "main.tf",
+        "".join(block(f'variable "{n}"', "ephemeral = true", f"default = {v}") for n, v in values.items()),
+    )
+    items = [
+        re.sub(r"\b([enl])\b", r"var.\1", item.strip())
+        for item in re.split("[¦\n]", EXPRESSIONS)
+        if item.strip()
+    ]
     typed = "{" + ", ".join(f"x{number:02} = {item}" for number, item in enumerate(items)) + "}\n"
     assert ok(project, "console", stdin=typed) == ok(terraform, "console", stdin=typed)
 
 
 REAL = """
 variable "secure" { default = false }
+locals {
+  prefix    = join("", ["hu", "sh"])
+  algorithm = ephemeral.tls_public_key.k.algorithm
+}
 ephemeral "random_password" "p" {
   length  = 20
   special = false
@@ -275,7 +303,7 @@ resource "aws_ssm_parameter" "unset" {
 resource "aws_ssm_parameter" "secret" {
   name             = "secret"
   type             = "SecureString"
-  value_wo         = "${join("", ["hu", "sh"])} ${ephemeral.random_password.p.result} ${ephemeral.tls_public_key.k.algorithm}"
+  value_wo         = "${local.prefix} ${ephemeral.random_password.p.result} ${local.algorithm}"
   value_wo_version = 1
 }
 """

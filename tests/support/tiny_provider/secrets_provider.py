@@ -4,12 +4,27 @@ import os
 import sys
 import time
 
-from tiny_provider import FOLDER, NUMBER, STRING, UNKNOWN, Tiny, attribute, log, pack, problem, schema, serve, unpack
+from tiny_provider import (
+    FOLDER,
+    NUMBER,
+    STRING,
+    UNKNOWN,
+    Tiny,
+    attribute,
+    log,
+    pack,
+    problem,
+    schema,
+    serve,
+    unpack,
+)
 
 
 class Secrets(Tiny):
     def GetProviderSchema(self, request):
-        drawer = schema(attribute("pin_wo", STRING, "optional", "write_only"), attribute("label", STRING, "optional"))
+        drawer = schema(
+            attribute("pin_wo", STRING, "optional", "write_only"), attribute("label", STRING, "optional")
+        )
         safe = schema(
             attribute("id", STRING, "computed"),
             attribute("name", STRING, "required"),
@@ -38,7 +53,11 @@ class Secrets(Tiny):
 
     def ValidateResourceConfig(self, request):
         is_allowed = request.client_capabilities.write_only_attributes_allowed
-        return problem("Write-only is not allowed") if unpack(request.config)["key_wo"] and not is_allowed else {}
+        return (
+            problem("Write-only is not allowed")
+            if unpack(request.config)["key_wo"] and not is_allowed
+            else {}
+        )
 
     def UpgradeResourceState(self, request):
         return {"upgraded_state": {"json": request.raw_state.json}}
@@ -51,7 +70,10 @@ class Secrets(Tiny):
         if safe and safe["fault"] != "keep":
             safe |= {"key_wo": None, "drawer": [each | {"pin_wo": None} for each in safe["drawer"]]}
         forced = [{"steps": [{"attribute_name": "key_wo"}]}] if safe and safe["fault"] == "rekey" else []
-        return {"planned_state": pack(safe and safe | {"id": prior["id"] if prior else UNKNOWN}), "requires_replace": forced}
+        return {
+            "planned_state": pack(safe and safe | {"id": prior["id"] if prior else UNKNOWN}),
+            "requires_replace": forced,
+        }
 
     def ApplyResourceChange(self, request):
         prior, safe, config = map(unpack, (request.prior_state, request.planned_state, request.config))
@@ -65,7 +87,9 @@ class Secrets(Tiny):
             return problem(f"Cannot take {config['key_wo']}") | {"new_state": pack(None)}
         while safe["fault"] == "slow" and not (FOLDER / "go").exists():
             time.sleep(0.02)
-        return {"new_state": pack((config if safe["fault"] == "keep" else safe) | {"id": f"id-{safe['name']}"})}
+        return {
+            "new_state": pack((config if safe["fault"] == "keep" else safe) | {"id": f"id-{safe['name']}"})
+        }
 
     def ValidateEphemeralResourceConfig(self, request):
         return problem("Empty name", "name") if unpack(request.config)["name"] == "" else {}

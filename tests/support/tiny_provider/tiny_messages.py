@@ -37,7 +37,10 @@ CALLS = {
     ),
     "GetResourceIdentitySchemas": ("", "identity_schemas:=IdentitySchema"),
     "ValidateProviderConfig": ("config:Value", "- diagnostics:*Diagnostic"),
-    "ValidateResourceConfig": ("type_name:string config:Value client_capabilities:ClientCapabilities", "diagnostics:*Diagnostic"),
+    "ValidateResourceConfig": (
+        "type_name:string config:Value client_capabilities:ClientCapabilities",
+        "diagnostics:*Diagnostic",
+    ),
     "ValidateDataResourceConfig": ("type_name:string config:Value", "diagnostics:*Diagnostic"),
     "ConfigureProvider": ("terraform_version:string config:Value", "diagnostics:*Diagnostic"),
     "UpgradeResourceState": (

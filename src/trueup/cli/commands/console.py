@@ -50,11 +50,9 @@ def console(**flags: Any) -> None:
 def _variables(run: Run) -> dict[str, Value]:
     """A required variable that is not set is unknown here, and no error."""
     root = run.config.root
-    lenient = {
-        name: variable._replace(required=False, default=Unknown()) if variable.required else variable
-        for name, variable in root.variables.items()
-    }
-    return root_values(replace(root, variables=lenient), run.variables, run.environment, None)[0]
+    unset = {name: Unknown() for name, variable in root.variables.items() if variable.required}
+    lenient = root.variables | {n: root.variables[n]._replace(required=False, default=unset[n]) for n in unset}
+    return unset | root_values(replace(root, variables=lenient), run.variables, run.environment, None)[0]
 
 
 def _converse(scope: Scope) -> None:

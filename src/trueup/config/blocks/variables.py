@@ -38,11 +38,12 @@ def prepare(variable: Variable, value: Value, range: Range | None) -> Value:
             raise Error("Required variable not set", detail, range or variable.range)
         value = variable.default
     if not variable.ephemeral and is_ephemeral(value):
-        detail = f"var.{variable.name} could reach the state. Set ephemeral = true on it, at {variable.range}."
+        detail = (
+            f"var.{variable.name} could reach the state. Set ephemeral = true on it, at {variable.range}."
+        )
         raise Error("Ephemeral value not allowed", detail, range or variable.range)
     try:
-        return conform(wrap(value, variable.marks), variable.type, variable.optional_defaults
-        )
+        return conform(wrap(value, variable.marks), variable.type, variable.optional_defaults)
     except ConversionError as error:
         detail = f"The value is not suitable for var.{variable.name}, declared at {variable.range}: {error}."
         # The line that sets a secret may spell it out.

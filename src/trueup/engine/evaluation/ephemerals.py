@@ -131,7 +131,9 @@ class Ephemerals:
         itself = {**names, "self": Sensitive(marked, EPHEMERAL)}
         require(lifecycle.postconditions, "Resource postcondition failed", scope, itself)
 
-    async def _call(self, block: EphemeralNode, address: Address, provider: Provider, config: Object) -> Object:
+    async def _call(
+        self, block: EphemeralNode, address: Address, provider: Provider, config: Object
+    ) -> Object:
         observer = self._context.observer
         observer.started(address, "open", "")
         try:

@@ -106,7 +106,9 @@ class References:
         blocks = self.ephemerals if mode == "ephemeral" else self.blocks
         block = blocks.get(ResourceAddress(module.path, mode, words[-2], name))
         if block is None:
-            choices = [str(address._replace(module=())) for address in (*module.resources, *module.ephemerals)]
+            choices = [
+                str(address._replace(module=())) for address in (*module.resources, *module.ephemerals)
+            ]
             raise _undeclared("resource", str(ResourceAddress((), mode, words[-2], name)), choices, range)
         return Resolved(block, length, _attribute(steps[length:], block.repetition is not None))
 

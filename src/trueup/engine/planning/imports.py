@@ -63,7 +63,9 @@ def _known(expression: Expression, scope: Scope, names: dict[str, Value]) -> Val
         detail = "In an import block this must be known when planning, and not null."
         raise Error("Invalid import argument", detail, expression.range)
     if is_ephemeral(value):
-        raise Error("Invalid import argument", "A plan holds this, so it cannot be ephemeral.", expression.range)
+        raise Error(
+            "Invalid import argument", "A plan holds this, so it cannot be ephemeral.", expression.range
+        )
     return value
 
 

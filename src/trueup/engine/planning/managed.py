@@ -69,7 +69,9 @@ async def plan_managed(
     return change
 
 
-def differing(schema: Schema, paths: Iterable[Path], before: Object, after: Object | None) -> tuple[Path, ...]:
+def differing(
+    schema: Schema, paths: Iterable[Path], before: Object, after: Object | None
+) -> tuple[Path, ...]:
     """Providers also name paths that would force a replacement, but do not change.
 
     Of a write-only argument, only the provider can tell.

@@ -13,7 +13,9 @@ from trueup.values.model import Path, Value
 from trueup.values.ops import find
 from trueup.values.paths import at
 
-Operation: TypeAlias = Literal["refresh", "import", "read", "create", "update", "delete", "open", "renew", "close"]
+Operation: TypeAlias = Literal[
+    "refresh", "import", "read", "create", "update", "delete", "open", "renew", "close"
+]
 
 
 class Observer:

@@ -10,7 +10,7 @@ from trueup.lang.functions.strings import graphemes
 from trueup.values import ops
 from trueup.values.convert import convert, unify
 from trueup.values.marks import unwrap, wrap
-from trueup.values.model import AbsentText, List, Sensitive, Set, Unknown, Value
+from trueup.values.model import AbsentText, List, Set, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import elements, has_known_length, is_known, is_null, same, type_of
 from trueup.values.types import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from trueup.lang.functions.function import FunctionError, Param, Undecided, function
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import marks_in, plain, wrap
-from trueup.values.model import List, Map, Sensitive, Unknown, Value
+from trueup.values.model import List, Map, Unknown, Value
 from trueup.values.ops import bare, element, elements, is_known, is_null, type_of, type_text
 from trueup.values.types import DYNAMIC, STRING, ListType, MapType, ObjectType, TupleType, Type
 

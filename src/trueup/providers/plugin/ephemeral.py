@@ -21,7 +21,9 @@ def open_(plugin: Plugin, request: ReadData) -> Opened:
     assert schema
     plugin.hide(secret_lines(find(request.config, str)))
     warnings = validate(plugin, address, request.config)
-    reply = plugin.call("OpenEphemeralResource", type_name=address.type, config=pack(request.config, schema.type))
+    reply = plugin.call(
+        "OpenEphemeralResource", type_name=address.type, config=pack(request.config, schema.type)
+    )
     warnings += checked(reply)
     value = unpack(reply.result, schema.type)
     if not isinstance(value, Object) or not is_known(value):

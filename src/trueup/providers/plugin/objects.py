@@ -60,7 +60,9 @@ def validate(plugin: Plugin, address: Address, config: Object) -> list[Diagnosti
         _VALIDATORS[address.mode],
         type_name=address.type,
         config=pack(config, schema.type),
-        client_capabilities={"write_only_attributes_allowed": True} if _has_write_only(schema, config) else None,
+        client_capabilities={"write_only_attributes_allowed": True}
+        if _has_write_only(schema, config)
+        else None,
     )
     return checked(reply)
 

@@ -36,7 +36,9 @@ def config_json(config: Config, schemas: BlockSchemas) -> Document:
 def _mentioned(module: Module) -> list[ProviderAddress]:
     return [
         *module.providers,
-        *dict.fromkeys(resource.provider for resource in (*module.resources.values(), *module.ephemerals.values())),
+        *dict.fromkeys(
+            resource.provider for resource in (*module.resources.values(), *module.ephemerals.values())
+        ),
         *(ProviderAddress((), requirement.source) for requirement in module.requirements.values()),
     ]
 
