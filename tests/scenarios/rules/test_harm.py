@@ -66,11 +66,16 @@ def test_a_record_moved_to_the_wrong_zone(project, aws):
     def api(zone):
         return record("api", "api.prod.example", "A", IP, zone_id=Raw(f"aws_route53_zone.{zone}.zone_id"))
 
-    zones = "".join(resource("aws_route53_zone", name, name=f"{name}.example") for name in ("prod", "staging"))
+    zones = "".join(
+        resource("aws_route53_zone", name, name=f"{name}.example") for name in ("prod", "staging")
+    )
     assert said(apply(project, aws, api("prod"), zone=zones)) == {}
     write(project, api("staging"), zone=zones)
     plan = project.plan()
-    assert (said(plan), "the record is api.prod.example.staging.example" in plan.text) == ({"wrong-zone": 1}, True)
+    assert (said(plan), "the record is api.prod.example.staging.example" in plan.text) == (
+        {"wrong-zone": 1},
+        True,
+    )
 
 
 FROM_CSV = record(
@@ -156,7 +161,13 @@ def test_signing_that_stops_while_the_parent_has_the_ds(project, aws):
     stays = (
         resource("aws_route53_zone", "child", name="c.example.com"),
         record("ns", "c", "NS", ttl=60, records=Raw("aws_route53_zone.child.name_servers")),
-        resource("aws_route53_key_signing_key", "k", hosted_zone_id=child, key_management_service_arn=key, name="ksk"),
+        resource(
+            "aws_route53_key_signing_key",
+            "k",
+            hosted_zone_id=child,
+            key_management_service_arn=key,
+            name="ksk",
+        ),
     )
     ds = record("ds", "c", "DS", Raw("aws_route53_key_signing_key.k.ds_record"))
     signed = Raw("aws_route53_key_signing_key.k.hosted_zone_id")

@@ -51,7 +51,9 @@ def _variables(run: Run) -> dict[str, Value]:
     """A required variable that is not set is unknown here, and no error."""
     root = run.config.root
     unset = {name: Unknown() for name, variable in root.variables.items() if variable.required}
-    lenient = root.variables | {n: root.variables[n]._replace(required=False, default=unset[n]) for n in unset}
+    lenient = root.variables | {
+        n: root.variables[n]._replace(required=False, default=unset[n]) for n in unset
+    }
     return unset | root_values(replace(root, variables=lenient), run.variables, run.environment, None)[0]
 
 

@@ -9,6 +9,7 @@ from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same
 from trueup.aws.route53.handlers.table import RESOURCES
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.record_values import to_set
+from trueup.aws.route53.rules.settings import Settings
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
@@ -18,7 +19,6 @@ from trueup.state.model import State
 from trueup.upkeep.audit.delegations import Delegations
 from trueup.upkeep.audit.report import Item, Report, Subject
 from trueup.upkeep.audit.rule_findings import check_rules
-from trueup.aws.route53.rules.settings import Settings
 from trueup.upkeep.audit.scope import AuditedZone, AuditScope, cause, is_denied
 from trueup.upkeep.audit.targets import Targets
 from trueup.upkeep.native import stored_of

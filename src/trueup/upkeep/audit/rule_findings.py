@@ -24,7 +24,9 @@ def check_rules(scope: AuditScope, settings: Settings) -> None:
         found = zone.live.get(finding.key)
         assert found is not None
         subject = zone.subject(found)
-        if (rule is TARGET_MISSING and found.type == "CNAME") or (rule is LAME_DELEGATION and subject in reported):
+        if (rule is TARGET_MISSING and found.type == "CNAME") or (
+            rule is LAME_DELEGATION and subject in reported
+        ):
             continue
         for diagnostic in settings.graded([finding.diagnostic], finding.address):
             evidence, _, fix = diagnostic.detail.partition("\n")

@@ -67,7 +67,9 @@ def _with_diffs(plan: PlannedZone) -> Zone:
     zone = _from_claims(plan.key, plan.name, plan.claims)
     stored = {claim.had.key: claim.had for claim in plan.claims if claim.had}
     keys = (found.key for claim in plan.acting for found in (claim.had, claim.wants) if found)
-    diffs = (Diff(plan.before.get(key), plan.after.get(key), key not in stored) for key in dict.fromkeys(keys))
+    diffs = (
+        Diff(plan.before.get(key), plan.after.get(key), key not in stored) for key in dict.fromkeys(keys)
+    )
     zone.diffs = [diff for diff in diffs if not same(diff.old, diff.new)]
     zone.is_partial = plan.is_partial
     if plan.live:

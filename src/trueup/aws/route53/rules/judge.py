@@ -35,7 +35,9 @@ def judge_changes(zones: Sequence[Zone], thresholds: Thresholds) -> Iterator[Fin
     for zone, found in written:
         yield from _findings(zone, found.key, _meaning(after, zone, found))
         if found.type == "NS" and not of_type(zone.before(found.name), "NS"):
-            yield from _findings(zone, found.key, record_names.check_new_delegation(before, after, zone, found))
+            yield from _findings(
+                zone, found.key, record_names.check_new_delegation(before, after, zone, found)
+            )
     for zone in zones:
         for key, diagnostic in loss.check(zone, thresholds):
             yield from _findings(zone, key, [diagnostic])
@@ -96,7 +98,9 @@ def _broken_pointers(before: Dns, after: Dns, zones: Sequence[Zone]) -> Iterator
             for pointer in targets.pointers(zone, found):
                 touched = next((name for name in upwards(pointer.name) if name in causes), None)
                 if touched and (broken := targets.check_bystander(before, after, zone, found, pointer)):
-                    yield from _findings(zone, found.key, [broken], zone.owners.get(found.key) or causes[touched])
+                    yield from _findings(
+                        zone, found.key, [broken], zone.owners.get(found.key) or causes[touched]
+                    )
 
 
 def _broken_keys(after: Dns, zones: Sequence[Zone]) -> Iterator[Finding]:

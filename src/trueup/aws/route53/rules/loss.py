@@ -17,7 +17,9 @@ _BORN_WITH = 2  # the NS and the SOA
 
 def check(zone: Zone, thresholds: Thresholds) -> Iterator[tuple[RecordKey, Diagnostic]]:
     losses = [(diff.old, diff) for diff in zone.diffs if diff.old and not zone.is_new]
-    yield from _share(zone, [diff for old, diff in losses if not is_apex_ns_or_soa(old, zone.name)], thresholds)
+    yield from _share(
+        zone, [diff for old, diff in losses if not is_apex_ns_or_soa(old, zone.name)], thresholds
+    )
     for old, diff in () if zone.is_deleted else losses:
         if diagnostic := _loss(zone, old, diff):
             yield old.key, diagnostic
@@ -34,7 +36,11 @@ def values_that_go(old: RecordSet, new: RecordSet | None) -> str:
 
 def _share(zone: Zone, diffs: list[Diff], limits: Thresholds) -> Iterator[tuple[RecordKey, Diagnostic]]:
     total = (len(zone.sets) if zone.count is None else zone.count) - _BORN_WITH
-    if diffs and total >= limits.mass_change_records and 100 * len(diffs) > limits.mass_change_percent * total:
+    if (
+        diffs
+        and total >= limits.mass_change_records
+        and 100 * len(diffs) > limits.mass_change_percent * total
+    ):
         deleted = sum(diff.new is None for diff in diffs)
         counts = {"deletes": deleted, "changes": len(diffs) - deleted}
         does = " and ".join(f"{verb} {count:,}" for verb, count in counts.items() if count)
@@ -51,7 +57,9 @@ def _loss(zone: Zone, old: RecordSet, diff: Diff) -> Diagnostic | None:
         if not all(value.split()[1:] == ["."] for value in old.values):
             return rules.LAST_MX_REMOVED.broken(f"{name} will have no MX, so its mail stops arriving.")
     elif old.name == zone.name and old.type in ("A", "AAAA") and not of_type(left, "A", "AAAA"):
-        return rules.APEX_ADDRESS_REMOVED.broken(f"With its {old.type} record, {name} loses its last address.")
+        return rules.APEX_ADDRESS_REMOVED.broken(
+            f"With its {old.type} record, {name} loses its last address."
+        )
     elif old.key == (zone.name, "NS", ""):
         # Unknown servers are most often those of the zone itself, with others added.
         if diff.new and not is_pending(diff.new) and (going := values_that_go(old, diff.new)):

@@ -39,7 +39,9 @@ def sets(text, zone="example.com."):
 
 def zone(before="", after=None, name="example.com.", unmanaged=False, **more):
     born = sets(f"@ NS {SERVER} | @ SOA a b 1 2 3 4 5", name)
-    old, new = ({s.key: s for s in born + sets(t, name)} for t in (before, before if after is None else after))
+    old, new = (
+        {s.key: s for s in born + sets(t, name)} for t in (before, before if after is None else after)
+    )
     diffs = [Diff(old.get(k), new.get(k), unmanaged) for k in old | new if old.get(k) != new.get(k)]
     return Zone(name, name, list(old.values()), diffs, **{"servers": {SERVER}, **more})
 
@@ -65,7 +67,13 @@ def includes(count):
 # For each rule: records that break it, and records that must not.
 MEANING = {
     "relative-target": (
-        ["a CNAME www", "a CNAME @", "@ MX 10 mail.", "a CNAME b.eu | b.eu A 192.0.2.1", "_a._b SRV 0 0 1 sip"],
+        [
+            "a CNAME www",
+            "a CNAME @",
+            "@ MX 10 mail.",
+            "a CNAME b.eu | b.eu A 192.0.2.1",
+            "_a._b SRV 0 0 1 sip",
+        ],
         ["@ MX 0 .", "_a._b SRV 0 0 0 .", "@ HTTPS 1 .", "a CNAME localhost", "b.eu CNAME b.eu"],
     ),
     "target-missing": (
@@ -96,7 +104,10 @@ MEANING = {
         ["*.w CNAME x.w.example.com | x.w A 192.0.2.1"],
     ),
     "below-delegation": (
-        [f"sub NS ns.example.net | {below}" for below in ("a.sub TXT x", "sub A 192.0.2.1", "b.sub NS a.b.c")],
+        [
+            f"sub NS ns.example.net | {below}"
+            for below in ("a.sub TXT x", "sub A 192.0.2.1", "b.sub NS a.b.c")
+        ],
         ["sub NS ns.sub.example.com | ns.sub A 192.0.2.1", "sub NS ns.example.net | mysub A 192.0.2.1"],
     ),
     "zone-doubled": (
@@ -131,7 +142,10 @@ MEANING = {
             "@ TXT spf2.0/pra -all & about v=spf1",
         ],
     ),
-    "duplicate-spf": (["@ TXT v=spf1 a -all & v=spf1 -all"], ["@ TXT v=spf1 -all & proof | a TXT v=spf1 -all"]),
+    "duplicate-spf": (
+        ["@ TXT v=spf1 a -all & v=spf1 -all"],
+        ["@ TXT v=spf1 -all & proof | a TXT v=spf1 -all"],
+    ),
     "spf-lookups": (
         [f"@ TXT v=spf1 a mx {includes(8)} redirect=example.net"],
         [f"@ TXT v=spf1 {includes(10)} ip4:192.0.2.1 -all"],
@@ -174,7 +188,10 @@ MEANING = {
     ),
     "mixed-null-mx": (["@ MX 0 . & 1 a.example.net"], ["@ MX 0 a.example.net & 1 b.example.net"]),
     "invalid-caa": (
-        [f"@ CAA {v}" for v in ('0 isue "a.example"', '0 issue "https://a.example"', '0 iodef "a@b.example"')],
+        [
+            f"@ CAA {v}"
+            for v in ('0 isue "a.example"', '0 issue "https://a.example"', '0 iodef "a@b.example"')
+        ],
         ['@ CAA 0 issue ";" & 128 ISSUEWILD "ca.example; account=1" & 0 iodef "mailto:a@b.example"'],
     ),
     "lame-delegation": (
@@ -290,12 +307,16 @@ def test_a_deleted_zone_gets_one_warning_at_most():
 
 def test_any_text_can_be_judged():
     chance = random.Random(5)
-    samples = [found for both in MEANING.values() for listed in both for text in listed for found in sets(text)]
+    samples = [
+        found for both in MEANING.values() for listed in both for text in listed for found in sets(text)
+    ]
     reported = set()
     for found in chance.choices(samples, k=2000):
         value = found.values[0]
         at = chance.randrange(len(value))
-        value = value[:at] + chance.choice(["", *' "\\.:;=/%é\n', "\\377"]) + value[at + chance.randrange(3) :]
+        value = (
+            value[:at] + chance.choice(["", *' "\\.:;=/%é\n', "\\377"]) + value[at + chance.randrange(3) :]
+        )
         judged = Zone("id", "example.com.", [found._replace(values=(value,))])
         reported |= {finding.diagnostic.rule for finding in judge_everything([judged])}
     assert len(reported) > 12

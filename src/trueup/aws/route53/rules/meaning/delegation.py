@@ -53,7 +53,9 @@ def _lacks_key(signing: Signing, found: RecordSet) -> bool:
         return False
     keys, given = ([rdata.comparable("DS", v) for v in values] for values in (signing.keys, found.values))
     return not any(
-        not (isinstance(key, tuple) and isinstance(ds, tuple)) or key == ds or (key[:2] == ds[:2] and key[2] != ds[2])
+        not (isinstance(key, tuple) and isinstance(ds, tuple))
+        or key == ds
+        or (key[:2] == ds[:2] and key[2] != ds[2])
         for key in keys
         for ds in given
     )

@@ -38,7 +38,9 @@ _ED25519_BYTES = 32
 def check(dns: Dns, zone: Zone, found: RecordSet) -> Iterator[Diagnostic]:
     if found.type == "MX":
         if len(found.values) > 1 and any(value.split()[1:] == ["."] for value in found.values):
-            detail = f'{found} says with "." that it takes no mail, and also names a host. Keep one or the other.'
+            detail = (
+                f'{found} says with "." that it takes no mail, and also names a host. Keep one or the other.'
+            )
             yield rules.MIXED_NULL_MX.broken(detail, "records")
     elif found.name.startswith("_dmarc."):
         yield from (rules.INVALID_DMARC.broken(f"{found} {fault}", "records") for fault in _dmarc(found))
@@ -105,7 +107,9 @@ def _key_fault(kind: str, key: str) -> str:
     try:
         data = b64decode(key.rstrip("=") + "=" * (-len(key.rstrip("=")) % 4), validate=True)
         if kind == "ed25519":
-            return "" if len(data) == _ED25519_BYTES else f"has a key that is not {_ED25519_BYTES} bytes long."
+            return (
+                "" if len(data) == _ED25519_BYTES else f"has a key that is not {_ED25519_BYTES} bytes long."
+            )
         bits = getattr(load_der_public_key(data), "key_size", 0)
     except (ValueError, UnsupportedAlgorithm):
         return "has a key that cannot be read. It may have been cut short or altered: copy it again."

@@ -17,7 +17,9 @@ _IS_POLICY = re.compile(r"v=spf1(?: |\Z)", re.IGNORECASE).match
 _MEANT_AS_POLICY = re.compile(r"\W*v\s*=\s*spf", re.IGNORECASE).match
 _TERM = re.compile(r"(?P<qualifier>[-+~?]?)(?P<name>[a-z][a-z0-9_.-]*)(?P<rest>.*)", re.DOTALL).fullmatch
 _MACRO = r"%(?:\{[a-z][0-9]*r?[-.+,/_=]*\}|[%_-])"
-_DOMAIN = rf"(?:{_MACRO}|[a-z0-9_.-])*(?:{_MACRO}|[a-z0-9_}}-]\.[a-z0-9-]*[a-z][a-z0-9-]*\.?|(?<=\}})\.[a-z-]+\.?)"
+_DOMAIN = (
+    rf"(?:{_MACRO}|[a-z0-9_.-])*(?:{_MACRO}|[a-z0-9_}}-]\.[a-z0-9-]*[a-z][a-z0-9-]*\.?|(?<=\}})\.[a-z-]+\.?)"
+)
 _LENGTHS = r"(?:/(?:[12]?[0-9]|3[0-2]))?(?://(?:[1-9]?[0-9]|1[01][0-9]|12[0-8]))?"
 # What may follow each name.
 _MECHANISMS = {
@@ -38,7 +40,9 @@ _LOOKUPS = ("a", "exists", "include", "mx", "ptr", "redirect")
 def included(found: RecordSet) -> Iterator[str]:
     """The names whose policies its own takes in."""
     for text in filter(_IS_POLICY, texts(found)):
-        yield from re.findall(r" (?:[-+~?]?include:|redirect=)([\w.-]+\.[\w.-]+)(?![^ ])", text, re.IGNORECASE)
+        yield from re.findall(
+            r" (?:[-+~?]?include:|redirect=)([\w.-]+\.[\w.-]+)(?![^ ])", text, re.IGNORECASE
+        )
 
 
 def check(dns: Dns, zone: Zone, found: RecordSet) -> Iterator[Diagnostic]:
