@@ -154,7 +154,7 @@ def _whole_object(report: Problems, expression: Expression) -> Steps:
     steps = bare_steps(report, expression)
     _, accesses = as_traversal(expression) or ("", ())
     names = sum(isinstance(access, str) for access in accesses)
-    if names > (2 if steps[0] in ("data", "module", "resource") else 1):
+    if names > (2 if steps[0] in ("data", "ephemeral", "module", "resource") else 1):
         detail = "It must name a whole object, not one of its attributes."
         raise Error("Invalid depends_on reference", detail, expression.range)
     return steps

@@ -7,8 +7,9 @@ from decimal import Decimal
 
 from trueup.diagnostics import Error, Range, did_you_mean
 from trueup.hcl.syntax import Access, Expression, Literal, Selection, Splat, Traversal
-from trueup.lang.context import Context, derived, require, unwrap, wrap
+from trueup.lang.context import Context, derived, require
 from trueup.lang.scope import Reference
+from trueup.values.marks import unwrap, wrap
 from trueup.values.model import List, Map, Sensitive, Set, Unknown, Value
 from trueup.values.ops import bare, element, elements, is_null, type_of, type_text
 from trueup.values.types import (
@@ -71,7 +72,7 @@ def attribute(value: Value, name: str, range: Range, *, secret: bool = False) ->
             raise Error("Missing map element", f'This map has no element with the key "{name}".{hint}', range)
         raise Error(_ATTRIBUTE, f'This object has no attribute named "{name}".{hint}', range)
     if isinstance(value, Sensitive):
-        return Sensitive(attribute(value.value, name, range, secret=True))
+        return Sensitive(attribute(value.value, name, range, secret=True), value.marks)
     if is_null(value):
         raise Error(
             "Attempt to get attribute from null value", f'This value is null, so it has no "{name}".', range
@@ -95,12 +96,12 @@ def index(collection: Value, key: Value, range: Range) -> Value:
         return element(collection, key)
     if type(key) is int and type(collection) in (tuple, List) and 0 <= key < len(collection):
         return element(collection, key)
-    collection, secret = unwrap(collection)
-    key, secret_key = unwrap(key)
-    result = _index(collection, key, range, secret or secret_key)
+    collection, marks = unwrap(collection)
+    key, key_marks = unwrap(key)
+    result = _index(collection, key, range, bool(marks | key_marks))
     # Terraform drops the mark of a key that names an object's attribute.
     is_object = isinstance(collection, dict) and not isinstance(collection, Map)
-    return wrap(result, secret or (secret_key and not is_object))
+    return wrap(result, marks if is_object else marks | key_marks)
 
 
 def _index(collection: Value, key: Value, range: Range, secret: bool) -> Value:
@@ -155,8 +156,8 @@ def _remembered_splat(
     memo = splat.memo
     if memo and memo[0] is value:
         return memo[1]
-    source, secret = unwrap(value)
-    result = wrap(_splat(source, each, range, context), secret)
+    source, marks = unwrap(value)
+    result = wrap(_splat(source, each, range, context), marks)
     if all(type(access) is Literal or not isinstance(access, Expression) for access in each):
         splat.memo = value, result
     return result

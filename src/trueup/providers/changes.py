@@ -106,9 +106,8 @@ class Effect(NamedTuple):
     standing: bool = False
     caution: Diagnostic | None = None  # given for each resource that reads a differing value
     consent: Diagnostic | None = None  # given where that changes an existing object that may not settle
-    for_settling: bool = (
-        False  # it counts only where something that may settle is computed from what it moves
-    )
+    # It counts only where something that may settle is computed from what it moves.
+    for_settling: bool = False
 
 
 class PlanView(NamedTuple):

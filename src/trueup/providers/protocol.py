@@ -75,6 +75,19 @@ class DataResult(NamedTuple):
     diagnostics: Sequence[Diagnostic] = ()
 
 
+class Lease(NamedTuple):
+    """What a provider needs back, to renew or close an ephemeral resource."""
+
+    private: bytes = b""
+    renew_at: float | None = None  # in seconds since the epoch
+
+
+class Opened(NamedTuple):
+    value: Object
+    lease: Lease
+    diagnostics: Sequence[Diagnostic] = ()
+
+
 class Propose(NamedTuple):
     """Validate a configuration and plan it, or with none plan a delete."""
 
@@ -190,6 +203,16 @@ class Provider(ABC):
     @abstractmethod
     def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
         """`journal` stores a JSON entry durably, for `recover`."""
+
+    def open_ephemeral(self, requests: Sequence[ReadData]) -> Replies[Opened]:
+        """Only a provider that has a schema of this mode is asked, here and in the next two."""
+        raise NotImplementedError
+
+    def renew_ephemeral(self, address: Address, lease: Lease) -> tuple[Lease, Sequence[Diagnostic]]:
+        raise NotImplementedError
+
+    def close_ephemeral(self, address: Address, lease: Lease) -> Sequence[Diagnostic]:
+        raise NotImplementedError
 
     def recover(self, entries: Sequence[Any]) -> Iterable[Recovered]:
         """The journalled writes that did happen, in order. Raises where that cannot be told."""

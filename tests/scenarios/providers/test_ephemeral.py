@@ -58,7 +58,7 @@ def names(calls):
 
 
 def test_secrets_reach_the_provider_and_no_file(project, tiny, write, aws):
-    project.env |= {"TF_LOG": "trace", "TF_LOG_PATH": "run.log"}
+    project.env |= {"TF_LOG": "trace", "TF_LOG_PROVIDER": "trace", "TF_LOG_PATH": "run.log"}
     project.write(
         "m/main.tf",
         REQUIRED

@@ -10,7 +10,7 @@ from trueup.aws.route53.api.xml import to_request
 from trueup.aws.route53.review import examples
 from trueup.aws.route53.rules.registry import GROUPS, RULES
 
-NEEDS_PLUGIN = {"cached-ds"}
+NEEDS_PLUGIN = {"cached-ds", "ds-without-key"}
 COSTLY = {"zone-quota", *NEEDS_PLUGIN}
 # Route 53 takes these. They are errors because something would be lost.
 LOSSES = {"moved-without-glue"}

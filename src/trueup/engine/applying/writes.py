@@ -125,7 +125,10 @@ class WriteWalk(Walk):
 
     async def _prepare_write(self, change: Change, *, alone: bool) -> list[Job]:
         """Evaluates the configuration again, now that what it reads is written. `alone` is in its step."""
-        instance = self.instance(self.graph.blocks[change.address.resource], change.address, self.diagnostics)
+        block = self.graph.blocks[change.address.resource]
+        if block.opens:
+            await self.ephemerals.open(block.opens)
+        instance = self.instance(block, change.address, self.diagnostics)
         written, marks = self.configuration(instance)
         if change.action is Action.NO_OP and (not change.held or is_known(change.after)):
             # It is here only for its conditions.
@@ -145,8 +148,9 @@ class WriteWalk(Walk):
 
     def _check_final(self, change: Change, final: _FinalPlan) -> None:
         planned, prior = final.planned, final.prior
-        replacing = differing(planned.replace_paths, prior.value, planned.value) if prior else ()
-        paths = replacing or tuple(incompatible(change.schema, change.after, planned.value))
+        schema = change.schema
+        replacing = differing(schema, planned.replace_paths, prior.value, planned.value) if prior else ()
+        paths = replacing or tuple(incompatible(schema, change.after, planned.value))
         if not paths:
             return
         if self._follows(final.instance):

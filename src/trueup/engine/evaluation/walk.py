@@ -12,6 +12,7 @@ from trueup.diagnostics import Diagnostic, Error, Range, Source, has_errors
 from trueup.engine.evaluation.conditions import require
 from trueup.engine.evaluation.effect_links import Views
 from trueup.engine.evaluation.empty_pools import with_absent_member, without_empty_indexes
+from trueup.engine.evaluation.ephemerals import Ephemerals, check_storable
 from trueup.engine.evaluation.ignore_changes import ignored, ignored_config
 from trueup.engine.evaluation.repetition import symbols
 from trueup.engine.evaluation.stored_objects import hidden_paths
@@ -28,9 +29,10 @@ from trueup.lang.scope import Host, StaticScope
 from trueup.providers.changes import Note
 from trueup.providers.consistency import alike
 from trueup.providers.protocol import Meta, Planned, Propose, Provider, ProviderObject, ReadData
+from trueup.providers.write_only import write_only_texts
 from trueup.state.model import State
-from trueup.values.marks import mark, unmark
-from trueup.values.model import Object, Path, Value
+from trueup.values.marks import mark, paths_with, unmark
+from trueup.values.model import SENSITIVE, Object, Path, Value
 from trueup.values.ops import find, is_known
 from trueup.values.paths import at
 
@@ -57,6 +59,7 @@ class Walk:
         self.observer = context.observer
         self.value_store = ValueStore(context, state, host)
         self.views = Views(self.graph)
+        self.ephemerals = Ephemerals(self.value_store, self.wait_for_needs, self.ready)
         self.diagnostics: list[Diagnostic] = []
         context.secrets.update(stored_secrets(state))
         self.create_first = self.graph.create_first
@@ -69,11 +72,12 @@ class Walk:
         for provider in self.pool.opened if self.scheduler.failure else ():
             if provider.queues:  # the others have begun all that they were given, and are left to finish it
                 provider.stop()
+        self.ephemerals.renew_due()
         self.observer.waiting()
 
     def reported(self, *more: Iterable[Diagnostic]) -> list[Diagnostic]:
-        found = [*self.diagnostics, *self.value_store.failures(), *(d for each in more for d in each)]
-        return tidy(found, self.context.secrets)
+        parts = self.diagnostics, self.ephemerals.diagnostics, self.value_store.failures(), *more
+        return tidy([diagnostic for part in parts for diagnostic in part], self.context.secrets)
 
     def conceal(self, value: Value, paths: Sequence[Path]) -> None:
         """Keeps the texts at these paths out of every error."""
@@ -104,13 +108,14 @@ class Walk:
             self._ready[provider_instance] = self.scheduler.spawn(self._configure(provider_instance))
         return self._ready[provider_instance]
 
-    async def before_provider(self, node: Node) -> None:
-        """Waits for what a provider block refers to."""
+    async def wait_for_needs(self, node: Node) -> None:
+        """Waits for what a provider block or an ephemeral block refers to."""
 
     async def _configure(self, provider_instance: ProviderInstance) -> Provider:
         node, block = self.graph.providers.get(provider_instance.address.identity, (None, None))
         if node:
-            await self.before_provider(node)
+            await self.wait_for_needs(node)
+            await self.ephemerals.open(node.opens)
         found: Sequence[Diagnostic] = ()
         try:
             config = self._provider_config(
@@ -144,12 +149,10 @@ class Walk:
                 raise CallFailed("Missing provider configuration", detail) from None
         node, block = self.graph.providers[address.identity]
         scope = self.value_store.scope(node.module, unkeyed(node.module.path))
-        return self._decoded(block.body, schema, scope, {})[0]
+        return self._unmarked(schema, decode(block.body, schema, scope))[0]
 
-    def _decoded(
-        self, body: Body, schema: Schema, scope: ModuleScope, names: Mapping[str, Value]
-    ) -> tuple[Object, tuple[Path, ...]]:
-        config, marks = unmark(decode(body, schema, scope, names))
+    def _unmarked(self, schema: Schema, written: Value) -> tuple[Object, tuple[Path, ...]]:
+        config, marks = unmark(written)
         self.conceal(config, hidden_paths(schema, config, marks))
         return config, marks
 
@@ -173,11 +176,16 @@ class Walk:
                 instance.names,
             )
         try:
-            config, marks = self._decoded(resource.body, schema, instance.scope, instance.names)
+            written = decode(resource.body, schema, instance.scope, instance.names)
         except Error:
             if (body := without_empty_indexes(self.value_store, instance)) is None:
                 raise
-            config, marks = self._decoded(body, schema, instance.scope, instance.names)
+            written = decode(body, schema, instance.scope, instance.names)
+        config, marks = self._unmarked(schema, written)
+        if marks:
+            check_storable(schema, written)
+            marks = tuple(paths_with(written, SENSITIVE))
+        self.context.secrets.update(write_only_texts(schema, config))
         return with_absent_member(self.value_store, instance, config), marks
 
     def publish(self, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:

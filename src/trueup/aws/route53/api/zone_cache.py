@@ -74,6 +74,11 @@ class LiveZone:
                 return found
         return None
 
+    def at_hand(self) -> list[RecordSet]:
+        """Those that have been read so far."""
+        with self._lock:
+            return [found for sets in self._sets.values() for found in sets]
+
     def everything(self) -> list[RecordSet]:
         with self._lock:
             if not self._complete:

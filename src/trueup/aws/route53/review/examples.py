@@ -60,7 +60,8 @@ def to_scene(example: Example, zone_id: str, zone_name: str = ZONE_NAME) -> list
 def to_batch(example: Example, zone_id: str, zone_name: str = ZONE_NAME) -> list[RecordChange]:
     """The changes that break the rule, once those of `to_scene` are made."""
     old, new = (to_sets(records, zone_id, zone_name) for records in (example.applied, example.records))
+    overwrites = any(arguments.get("allow_overwrite") for arguments in example.records)
     return [
         *(("DELETE", found) for found in dict.fromkeys(old) if found not in new),
-        *(("CREATE", found) for found in new if found not in old),
+        *(("UPSERT" if overwrites else "CREATE", found) for found in new if found not in old),
     ]

@@ -67,9 +67,8 @@ def _with_diffs(plan: PlannedZone) -> Zone:
     zone = _from_claims(plan.key, plan.name, plan.claims)
     stored = {claim.had.key: claim.had for claim in plan.claims if claim.had}
     keys = (found.key for claim in plan.acting for found in (claim.had, claim.wants) if found)
-    diffs = (
-        Diff(plan.before.get(key), plan.after.get(key), key not in stored) for key in dict.fromkeys(keys)
-    )
+    taken = {claim.wants.key for claim in plan.acting if claim.wants and claim.overwrites} - stored.keys()
+    diffs = (Diff(plan.before.get(key), plan.after.get(key), key in taken) for key in dict.fromkeys(keys))
     zone.diffs = [diff for diff in diffs if not same(diff.old, diff.new)]
     zone.is_partial = plan.is_partial
     if plan.live:
@@ -121,7 +120,7 @@ def _signers(plan_view: PlanView) -> Mapping[str, list[Change]]:
 
 def _zones_of(change: Change) -> Iterator[str]:
     for value in filter(None, (change.before, change.config)):
-        yield zone_key(value["hosted_zone_id"])
+        yield zone_key(value["hosted_zone_id"], loosely=True)
 
 
 def _signing(zone: Zone, changes: Sequence[Change], client: Client | None) -> Signing:
@@ -141,5 +140,5 @@ def _signing(zone: Zone, changes: Sequence[Change], client: Client | None) -> Si
 
 
 def _left_in(zone: Zone, change: Change) -> Object | None:
-    is_here = change.config and zone_key(change.config["hosted_zone_id"]) == zone.id
+    is_here = change.config and zone_key(change.config["hosted_zone_id"], loosely=True) == zone.id
     return change.after if is_here and change.action is not Action.DELETE else None

@@ -16,10 +16,12 @@ from trueup.aws.route53.review.cross_zone.layout import Layout
 from trueup.aws.route53.review.cross_zone.notices import notices
 from trueup.aws.route53.review.cross_zone.pointers import Pointers
 from trueup.aws.route53.review.cross_zone.switches import order_switches
+from trueup.aws.route53.review.judged_zones import judged_zones
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.review.zone_review import ZoneReview
+from trueup.aws.route53.rules.judge import judge_changes
 from trueup.aws.route53.rules.settings import Settings
-from trueup.aws.route53.types import DELEGATION_SET, RECORD, ZONE
+from trueup.aws.route53.types import DELEGATION_SET, DNSSEC, RECORD, SIGNING_KEY, ZONE
 from trueup.concurrency import map_or_raise
 from trueup.config.addresses import Address
 from trueup.providers.changes import Action, Change, PlanView, Review, delete_of, write_of
@@ -54,7 +56,12 @@ def review(
     whole = _merged(map_or_raise(review_zone, keys))
     # One whose zone is unknown may turn out to stay where it is.
     whole.apart -= {half for change in zone_unknown for half in (write_of(change), delete_of(change))}
-    layout = Layout(plan_view, zones, claims, {key: planned[key] for key in keys if key in planned})
+    planned = {key: planned[key] for key in keys if key in planned}  # in an order that threads do not decide
+    if any(_is_judged(change) for change in mine):
+        judged = judged_zones(plan_view, planned, zones, claims, client, live)
+        findings = judge_changes(judged, rules.thresholds)
+        whole.diagnostics += [(found.address, found.diagnostic) for found in findings if found.address]
+    layout = Layout(plan_view, zones, claims, planned)
     order_switches(layout, whole)
     Pointers(layout, whole, notes).order()
     whole.diagnostics += notices(layout, live)
@@ -82,6 +89,10 @@ def review(
     whole.notes.update(notes)
     whole.diagnostics = [(at, d) for at, found in whole.diagnostics for d in rules.graded([found], at)]
     return whole
+
+
+def _is_judged(change: Change) -> bool:
+    return change.address.type in (RECORD, DNSSEC, SIGNING_KEY)
 
 
 def _deleters(plan_view: PlanView) -> dict[str, list[Change]]:

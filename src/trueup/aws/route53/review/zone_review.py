@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from trueup.aws.route53.dns import names
 from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same, spelled_as_present
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import OtherClaim, RecordNote
@@ -13,7 +12,6 @@ from trueup.aws.route53.review import sequencing
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
 from trueup.aws.route53.rules import conflicts, single_record
-from trueup.aws.route53.rules.table import loss
 from trueup.aws.route53.rules.table import zones as rules
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
@@ -46,7 +44,6 @@ class ZoneReview:
                 self._judge_leaving(claim)
             if claim.mine and claim.after:
                 self._judge_write(claim)
-        self._check_unchanged_aliases()
         sequencing.group(plan, review)
         sequencing.order(plan, review)
         return review
@@ -145,24 +142,6 @@ class ZoneReview:
     @cached_property
     def _all_claims(self) -> list[OtherClaim]:
         return _other_claims(self._plan.claims)
-
-    def _check_unchanged_aliases(self) -> None:
-        """Route 53 lets an alias's target be deleted, and then answers nothing for the alias."""
-        plan = self._plan
-        vacated = {(name, type) for name, type, _ in plan.leaving}
-        for claim in plan.claims if vacated and not plan.is_partial else ():
-            found = claim.wants
-            target = plan.after.target(found) if found and claim.mine and not claim.acts else None
-            if not (found and target and (target, found.type) in vacated):
-                continue
-            if not any(other.type == found.type for other in plan.after.at(target)):
-                detail = (
-                    f"This plan deletes {names.shown(target)} {found.type}, so {found} will answer nothing."
-                )
-                self._report(
-                    claim,
-                    loss.TARGET_REMOVED.broken(detail, "alias", 0, "name", title="An alias loses its target"),
-                )
 
 
 def _may_agree(one: Claim, other: Claim) -> bool:

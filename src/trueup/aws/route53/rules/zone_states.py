@@ -19,7 +19,7 @@ class Diff(NamedTuple):
 
     old: RecordSet | None
     new: RecordSet | None
-    takes_over: bool = False  # no resource had the old set
+    takes_over: bool = False  # no resource had the old set, and one may overwrite it
 
     @property
     def key(self) -> RecordKey:

@@ -32,7 +32,9 @@ _REGISTRY_TTL = 172_800  # of a delegation in .com, and of the apex NS that Rout
 
 
 def notices(layout: Layout, live: LiveZones) -> _Notices:
-    wanted = {name for record in layout.new for name in upwards(record.name)} if layout.going else set()
+    # A delegation that stays is no sign that the name is wanted elsewhere: it dangles.
+    records = (record for record in layout.new if record.value["type"] not in ("NS", "DS"))
+    wanted = {name for record in records for name in upwards(record.name)} if layout.going else set()
     for id, zone in layout.going:
         if not (layout.is_mine(zone) and (name := layout.name_of(id))):
             continue

@@ -41,7 +41,7 @@ APEX_NS_REPLACED = Rule(
     "warning",
     "The zone's name servers are replaced",
     "Servers are taken out of the NS record at the apex of a zone that already exists.",
-    Example([record("", "NS", "ns.example.net")], applied=[record("www", "A", _IP)]),
+    Example([record("", "NS", "ns.example.net", allow_overwrite=True)], applied=[record("www", "A", _IP)]),
 )
 UNMANAGED_OVERWRITTEN = Rule(
     "unmanaged-overwritten",

@@ -86,7 +86,7 @@ SPF_LOOKUPS = Rule(
     "spf-lookups",
     "warning",
     "The SPF policy needs too many lookups",
-    "A check fails after ten lookups. Only the policy's own terms are counted, and not those that it includes.",
+    "A check fails after ten lookups. Only the policy's own terms count here, not those that it includes.",
     Example([record("", "TXT", f"v=spf1 {' '.join(f'a:{n}.example.net' for n in range(11))} -all")]),
 )
 SPF_ALLOWS_ALL = Rule(
