@@ -46,6 +46,7 @@ class Environment(NamedTuple):
     sandbox: str  # its URL
     sandbox_dir: str
     sandbox_dns_port: str
+    rehearsed_state: str  # in a rehearsal, a file with the state as it was copied
 
     @classmethod
     def read(cls, directory: str = ".", variables: Mapping[str, str] | None = None) -> Environment:
@@ -90,6 +91,8 @@ class Environment(NamedTuple):
             sandbox=text("TRUEUP_SANDBOX"),
             sandbox_dir=text("TRUEUP_SANDBOX_DIR"),
             sandbox_dns_port=text("TRUEUP_SANDBOX_DNS_PORT"),
+            # Outside the sandbox, changes that are only pretended would reach a real state.
+            rehearsed_state=text("TRUEUP_SANDBOX") and text("TRUEUP_SANDBOX_STATE"),
         )
 
     def path(self, *names: str | os.PathLike[str]) -> str:

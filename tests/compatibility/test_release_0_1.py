@@ -199,9 +199,14 @@ RANDOM = re.compile(r'"(reference|token|aside)":"([^"]+)"')
 
 
 def provider_entries(journal):
-    """Without what is random, and without the account, which the release did not store."""
-    journal = re.sub(r',"account":"\d+"', "", journal)
-    entries = (json.loads(line)["entry"] for line in RANDOM.sub(r'"\1":0', journal).splitlines())
+    """Without what is random, and without the keys that the release did not store."""
+
+    def as_released(fields):
+        newer = {"account", "was", "replaces", "change", *["name"] * (fields.get("kind") == "batch")}
+        return {key: value for key, value in fields.items() if key not in newer}
+
+    lines = RANDOM.sub(r'"\1":0', journal).splitlines()
+    entries = (json.loads(line, object_hook=as_released)["entry"] for line in lines)
     return [entry for entry in entries if "write" in entry]
 
 

@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import re
+import shutil
 import signal
 from collections import Counter
 from queue import SimpleQueue
@@ -124,7 +125,10 @@ class Stage:
             assert result.code == 0, result.output
 
     def save(self):
-        remote, files = self.remote, {path.name: path.read_bytes() for path in self.project.dir.iterdir()}
+        remote, files = (
+            self.remote,
+            {p.name: p.read_bytes() for p in self.project.dir.iterdir() if p.is_file()},
+        )
         stored = remote and ({k: remote.get(k) for k in remote.keys()}, remote.db.scan(TableName="locks"))  # noqa: SIM118
         return copy.deepcopy(self.aws.account), files, stored, list(self.moments), dict(self._aliases)
 
@@ -132,7 +136,7 @@ class Stage:
         account, files, stored, moments, aliases = saved
         self.aws.account, self.moments, self._aliases = copy.deepcopy(account), list(moments), dict(aliases)
         for path in self.project.dir.iterdir():
-            path.unlink()
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
         for name, data in files.items():
             (self.project.dir / name).write_bytes(data)
         if remote := self.remote:

@@ -83,7 +83,9 @@ def test_a_bug_in_showing_progress_loses_no_member_of_a_batch(project, aws, targ
 
     assert_reported(start(project, target, text))
 
-    assert (labels(project), list(live(aws))) == (["new"], ["www CNAME"])
+    # A wait may be announced before the batch has left, which then stays unsent.
+    unsent = [(["old"], ["www A"])] * (text == "Creating")
+    assert (labels(project), list(live(aws))) in [(["new"], ["www CNAME"]), *unsent]
 
 
 def test_a_bug_in_one_plugin_call_keeps_the_create_beside_it_and_starts_no_other(project, tmp_path):

@@ -21,6 +21,8 @@ class Series:
         self.resources, self.foreign = [], set()
         self.history, self.seen = [], Counter()
         self._is_settled = False
+        self.meddles = True
+        self._shared = set()  # the keys that two resources have had at once
 
     def live(self):
         with self.aws._lock:
@@ -29,7 +31,7 @@ class Series:
 
     def step(self, way, seed, changes):
         random, resources = Random(seed), list(self.resources)
-        if self._is_settled:
+        if self._is_settled and self.meddles:
             self._meddle(random)
         for name, number in changes:
             (edits.EDITS[name] if resources else edits.add)(Random(number), resources)
@@ -80,7 +82,11 @@ class Series:
         return {found for found in self.foreign if found.key not in taken}
 
     def _verdict(self, resources):
-        """None where it turns on which of two identical resources had the record first."""
+        """None where it turns on which of two resources had the record first, or on both having had it."""
+        for key in self._shared & _repeated_keys(resources):
+            sharers = [resource for resource in resources if resource.set.key == key]
+            if not all(other.overwrites and other.set == sharers[0].set for other in sharers):
+                return None
         sharers = [[r.overwrites for r in resources if r.set == one.set] for one in resources]
         if any(len(set(flags)) > 1 for flags in sharers):
             return None
@@ -119,6 +125,7 @@ class Series:
             assert result.code == 0 or result.code == -signal.SIGKILL, result.output
 
         self.resources, self.foreign = resources, self._staying(resources)
+        self._shared |= _repeated_keys(resources)
         self._is_settled = way != "target" and result.code == 0
         for moment in moments:
             self._check_moment(before, moment, wanted, result)
@@ -170,6 +177,10 @@ class Series:
                 assert found in before or not any(other.key == found.key for other in before)
         assert after != before or not self.aws.log.batches, result.output
         assert len(stored(self.project)) == len(self.resources)
+
+
+def _repeated_keys(resources):
+    return {key for key, count in Counter(resource.set.key for resource in resources).items() if count > 1}
 
 
 def stored(project):

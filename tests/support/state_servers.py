@@ -233,7 +233,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
         if reply == "trickle":
             with suppress(OSError):
-                self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n")
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nETag: 1\r\nContent-Length: 9999\r\n\r\n")
                 for _ in range(1200):
                     self.wfile.write(b" ")
                     time.sleep(0.05)

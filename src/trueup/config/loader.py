@@ -73,11 +73,15 @@ def load_with(
     outline = read_outline(report, reader, directory, path, locate)
     if not reader.is_whole:  # whatever else seems to be missing may be in the broken file
         raise Error.of(in_order(report.diagnostics))
-    root = _Builder(report, outline, spellings(outline), None).build()
+    root = build(report, outline)
     diagnostics = in_order(report.diagnostics)
     if has_errors(diagnostics):
         raise Error.of(diagnostics)
     return Config(root, reader.texts, tuple(diagnostics), is_saved=files is not None)
+
+
+def build(report: Problems, outline: ModuleOutline) -> Module:
+    return _Builder(report, outline, spellings(outline), None).build()
 
 
 def is_current(installed: InstalledModule, call: CallOutline) -> bool:

@@ -183,3 +183,4 @@ class Config(NamedTuple):
     files: Mapping[str, str]  # the text of every file read, so that a saved plan can carry them
     warnings: tuple[Diagnostic, ...] = ()
     is_saved: bool = False  # whether it came from a saved plan
+    is_partial: bool = False  # only its settings were read, and perhaps not all of those

@@ -5,7 +5,7 @@ Planning and applying are imported late, as `validate` needs neither and has to 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -14,17 +14,19 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target, unkeyed
 from trueup.config.model import Config, Module
 from trueup.config.schema import Schema
-from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.diagnostics import Diagnostic, Error, has_errors, warning
+from trueup.engine.evaluation.stored_objects import reshape
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
 from trueup.engine.plans.model import Options, Plan
 from trueup.engine.runtime.context import RunContext
-from trueup.engine.runtime.error_context import tidy
+from trueup.engine.runtime.error_context import placed, tidy
 from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
 from trueup.engine.runtime.scheduler import Blocked
-from trueup.engine.runtime.secrets import HIDDEN, Secrets
+from trueup.engine.runtime.secrets import HIDDEN, Secrets, stored_secrets
+from trueup.engine.stored.state_updates import Restoration, StateUpdate
 from trueup.environment import Environment
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
@@ -40,7 +42,19 @@ if TYPE_CHECKING:
     from trueup.engine.stored.state_walk import StateWalk
     from trueup.state.backends.protocol import Backend
 
-__all__ = ["HIDDEN", "BlockSummary", "Engine", "Options", "Plan", "Secrets", "is_left_behind", "reachable"]
+__all__ = [
+    "HIDDEN",
+    "BlockSummary",
+    "Engine",
+    "Options",
+    "Plan",
+    "Restoration",
+    "Secrets",
+    "StateUpdate",
+    "is_left_behind",
+    "reachable",
+    "stored_secrets",
+]
 
 
 class BlockSummary(NamedTuple):
@@ -116,7 +130,7 @@ class Engine:
         """
         from trueup.engine.applying.announcing import has_moved_on
         from trueup.engine.applying.replay import Replay, happened
-        from trueup.engine.applying.state_updates import by_provider_instance
+        from trueup.engine.stored.state_updates import by_provider_instance
 
         state, self._recovered = backend.read(), None
         entries = backend.journal.entries()
@@ -142,12 +156,13 @@ class Engine:
         self._recovered = state.copy()
         return state, found
 
-    def store_recovered(self, backend: Backend) -> None:
-        """Stores what `recover` found in a journal, and then removes that journal."""
-        if self._recovered is not None:
-            backend.write(self._recovered)
-            backend.journal.clear()
-            self._recovered = None
+    def store_recovered(self, backend: Backend) -> list[Diagnostic]:
+        """Stores what `recover` found in a journal, and then retires that journal."""
+        if self._recovered is None:
+            return []
+        backend.write(self._recovered)
+        self._recovered = None
+        return backend.journal.retire()
 
     def plan(self, state: State, options: Options, only: set[ResourceAddress] | None = None) -> Plan:
         """With `only`, just those resources are planned, and what follows from their changes."""
@@ -173,10 +188,30 @@ class Engine:
     def apply(self, plan: Plan, backend: Backend) -> Outcome:
         from trueup.engine.applying.applier import apply_plan
 
-        self.store_recovered(backend)
+        warnings = self.store_recovered(backend)
         outcome = apply_plan(self.context, plan, backend)
-        outcome.diagnostics.extend(self._close_ephemerals())
+        outcome.diagnostics.extend([*warnings, *self._close_ephemerals()])
         return outcome
+
+    def restore(
+        self, state: State, backend: Backend, stages: Sequence[Sequence[Restoration]]
+    ) -> list[Diagnostic]:
+        """Makes these writes, and stores the state that follows. `state` is the one from `recover`."""
+        from trueup.engine.applying.restoring import restore
+
+        found, result = self.store_recovered(backend), state.copy()
+        found += restore(self._state_walk(state), result, backend, stages)
+        if has_errors(found):  # a call that failed may still have happened, which the next run finds out
+            return tidy(found, self.context.secrets)
+        reshape(result, self._pool.shape(state))
+        backend.write(result)
+        return tidy([*found, *backend.journal.retire()], self.context.secrets)
+
+    def preview(self, wanted: Callable[[ResourceAddress], bool]) -> Plan:
+        """Plans those blocks as if there were no state. All that the others give is unknown."""
+        from trueup.engine.planning.preview import preview
+
+        return preview(self.context, wanted)
 
     def expire(self) -> None:
         """Has the providers forget what they have read."""
@@ -215,6 +250,14 @@ class Engine:
     def provider(self, state: State, address: ProviderAddress, type: str) -> Provider:
         """The one that serves a resource type, configured."""
         return self._state_walk(state).configured(self._pool.instance_for(address, "managed", type))
+
+    def nearest_provider(self, address: ProviderAddress) -> ProviderAddress:
+        """That configuration, or where its block is gone the root module's default one."""
+        return ProviderAddress((), address.source) if self.context.graph.lacks(address) else address
+
+    def placed(self, diagnostic: Diagnostic, address: Address) -> Diagnostic:
+        """At its line in the instance's block, if the configuration has that."""
+        return placed([diagnostic], self.context.graph.blocks.get(address.resource), address)[0]
 
     def provider_of(self, change: Change) -> Provider:
         from trueup.engine.evaluation.effect_links import provider_instance_of

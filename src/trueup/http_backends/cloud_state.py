@@ -15,7 +15,7 @@ from trueup.environment import Environment
 from trueup.http_backends.cloud_api import Api, expecting
 from trueup.http_backends.server import side_path
 from trueup.state.backends.base import Store
-from trueup.state.backends.local import FileLog
+from trueup.state.backends.local import FileLog, LocalFolder
 from trueup.state.backends.locks import Locked, not_released, read_info, taken_over
 from trueup.state.format import encode, outputs_to_json, parse
 
@@ -41,7 +41,10 @@ class CloudBackend(Store):
     def __init__(self, api: Api, organization: str, workspace: str, environment: Environment) -> None:
         self._lock_id = f"{organization}/{workspace}"  # what Terraform's force-unlock takes
         name = f"{api.host}/{self._lock_id}"
-        super().__init__(name, FileLog(side_path(environment, name) / "journal"), environment.directory)
+        side = side_path(environment, name)
+        super().__init__(
+            name, FileLog(side / "journal"), LocalFolder(side / "history"), environment.directory
+        )
         self._api, self._environment = api, environment
         self._path = f"organizations/{quote(organization, '')}/workspaces/{quote(workspace, '')}"
         self._holder: str | None = None  # who this run is to the server, while it holds the lock

@@ -16,7 +16,7 @@ from trueup.http_backends.http_settings import Endpoint, HttpSettings, read_sett
 from trueup.http_backends.server import Reply, failure, side_path
 from trueup.install.web import shown
 from trueup.state.backends.base import Store, Workspaces
-from trueup.state.backends.local import FileLog
+from trueup.state.backends.local import FileLog, LocalFolder
 from trueup.state.backends.locks import Locked, not_released, read_info, taken_over
 from trueup.state.model import DEFAULT_WORKSPACE
 
@@ -27,7 +27,8 @@ class HttpBackend(Store):
     def __init__(self, settings: HttpSettings, environment: Environment) -> None:
         parts = urlsplit(settings.update.url)
         side = side_path(environment, f"{parts.netloc.rpartition('@')[2]}{parts.path}?{parts.query}")
-        super().__init__(shown(settings.update.url), FileLog(side / "journal"), environment.directory)
+        journal, history = FileLog(side / "journal"), LocalFolder(side / "history")
+        super().__init__(shown(settings.update.url), journal, history, environment.directory)
         self._settings = settings
         self._info = b""  # of the lock that this run holds
 

@@ -89,7 +89,7 @@ class BuiltIn(Provider):
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         return _at_once(_plan, requests)
 
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied]:
         return _at_once(_apply, requests)
 
     def call(self, name: str, arguments: Sequence[Value]) -> Value:

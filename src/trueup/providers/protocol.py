@@ -201,8 +201,8 @@ class Provider(ABC):
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]: ...
 
     @abstractmethod
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
-        """`journal` stores a JSON entry durably, for `recover`."""
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied]:
+        """`journal` stores a JSON entry durably, for `recover` and the history, and gives the run's id."""
 
     def open_ephemeral(self, requests: Sequence[ReadData]) -> Replies[Opened]:
         """Only a provider that has a schema of this mode is asked, here and in the next two."""
@@ -213,6 +213,9 @@ class Provider(ABC):
 
     def close_ephemeral(self, address: Address, lease: Lease) -> Sequence[Diagnostic]:
         raise NotImplementedError
+
+    def hide(self, texts: Iterable[str]) -> None:  # noqa: B027
+        """Keeps these out of its own logs and crash reports."""
 
     def recover(self, entries: Sequence[Any]) -> Iterable[Recovered]:
         """The journalled writes that did happen, in order. Raises where that cannot be told."""

@@ -16,6 +16,9 @@ _TITLES = {
     "address": "The account no longer has this address",
     "load_balancer": "The account no longer has this load balancer",
     "missing_target": "The target does not exist",
+    "lame": "A delegated server does not host the zone",
+    "ds": "The parent's DS has no key behind it",
+    "answer": "The name servers give another answer",
 }
 
 

@@ -9,6 +9,7 @@ OPERATIONS = ("GetCallerIdentity", "AssumeRole", "AssumeRoleWithWebIdentity")
 
 class Sts:
     def __init__(self) -> None:
+        self.account_id = ACCOUNT_ID  # A rehearsal takes the real account's.
         self.sessions: dict[str, str] = {}  # The assumed role's ARN, by the access key given out for it.
 
     def handle(self, request: Request) -> Reply:
@@ -20,7 +21,7 @@ class Sts:
         return xml_reply(f"{request.operation}Response", document, namespace=namespace)
 
     def _identity(self, request: Request) -> Document:
-        arn = self.sessions.get(request.access_key, f"arn:aws:iam::{ACCOUNT_ID}:user/sandbox")
+        arn = self.sessions.get(request.access_key, f"arn:aws:iam::{self.account_id}:user/sandbox")
         return {"Arn": arn, "UserId": "AIDASANDBOX", "Account": arn.split(":")[4]}
 
     def _assume(self, request: Request) -> Document:

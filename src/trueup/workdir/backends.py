@@ -77,9 +77,16 @@ def open_workspaces(environment: Environment, root: Module) -> Workspaces:
 
 
 def open_backend(
-    environment: Environment, root: Module, state_path: str | None = None, backup_path: str | None = None
+    environment: Environment,
+    root: Module,
+    state_path: str | None = None,
+    backup_path: str | None = None,
+    *,
+    is_partial: bool = False,
 ) -> Store:
-    settings = _settings(environment, root)
+    """With `is_partial`, the backend block may be in a part of the files that could not be read."""
+    remembered = recall(environment) if is_partial and not environment.sandbox else None
+    settings = remembered.settings if remembered else _settings(environment, root)
     if state_path is None:
         return _ready(_workspaces(environment, settings, backup_path).open(current_workspace(environment)))
     if settings.type != "local":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from trueup.concurrency import Pool
@@ -55,6 +56,21 @@ class Providers:
         return "plugin"
 
     def open(self, source: ProviderSource, route: str) -> Provider:
+        if route == "route53" or not self._environment.rehearsed_state:
+            return self._open(source, route)
+        from trueup.aws.route53.types import DNSSEC, HEALTH_CHECK, SIGNING_KEY
+        from trueup.providers.as_stored import AsStored
+        from trueup.state.format import parse
+
+        # While the copy is made, the credentials are the real ones, so no plugin is configured.
+        is_confined = source == BUILT_IN or bool(self._environment.sandbox and source.identity in HARMLESS)
+        rehearsed = ("terraform_data", DNSSEC, HEALTH_CHECK, SIGNING_KEY) if is_confined else ()
+        path = Path(self._environment.rehearsed_state)
+        return AsStored(
+            self._open(source, route), parse(path.read_bytes(), path.name), rehearsed, is_confined=is_confined
+        )
+
+    def _open(self, source: ProviderSource, route: str) -> Provider:
         if route == "builtin":
             from trueup.providers.builtin import BuiltIn
 
@@ -63,7 +79,11 @@ class Providers:
             from trueup.aws.route53.provider import Route53
 
             return Route53(self._environment, self._on_empty, self._name_servers, self._rules)
-        if self._environment.sandbox and source.identity not in HARMLESS:
+        if (
+            self._environment.sandbox
+            and not self._environment.rehearsed_state
+            and source.identity not in HARMLESS
+        ):
             raise Error(
                 "Provider refused in the sandbox",
                 f"{source} could change real things with the sandbox's values. Only these providers "

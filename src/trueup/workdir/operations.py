@@ -94,7 +94,7 @@ def import_object(run: Run, address: Address, id: str) -> None:
         state, recovered = engine.recover(run.backend)
         run.report(recovered)
         imported = engine.import_object(state, address, id)
-        engine.store_recovered(run.backend)
+        run.report(engine.store_recovered(run.backend))
         run.backend.write(imported)
     run.view.imported(address)
 

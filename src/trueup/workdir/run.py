@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -13,11 +13,11 @@ from trueup.config.addresses import ModulePath
 from trueup.config.loader import load
 from trueup.config.model import Config, Variable
 from trueup.config.modules.manifest import InstalledModule, read_manifest
-from trueup.diagnostics import Diagnostic, Error
+from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.engine.engine import Engine
 from trueup.engine.runtime.events import Observer
 from trueup.environment import Environment
-from trueup.values.model import Value
+from trueup.values.model import Unknown, Value
 from trueup.workdir import rule_settings
 from trueup.workdir.catalog import Providers
 from trueup.workdir.data_dir import current_workspace
@@ -97,7 +97,11 @@ class Run:
         from trueup.workdir.backends import open_backend
 
         store = open_backend(
-            self.environment, self.config.root, self.state_path, backup_path=self.backup_path
+            self.environment,
+            self.config.root,
+            self.state_path,
+            self.backup_path,
+            is_partial=self.config.is_partial,
         )
         store.on_wait = self.view.waiting_for_lock
         return store
@@ -105,6 +109,28 @@ class Run:
     @property
     def may_ask(self) -> bool:
         return self.interactive and not self.interrupted
+
+    def unknown_if_unset(self) -> dict[str, Value]:
+        """The variables, for a command that can do without those that are not set."""
+        from trueup.config.inputs import root_values
+
+        root = self.config.root
+        unset = {name: Unknown() for name, variable in root.variables.items() if variable.required}
+        optional = {n: root.variables[n]._replace(required=False, default=unset[n]) for n in unset}
+        lenient = replace(root, variables=root.variables | optional)
+        return unset | root_values(lenient, self.variables, self.environment, None)[0]
+
+    def tolerate_broken_files(self) -> None:
+        """For a command that needs only the backend and the providers' settings."""
+        from trueup.config.salvage import load_settings
+        from trueup.engine.graph.build import Graph
+
+        try:
+            Graph(self.config)
+        except Error as error:
+            self.config, first = load_settings(self.environment), error.diagnostics[0]
+            detail = f"{first.title}. Only what is sound of the backend and provider blocks was read."
+            self.warnings = [warning("The configuration is broken", detail, first.range)]
 
     def require_files(self) -> None:
         """Planning in the wrong directory must not offer to delete everything."""
@@ -117,15 +143,23 @@ class Run:
             )
 
     def locked(self, operation: str) -> AbstractContextManager[None]:
+        from trueup.state.backends.locks import who
+
         self.backend.require_local_execution()
+        self.backend.journal.begin(operation, who())
         return self.backend.lock(operation, self.lock_timeout) if self.lock else nullcontext()
 
-    def engine(self, values: Mapping[str, Value] | None = None, observer: Observer | None = None) -> Engine:
+    def engine(
+        self,
+        values: Mapping[str, Value] | None = None,
+        observer: Observer | None = None,
+        catalog: type[Providers] = Providers,
+    ) -> Engine:
         """Use it in a `with`, which ends its providers."""
         return Engine(
             self.config,
             self.values if values is None else values,
-            Providers(
+            catalog(
                 self.environment, self.config, self.parallelism, self.on_empty, self.name_servers, self.rules
             ),
             workspace=self.workspace,

@@ -18,13 +18,17 @@ SECRET = "Hunter2Hunter2"
 VARIABLE = 'variable "s" { sensitive = true }\n'
 
 
+def files(project):
+    return {path: path.read_bytes() for path in project.dir.rglob("*") if path.is_file()}
+
+
 def refused(project, aws, **options):
-    before = {path.name: path.read_bytes() for path in project.dir.iterdir()}
+    before = files(project)
     result = project.run("apply", "-auto-approve", **options)
     assert result.code == 1
     assert "Traceback" not in result.output
     assert "bug in trueup" not in result.output
-    assert {path.name: path.read_bytes() for path in project.dir.iterdir()} == before
+    assert files(project) == before
     assert not aws.log.writes
     return result.stderr
 
@@ -81,7 +85,7 @@ def test_a_damaged_state(project, aws, text):
 
 
 def test_windows_files_read_like_clean_ones(project):
-    text = 'variable "v" {}\noutput "o" {\n  value = <<-EOT\n    ${var.v}\n    two\n  EOT\n}\n'
+    text = 'variable "v" {}\noutput "o" {\n  value = [\n    var.v, # one\n    "two",\n  ]\n}\n'
     files = {"main.tf": text, "terraform.tfvars": 'v = "one"\n'}
     for name, content in files.items():
         project.write(name, content)

@@ -74,7 +74,7 @@ def test_caches_are_reckoned_from_the_longer_of_the_two_ns_records(project, aws)
 def test_a_replacement_that_fails_at_any_batch_is_finished_in_order(project, aws, batch):
     apply(project, aws, child(lifecycle=FIRST), IN_CHILD)
     blocks = SET, child(lifecycle=FIRST, delegation_set_id=SET_ID), IN_CHILD
-    aws.fault("ChangeResourceRecordSets", "AccessDenied", skip=batch)
+    aws.fault("ChangeResourceRecordSets", "AccessDenied", times=None, skip=batch)
     fails(project, aws, *blocks)
     assert World(aws).resolve(NAME) == [ADDRESS]
     assert all(answer == [ADDRESS] for answer in watched(project, aws, *blocks)[1])
@@ -162,6 +162,8 @@ def test_a_delegation_that_stays_behind_is_named(project, aws):
 def test_a_change_of_ttl_or_of_servers_within_one_zone_orders_nothing(project, aws):
     apply(project, aws, child(), IN_CHILD)
     write(project, child(ttl=60))
-    aws.fault("ChangeResourceRecordSets", "AccessDenied", match=lambda request: b">NS<" in request.body)
+    aws.fault(
+        "ChangeResourceRecordSets", "AccessDenied", times=None, match=lambda request: b">NS<" in request.body
+    )
     assert project.run("apply", "-auto-approve").code == 1
     assert aws.records("c.example.com", apex=False) == {}

@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
+from tests.faults.stage import Call, Fault, Stage
 from tests.support.project import ok
 from tests.support.route53 import ZONE, Raw, apply, late, record, refused, resource, stored, write
 
@@ -130,3 +132,21 @@ def test_a_zone_of_the_real_provider_is_guarded_too(project, aws):
     arrival = importing("aws_route53_zone.twin", aws.zone_id("example.com"))
     assert TITLE in refused(project, aws, arrival, zone=block("twin"))
     assert aws.zones() == ["example.com"]
+
+
+def test_a_record_that_changed_hands_with_no_request_has_an_owner_after_a_crash(project, aws):
+    other = resource("aws_route53_zone", "other", name="example.org")
+    there = {"zone_id": Raw("aws_route53_zone.other.zone_id")}
+    apply(project, aws, other, record("one", "www", "A", "192.0.2.1", **there))
+    write(
+        project,
+        other,
+        record("one", "new", "A", "192.0.2.2"),
+        record("two", "www", "A", "192.0.2.1", **there),
+    )
+    moved = Call("ChangeResourceRecordSets", "CREATE new.example.com. A")
+    Stage(project, aws).run(fault=Fault(moved, signal.SIGKILL, after=True))
+
+    apply(project, aws, other)
+
+    assert aws.records("example.org", apex=False) == aws.records("example.com", apex=False) == {}

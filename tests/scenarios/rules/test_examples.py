@@ -8,7 +8,7 @@ from botocore.exceptions import ClientError
 from scripts import rules_page
 from trueup.aws.route53.api.xml import to_request
 from trueup.aws.route53.review import examples
-from trueup.aws.route53.rules.registry import GROUPS, RULES
+from trueup.aws.route53.rules.registry import FORETOLD, GROUPS, RULES
 
 NEEDS_PLUGIN = {"cached-ds", "ds-without-key"}
 COSTLY = {"zone-quota", *NEEDS_PLUGIN}
@@ -23,7 +23,8 @@ def configure(project, records, blocks):
 
 
 @pytest.mark.parametrize(
-    "id", [pytest.param(id, marks=[pytest.mark.thorough] * (id in COSTLY)) for id in RULES]
+    "id",
+    [pytest.param(id, marks=[pytest.mark.thorough] * (id in COSTLY)) for id in RULES if id not in FORETOLD],
 )
 def test_the_example_breaks_its_rule_and_no_other(project, aws, id):
     rule = RULES[id]
@@ -43,7 +44,8 @@ def test_the_example_breaks_its_rule_and_no_other(project, aws, id):
 
 
 @pytest.mark.parametrize(
-    "id", [id for id, rule in RULES.items() if examples.is_batch(rule.example) and id not in NO_REQUEST]
+    "id",
+    [id for id, rule in RULES.items() if examples.is_batch(rule.example) and id not in NO_REQUEST | FORETOLD],
 )
 def test_the_sandbox_refuses_the_errors_and_takes_the_warnings(aws, id):
     rule, name = RULES[id], "rules.example"

@@ -152,7 +152,7 @@ def test_a_damaged_state_stops_every_command_until_it_is_restored(project):
         "init",
     ):
         assert "The state is damaged" in refused(project, *command.split())
-    assert sorted(path.name for path in project.dir.iterdir()) == ["main.tf", STATE]
+    assert sorted(path.name for path in project.dir.rglob("*") if path.is_file()) == ["main.tf", STATE]
     assert (project.dir / STATE).read_text() == SAMPLE[:200]
     ok(project, "state", "push", "-force", "-", stdin=SAMPLE)
     assert len(ids(project.state())) == 11

@@ -228,7 +228,7 @@ def test_a_reply_that_never_ends_meets_the_deadline(project, gitlab, hcp, kind):
     blocks = {"http": http(gitlab), "remote": remote(hcp), "s3": s3(f'{offline}endpoint = "{gitlab.url}"')}
     project.write("main.tf", blocks[kind] + DATA)
     for server in (gitlab, hcp):
-        server.fault("GET", "", "trickle")
+        server.fault("GET", "", "trickle", times=9)
     assert "TRUEUP_BACKEND_TIMEOUT, 1 s" in refused(project, "plan", env={"TRUEUP_BACKEND_TIMEOUT": 1})
 
 

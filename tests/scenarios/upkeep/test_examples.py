@@ -11,6 +11,7 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
     ("name", "texts"),
     [
         ("adopt", ["8 imported, 0 added, 0 changed, 0 destroyed", "No changes."]),
+        ("undo", ["Copied: 3 objects", "Rule: last-mx-removed", "Put back 2 records", "No changes"]),
         ("audit", ["No findings in 2 zones", "3 findings in 2 zones"]),
     ],
 )

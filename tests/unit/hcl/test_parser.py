@@ -44,6 +44,8 @@ def test_invalid(text, title):
 @pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_text(text, expected, mark, newline):
     body = parse(f"{mark}a = {text}\n".replace("\n", newline))
+    if text.startswith("<<"):  # As in Terraform, a heredoc keeps the file's line ends.
+        expected = expected.replace("\n", newline)
     assert evaluate(body.attributes["a"].expression, StaticScope()) == expected
 
 

@@ -51,7 +51,9 @@ class Remote:
         )
 
     def keys(self):
-        return [item["Key"] for item in self.s3.list_objects_v2(Bucket="states").get("Contents", ())]
+        """Without the history, which is there to stay."""
+        found = self.s3.list_objects_v2(Bucket="states").get("Contents", ())
+        return [item["Key"] for item in found if ".history/" not in item["Key"]]
 
     def get(self, key="dns.tfstate"):
         return self.s3.get_object(Bucket="states", Key=key)["Body"].read()

@@ -1,5 +1,6 @@
 """The journal's format, and what a crash can do to it."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -38,7 +39,7 @@ def test_entries_are_stamped_with_the_stored_state(backend, file):
     state.extra = {"changed": True}
     backend.write(state)
     backend.journal.append(ENTRIES[1])
-    assert file.read_bytes() == VERSION_1
+    assert re.sub(rb'"run":\{.*?\},', b"", file.read_bytes()) == VERSION_1  # 0.1.0 named no run
     assert file.stat().st_mode & 0o777 == 0o600
     backend.journal.clear()
     assert not file.exists()

@@ -9,7 +9,7 @@ from trueup.aws.auth.provider_settings import sandboxed, with_endpoints
 from trueup.aws.ec2 import health_checks, late_reads, lookups
 from trueup.aws.ec2.effects import ADDRESS, INSTANCE, POWER, effects, restarts
 from trueup.aws.route53.resources.absent_values import OnEmpty
-from trueup.aws.route53.types import DELEGATION_SET, ZONE
+from trueup.aws.route53.types import DELEGATION_SET, HEALTH_CHECK, RECORD, ZONE
 from trueup.concurrency import Pool
 from trueup.config.addresses import Address, ResourceAddress
 from trueup.config.versions import allows
@@ -24,14 +24,12 @@ from trueup.values.absent import first_missing
 from trueup.values.model import AbsentText, Object, Unknown, Value
 from trueup.values.types import STRING
 
-RECORD = "aws_route53_record"  # served here only under TRUEUP_NATIVE=0
-HEALTH_CHECK = "aws_route53_health_check"
 WANTS_ADDRESS = "associate_public_ip_address"
 READS_ENDPOINT_URL = ">= 5.58.0"  # the oldest version that was seen to obey AWS_ENDPOINT_URL
 
 
 class AwsPlugin(PluginProvider):
-    settling_types = frozenset({RECORD, HEALTH_CHECK})
+    settling_types = frozenset({RECORD, HEALTH_CHECK})  # records are served here only under TRUEUP_NATIVE=0
     pointing_arguments = frozenset({"records", "alias", *health_checks.TARGETS})
     guarded_types = frozenset({ZONE, DELEGATION_SET})
 

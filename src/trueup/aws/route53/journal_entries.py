@@ -23,6 +23,7 @@ class BatchUnit(NamedTuple):
 
     leaves: Mapping[RecordKey, RecordSet | None]  # what is in the zone afterwards
     objects: Sequence[RecordObject]
+    replaces: Sequence[RecordSet] = ()  # what was at those keys before, for the history
 
 
 class BatchEntry(NamedTuple):
@@ -31,13 +32,24 @@ class BatchEntry(NamedTuple):
     token: str
     zone_id: str
     units: Sequence[BatchUnit]
+    zone_name: str = ""
 
 
 class ResultEntry(NamedTuple):
-    """Route 53 accepted or refused the batch with this token."""
+    """Route 53 accepted or refused the request with this token."""
 
     token: str
     sent: bool
+    change_id: str = ""
+
+
+class ZoneDeletionEntry(NamedTuple):
+    """A zone is about to be emptied of these sets, and deleted. Only the history needs to know."""
+
+    token: str
+    zone_id: str
+    zone_name: str
+    sets: Sequence[RecordSet]
 
 
 class ZoneEntry(NamedTuple):
@@ -56,17 +68,24 @@ class DelegationSetEntry(NamedTuple):
     reference_name: str | None
 
 
-Entry: TypeAlias = BatchEntry | ResultEntry | ZoneEntry | DelegationSetEntry
-Journal: TypeAlias = Callable[[Entry], None]
+Entry: TypeAlias = BatchEntry | ResultEntry | ZoneEntry | ZoneDeletionEntry | DelegationSetEntry
+Journal: TypeAlias = Callable[[Entry], str]  # gives the run's id
 
 
 def to_json(entry: Entry) -> dict[str, Any]:
     match entry:
         case BatchEntry():
             units = [_unit_to_json(unit) for unit in entry.units]
-            return {"kind": "batch", "token": entry.token, "zone": entry.zone_id, "units": units}
+            zone = {"zone": entry.zone_id, "name": entry.zone_name}
+            return {"kind": "batch", "token": entry.token, **zone, "units": units}
         case ResultEntry():
-            return {"kind": "result", "token": entry.token, "sent": entry.sent}
+            return {"kind": "result", "token": entry.token, "sent": entry.sent, "change": entry.change_id}
+        case ZoneDeletionEntry():
+            zone, sets = (
+                {"zone": entry.zone_id, "name": entry.zone_name},
+                map(stored_form.to_json, entry.sets),
+            )
+            return {"kind": "zone deletion", "token": entry.token, **zone, "sets": list(sets)}
         case ZoneEntry():
             return {
                 "kind": "zone",
@@ -89,9 +108,12 @@ def from_json(data: Any) -> Entry:
         match kind:
             case "batch":
                 units = [_unit_from_json(unit) for unit in data["units"]]
-                return BatchEntry(token=data["token"], zone_id=data["zone"], units=units)
+                return BatchEntry(data["token"], data["zone"], units, zone_name=data.get("name", ""))
             case "result":
-                return ResultEntry(token=data["token"], sent=data["sent"])
+                return ResultEntry(data["token"], sent=data["sent"], change_id=data.get("change", ""))
+            case "zone deletion":
+                sets = list(map(stored_form.from_json, data["sets"]))
+                return ZoneDeletionEntry(data["token"], data["zone"], data["name"], sets)
             case "zone":
                 return ZoneEntry(data["reference"], journal_key=data["ticket"], attributes=data["value"])
             case "delegation set":
@@ -117,6 +139,7 @@ def _unit_to_json(unit: BatchUnit) -> dict[str, Any]:
     return {
         "leaves": [[list(key), new and stored_form.to_json(new)] for key, new in unit.leaves.items()],
         "objects": [[each.journal_key, each.attributes, each.identity] for each in unit.objects],
+        "replaces": list(map(stored_form.to_json, unit.replaces)),
     }
 
 
@@ -129,4 +152,4 @@ def _unit_from_json(data: Any) -> BatchUnit:
         RecordObject(journal_key=key, attributes=attributes, identity=identity)
         for key, attributes, identity in data["objects"]
     ]
-    return BatchUnit(leaves, objects)
+    return BatchUnit(leaves, objects, list(map(stored_form.from_json, data.get("replaces", ()))))

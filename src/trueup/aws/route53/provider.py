@@ -115,7 +115,7 @@ class Route53(Provider):
     def review(self, plan_view: PlanView) -> Review:
         return self._service.review(plan_view)
 
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied]:
         return self._service.apply(requests, journal)
 
     def recover(self, entries: Sequence[Any]) -> Iterable[Recovered]:

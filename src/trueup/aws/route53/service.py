@@ -129,9 +129,9 @@ class Route53Service:
         self.context.zone_progress, self._planned = {}, True
         return plan_review.review(plan_view, self.client, self.context.live, self._on_empty, self._rules)
 
-    def apply(self, requests: Sequence[Apply], store: Callable[[Any], None]) -> Replies[Applied]:
-        def write_journal(entry: Entry) -> None:
-            store(journal.with_account(self.client, entry))
+    def apply(self, requests: Sequence[Apply], store: Callable[[Any], str]) -> Replies[Applied]:
+        def write_journal(entry: Entry) -> str:
+            return store(journal.with_account(self.client, entry))
 
         self._planned = True
         jobs: Jobs[Results] = Jobs(self.client.record_pool, lambda exception: {0: Bug(exception)})

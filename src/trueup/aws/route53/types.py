@@ -7,5 +7,6 @@ ZONES = "aws_route53_zones"
 RECORDS = "aws_route53_records"
 
 # The plugin serves these.
+HEALTH_CHECK = "aws_route53_health_check"
 DNSSEC = "aws_route53_hosted_zone_dnssec"
 SIGNING_KEY = "aws_route53_key_signing_key"

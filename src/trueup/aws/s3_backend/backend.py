@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from trueup.aws.auth.errors import Denied
 from trueup.aws.s3_backend.bucket import Bucket
+from trueup.aws.s3_backend.history import BucketFolder
 from trueup.aws.s3_backend.settings import validate
 from trueup.diagnostics import Error
 from trueup.environment import Environment
@@ -127,8 +128,8 @@ class BucketLog:
 
 class S3Backend(Store):
     def __init__(self, bucket: Bucket, key: str, use_lockfile: bool) -> None:
-        self._log = BucketLog(bucket, key)
-        super().__init__(bucket.url(key), self._log, bucket.environment.directory)
+        self._log, self._history = BucketLog(bucket, key), BucketFolder(bucket, key)
+        super().__init__(bucket.url(key), self._log, self._history, bucket.environment.directory)
         self._bucket = bucket
         self._key = key
         self._digest_key = f"{key}-md5"
@@ -229,6 +230,7 @@ class S3Backend(Store):
             self._bucket.delete_item(self._digest_key)
         self._bucket.delete(self._key)
         self._log.delete()
+        self._history.delete(self._history.names())
 
 
 class S3Workspaces(Workspaces):

@@ -21,19 +21,20 @@ from trueup.upkeep.audit import auditor
     metavar="PATTERN",
     help="A target that is in another account, and so is not checked. * matches any text.",
 )
+@switch("-query", help="Also ask the zones' name servers, and their parents'.")
 @options.rules
 @options.variables
 @options.interactive
 @options.locking
 @options.state_path
-def audit(as_json: bool, elsewhere: tuple[str, ...], **flags: Any) -> int:
+def audit(as_json: bool, elsewhere: tuple[str, ...], query: bool, **flags: Any) -> int:
     """Look for broken delegations and dangling records. Changes nothing, and exits with 2 on findings."""
     run = new_run(**flags)
     run.interactive &= not as_json
     run.require_files()
     with run.engine() as engine, run.locked("audit"):
         state, _ = engine.recover(run.backend)
-        report = auditor.audit(engine, state, elsewhere, run.rules)
+        report = auditor.audit(engine, state, elsewhere, run.rules, query=query)
     if as_json:
         terminal.say_json(report_json(report), indent=2)
     else:

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -14,18 +13,15 @@ from trueup.cli import options
 from trueup.cli.flags import command
 from trueup.cli.running import new_run
 from trueup.cli.terminal import report, say
-from trueup.config.inputs import root_values
 from trueup.diagnostics import Error, Source
 from trueup.hcl.parser import parse_expression
 from trueup.hcl.syntax import Call
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.render.style import printable
-from trueup.values.model import Unknown, Value
 from trueup.values.ops import type_of, type_text
 from trueup.values.text import value_text
 from trueup.values.types import ObjectType, Primitive, TupleType, Type
-from trueup.workdir.run import Run
 
 _HELP = 'Type an expression to see its value, or type(EXPRESSION) to see its type. "exit" or Ctrl-D leaves.'
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?:#|//).*')
@@ -38,23 +34,13 @@ _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?:#|//).*')
 def console(**flags: Any) -> None:
     """Evaluate expressions on the configuration and the state. Of piped ones, the last result is printed."""
     run = new_run(**flags)
-    with run.engine(_variables(run)) as engine:
+    with run.engine(run.unknown_if_unset()) as engine:
         scope = engine.scope(run.backend.read())
         if sys.stdin.isatty():
             _converse(scope)
         else:
             results = [_answer(text, scope) for text in _entries(iter(sys.stdin))]
             say(results[-1] if results else "")
-
-
-def _variables(run: Run) -> dict[str, Value]:
-    """A required variable that is not set is unknown here, and no error."""
-    root = run.config.root
-    unset = {name: Unknown() for name, variable in root.variables.items() if variable.required}
-    lenient = root.variables | {
-        n: root.variables[n]._replace(required=False, default=unset[n]) for n in unset
-    }
-    return unset | root_values(replace(root, variables=lenient), run.variables, run.environment, None)[0]
 
 
 def _converse(scope: Scope) -> None:

@@ -11,10 +11,11 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
-from trueup.cli import flags, process
+from trueup.cli import flags, options, process
 from trueup.cli.terminal import say
 from trueup.diagnostics import Error
 from trueup.sandbox import Sandbox
@@ -27,16 +28,30 @@ _RATES = ("TRUEUP_ROUTE53_CHANGE_RATE", "TRUEUP_ROUTE53_REQUEST_RATE")
 
 
 @flags.command()
+@flags.switch("-from-live", help="Start with a copy of the real state and its zones, which are only read.")
+@options.variables
 @flags.switch("-throttle", help="Limit Route 53's requests and changes at AWS's rates.")
 @click.option("-insync-delay", type=flags.Duration(), default=0, help="Keep each change PENDING this long.")
 @click.argument("directory", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("command", metavar="[-- COMMAND]", nargs=-1)
-def sandbox(throttle: bool, insync_delay: float, directory: Path, command: Sequence[str]) -> int:
+def sandbox(
+    from_live: bool,
+    variables: Sequence[Any],
+    throttle: bool,
+    insync_delay: float,
+    directory: Path,
+    command: Sequence[str],
+) -> int:
     """Run a command, or a shell, in a copy of DIR against an embedded AWS. Both are gone when it ends."""
     if not (find_spec("moto") and find_spec("flask")):
         raise Error(
             "The sandbox is not installed",
             'It needs the "sandbox" extra. In a checkout of trueup, run: pip install ".[sandbox]"',
+        )
+    if variables and not from_live:
+        raise Error(
+            "Invalid command line",
+            "Here -var and -var-file are only for -from-live. Give them to the command inside the sandbox.",
         )
     given = process.environment().variables
     with TemporaryDirectory(prefix="trueup-") as scratch, Sandbox() as aws:
@@ -52,6 +67,10 @@ def sandbox(throttle: bool, insync_delay: float, directory: Path, command: Seque
             aws.throttle()
         else:
             environment |= dict.fromkeys(_RATES, "1000000")
+        if from_live:
+            from trueup.cli.rehearsal import copy_live
+
+            environment = copy_live(directory, variables, aws, copy, environment)
         say(f"Sandbox: a copy of {directory}, with AWS at {aws.url}", stream=sys.stderr)
         if not command:
             hint = f"Ask DNS with: dig @127.0.0.1 -p {aws.dns_port} NAME\nOn exit, all of it is thrown away."

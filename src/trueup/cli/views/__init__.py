@@ -24,7 +24,7 @@ def choose_view(*, as_json: bool = False, format: str = "", compact_warnings: bo
 
         _current = FORMATS[format]()
     elif isinstance(_current, HumanView):
-        _current = type(_current)(compact_warnings)
+        _current.compact_warnings = compact_warnings
     return _current
 
 

@@ -32,11 +32,11 @@ if TYPE_CHECKING:
 
 class HumanView:
     def __init__(self, compact_warnings: bool = False) -> None:
-        self._compact_warnings = compact_warnings
+        self.compact_warnings = compact_warnings
         self._progress: Progress | None = None
 
     def diagnostics(self, found: Sequence[Diagnostic]) -> None:
-        self._report(found, compact=self._compact_warnings)
+        self._report(found, compact=self.compact_warnings)
 
     def failed(self, exception: BaseException) -> None:
         from trueup.state.backends.base import Unsaved

@@ -102,6 +102,9 @@ class Files:
             )
             return []
         self.texts[path] = source.text
+        return self._blocks_in(source)
+
+    def _blocks_in(self, source: Source) -> list[Block]:
         attributes, blocks = content(parse(source), _LABELS)
         warn_of_carriage_returns(self._report, source)
         for attribute in attributes.values():

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from trueup.diagnostics import Error
-from trueup.engine.applying.state_updates import fingerprint
+from trueup.engine.stored.state_updates import fingerprint
 from trueup.state.backends.protocol import Backend, Journal
 from trueup.state.model import State
 from trueup.values.json import dumps
@@ -21,7 +21,7 @@ class Announcing:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self.lock, self.read = backend.lock, backend.read
-        self.entries, self.clear = backend.journal.entries, backend.journal.clear
+        self.entries, self.retire = backend.journal.entries, backend.journal.retire
         self.last_serial = backend.journal.last_serial
         self.is_needed = False  # whether there are entries that will outlive the next save
         self._turn = threading.Lock()  # no entry may come between a save and its announcement
@@ -30,10 +30,11 @@ class Announcing:
     def journal(self) -> Self:
         return self
 
-    def append(self, entry: Mapping[str, Any]) -> None:
+    def append(self, entry: Mapping[str, Any]) -> str:
         with self._turn:
-            self._backend.journal.append(entry)
+            run = self._backend.journal.append(entry)
             self.is_needed = True
+            return run
 
     def write(self, state: State) -> None:
         with self._turn:

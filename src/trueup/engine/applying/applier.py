@@ -13,7 +13,6 @@ from trueup.engine.applying.final_check import FinalCheck
 from trueup.engine.applying.order import Order
 from trueup.engine.applying.replay import Replay, happened
 from trueup.engine.applying.rereads import Rereads
-from trueup.engine.applying.state_updates import by_provider_instance
 from trueup.engine.applying.steps import Step
 from trueup.engine.applying.targeted import leaves_records, skip_untargeted_deletes, skipped_warning
 from trueup.engine.applying.writes import WriteWalk
@@ -27,6 +26,7 @@ from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.engine.stored.approved_configs import renew_promises
+from trueup.engine.stored.state_updates import by_provider_instance
 from trueup.providers.changes import Action, Change
 from trueup.state.backends.protocol import Backend
 from trueup.state.model import State, StoredOutput
@@ -84,7 +84,7 @@ def apply_plan(context: RunContext, plan: Plan, backend: Backend) -> Outcome:
     finally:
         _save_last(walk)
     if order.steps and journal_is_spent:
-        backend.journal.clear()
+        walk.diagnostics += backend.journal.retire()
 
     undone = [
         c for step, result in results.items() if not result.succeeded for c in (*step.writes, *step.deletes)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, warning
-from trueup.engine.applying.state_updates import StateUpdate, fingerprint
 from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.provider_pool import ProviderInstance
+from trueup.engine.stored.state_updates import StateUpdate, fingerprint
 from trueup.providers.changes import Action
 from trueup.providers.protocol import Provider, Recovered
 from trueup.state.model import State, Stored

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, has_errors
-from trueup.engine.applying.state_updates import StateUpdate, journal_entry
 from trueup.engine.applying.steps import Step
 from trueup.engine.evaluation.effect_links import Views, provider_instance_of
 from trueup.engine.evaluation.ignore_changes import ignored_marks
@@ -29,6 +28,7 @@ from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.events import Operation, shown_id
 from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked, Pending
+from trueup.engine.stored.state_updates import StateUpdate, journal_entry
 from trueup.lang.scope import Host
 from trueup.providers.changes import Action, Change
 from trueup.providers.consistency import incompatible
@@ -269,8 +269,8 @@ class WriteWalk(Walk):
         if succeeded < len(jobs):
             raise Blocked
 
-    def _journal(self, provider_instance: ProviderInstance, entry: Any) -> None:
-        self.backend.journal.append(journal_entry(provider_instance, entry))
+    def _journal(self, provider_instance: ProviderInstance, entry: Any) -> str:
+        return self.backend.journal.append(journal_entry(provider_instance, entry))
 
     def _label(self, job: Job) -> Address:
         is_deposed = job.operation == "delete" and job.update.aside and job.change.create_before_destroy

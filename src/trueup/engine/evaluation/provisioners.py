@@ -35,7 +35,7 @@ def check_provisioners(
 ) -> None:
     """At plan time, for those that the apply will run."""
     for provisioner in provisioners:
-        if context.environment.sandbox:
+        if context.environment.sandbox and not context.environment.rehearsed_state:
             detail = "A provisioner could change real things with the sandbox's values. Comment it out."
             raise Error("Provisioner refused in the sandbox", detail, provisioner.range)
         decode(provisioner.body, SCHEMA, scope, names)
@@ -52,6 +52,9 @@ async def provision(
         context.scheduler.post(partial(context.observer.provisioner_output, address, line))
 
     for provisioner in provisioners:
+        if context.environment.rehearsed_state:
+            say("Not rehearsed")
+            continue
         written = decode(provisioner.body, SCHEMA, scope, names)
         config, secret = plain(written), marks_in(written)
         if not (is_known(config) and config["command"]):

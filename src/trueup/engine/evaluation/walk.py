@@ -125,6 +125,8 @@ class Walk:
                 self.pool.renew(provider_instance)
             if provider_instance.config is None:
                 provider = provider_instance.provider
+                if secrets := self.context.secrets.intersection(find(config, str)):
+                    await self.scheduler.offload(lambda: provider.hide(secrets))
                 found = await self.scheduler.offload(lambda: provider.configure(config))
                 provider_instance.config = config
         except Error as error:

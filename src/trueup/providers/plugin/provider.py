@@ -92,7 +92,7 @@ class PluginProvider(Provider):
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]:
         return self._fan_out(objects.plan, requests)
 
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], None]) -> Replies[Applied]:
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied]:
         return self._fan_out(objects.apply, requests)
 
     def open_ephemeral(self, requests: Sequence[ReadData]) -> Replies[Opened]:

@@ -36,6 +36,7 @@ class Zone:
     authorized_vpcs: list[Document] = field(default_factory=list)
     signing: bool = False
     signing_keys: dict[str, Document] = field(default_factory=dict)
+    copied: Document = field(default_factory=dict)  # What only a zone from a real account has.
     count: int = 0
     nodes: dict[str, Node] = field(default_factory=dict)
     _order: list[tuple[str, str]] = field(default_factory=list)
@@ -51,6 +52,7 @@ class Zone:
             "CallerReference": self.caller_reference,
             "Config": {"Comment": self.comment or None, "PrivateZone": self.is_private},
             "ResourceRecordSetCount": self.count,
+            **self.copied,
         }
 
     def store(self, name: str, node: Node) -> None:

@@ -16,6 +16,7 @@ from trueup.diagnostics import Error
 from trueup.state.backends.locks import Conflict, Locked, changed_meanwhile, new_id, new_info
 from trueup.state.files import write_private
 from trueup.state.format import encode, outputs_to_json, parse, serialize
+from trueup.state.history import Folder, History
 from trueup.state.journal import Log, StampedJournal
 from trueup.state.model import State
 
@@ -66,11 +67,11 @@ class _GuardedLog:
 class Store(ABC):
     """A `Backend`, given a place for bytes and a lock."""
 
-    def __init__(self, name: str, log: Log, base: str) -> None:
+    def __init__(self, name: str, log: Log, history: Folder, base: str) -> None:
         """`base` is the working directory, where a state that cannot be saved is left."""
         self.base = Path(base)
         self.name = name
-        self.journal = StampedJournal(_GuardedLog(log, self._require_lock), self._stored)
+        self.journal = StampedJournal(_GuardedLog(log, self._require_lock), self._stored, History(history))
         self.on_wait: Callable[[str], None] | None = None  # told once who has the lock
         self.is_configured = True  # and not a file named on the command line, which `state push` cannot reach
         self._last: State | None = None

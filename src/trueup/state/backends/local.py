@@ -9,7 +9,7 @@ import os
 import struct
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -99,6 +99,30 @@ class FileLog:
             self.path.unlink(missing_ok=True)
 
 
+class LocalFolder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.name = str(path)
+
+    def names(self) -> list[str]:
+        with _reporting("Failed to read the history", f"read {self.name}"):
+            return os.listdir(self._path) if self._path.exists() else []
+
+    def read(self, name: str) -> bytes:
+        with _reporting("Failed to read the history", f"read {self._path / name}"):
+            return (self._path / name).read_bytes()
+
+    def write(self, name: str, data: bytes) -> None:
+        with _reporting("Failed to write the history", f"write {self._path / name}"):
+            self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_private(self._path / name, data)
+
+    def delete(self, names: Sequence[str]) -> None:
+        with _reporting("Failed to write the history", f"remove files from {self.name}"):
+            for name in names:
+                (self._path / name).unlink(missing_ok=True)
+
+
 class LocalBackend(Store):
     def __init__(
         self,
@@ -110,10 +134,11 @@ class LocalBackend(Store):
         """The backup goes beside the state unless a path is given; "-" turns it off."""
         place = Path(base, path)  # `path` stays its name
         self._path = Path(os.path.realpath(place))  # a link stays a link, and its target is what is locked
-        super().__init__(str(path), FileLog(Path(f"{self._path}.journal")), base)
+        journal, history = Path(f"{self._path}.journal"), Path(f"{self._path}.history")
+        super().__init__(str(path), FileLog(journal), LocalFolder(history), base)
         self._info = place.with_name(f".{place.name.removeprefix('.')}.lock.info")
         self._guard = guard
-        for used in (self._path, Path(f"{self._path}.journal"), self._info):
+        for used in (self._path, journal, history, self._info):
             guard(used)
         if os.path.exists(place) and not self._path.is_file():  # a write would replace a device or a pipe
             raise Error("Failed to read the state", f"{path} is not a regular file.")

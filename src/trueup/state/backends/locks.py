@@ -52,16 +52,20 @@ def new_id() -> str:
     return "-".join((text[:8], text[8:12], text[12:16], text[16:20], text[20:]))
 
 
-def new_info(operation: str, path: str) -> bytes:
+def who() -> str:
     try:
         user = getpass.getuser()
     except (KeyError, OSError):  # containers often run as a user with no name
         user = str(os.getuid())
+    return f"{user}@{os.uname().nodename}"
+
+
+def new_info(operation: str, path: str) -> bytes:
     info = {
         "ID": new_id(),
         "Operation": operation,
         "Info": "trueup",
-        "Who": f"{user}@{os.uname().nodename}",
+        "Who": who(),
         "Version": TERRAFORM_LEVEL,
         "Created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         "Path": path,

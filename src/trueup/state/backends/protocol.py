@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from trueup.diagnostics import Diagnostic
 from trueup.state.model import State
 
 
 class Journal(Protocol):
     """Notes on writes that the stored state may not show yet. Safe to use from any thread."""
 
-    def append(self, entry: Mapping[str, Any]) -> None:
-        """Stamps the entry with the stored lineage and serial. It is durable when this returns."""
+    def append(self, entry: Mapping[str, Any]) -> str:
+        """Stamps the entry with the stored lineage and serial, makes it durable, and gives the run's id."""
 
     def entries(self) -> list[Mapping[str, Any]]:
         """What earlier runs left for this lineage, oldest first."""
@@ -21,7 +22,8 @@ class Journal(Protocol):
     def last_serial(self) -> int:
         """Of the state that was stored when the last entry was made."""
 
-    def clear(self) -> None: ...
+    def retire(self) -> list[Diagnostic]:
+        """Moves the entries to the history. Where that fails they go all the same, with a warning."""
 
 
 class Backend(Protocol):

@@ -27,12 +27,18 @@ from trueup.values.model import Object
 _ZONE_ARGUMENTS = ("comment", "tags_all", "vpc")
 
 
-def audit(engine: Engine, state: State, elsewhere: Sequence[str], rules: Settings) -> Report:
+def audit(
+    engine: Engine, state: State, elsewhere: Sequence[str], rules: Settings, *, query: bool = False
+) -> Report:
     report = Report()
     scope = AuditScope(engine, state, report)
     Delegations(scope).check()
     Targets(scope, elsewhere).check()
     check_rules(scope, rules)
+    if query:
+        from trueup.upkeep.audit.queries import check_by_queries
+
+        check_by_queries(scope)
     for address in (*stored_of(state, ZONE), *stored_of(state, RECORD)):
         stored = RESOURCES[address.type].upgrade(Refresh(address, state.objects[address])).value
         id = names.bare_id(stored["zone_id"] or "")

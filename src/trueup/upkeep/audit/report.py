@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Kind: TypeAlias = Literal[
     "delegation", "address", "load_balancer", "missing_target",  # findings, or not checked
+    "lame", "ds", "answer",  # the same, with -query
     "zone", "outside_target",  # not checked
     "drift", "unmanaged",  # information
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from trueup.concurrency import start_thread
-from trueup.diagnostics import Error
+from trueup.diagnostics import Diagnostic, Error
 from trueup.state.backends.protocol import Backend
 from trueup.state.model import State
 
@@ -70,9 +70,9 @@ class Lease:
         with self._open() as backend:
             backend.write(state)
 
-    def append(self, entry: Mapping[str, Any]) -> None:
+    def append(self, entry: Mapping[str, Any]) -> str:
         with self._open() as backend:
-            backend.journal.append(entry)
+            return backend.journal.append(entry)
 
     def entries(self) -> list[Mapping[str, Any]]:
         with self._open() as backend:
@@ -82,6 +82,6 @@ class Lease:
         with self._open() as backend:
             return backend.journal.last_serial()
 
-    def clear(self) -> None:
+    def retire(self) -> list[Diagnostic]:
         with self._open() as backend:
-            backend.journal.clear()
+            return backend.journal.retire()

@@ -60,7 +60,7 @@ class Pass:
         self._stored = stored
         self.events += of_recovery(recovered)
         if self._rules.write:
-            engine.store_recovered(self._backend)
+            self.events += of_recovery(engine.store_recovered(self._backend))
         promises = {address for address in engine.promised(stored) if address.type == RECORD}
         records = {a for a in stored_of(stored, RECORD) if not a.deposed and self._may_move(a)}
         edited = self._edited(records)

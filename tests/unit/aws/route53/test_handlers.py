@@ -3,13 +3,13 @@ import sys
 from typing import get_args
 
 from trueup.aws.route53.handlers.table import RESOURCES
-from trueup.aws.route53.journal_entries import Entry, ResultEntry
+from trueup.aws.route53.journal_entries import Entry, ResultEntry, ZoneDeletionEntry
 
 
 def test_each_journalled_write_has_one_handler_to_recover_it():
     recovered = [handler.entry_type for handler in RESOURCES.values()]
     assert len(recovered) == len(set(recovered))
-    assert set(recovered) == set(get_args(Entry)) - {ResultEntry}
+    assert set(recovered) == set(get_args(Entry)) - {ResultEntry, ZoneDeletionEntry}
 
 
 def test_an_unconfigured_provider_loads_nothing_heavy():

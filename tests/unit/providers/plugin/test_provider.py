@@ -19,7 +19,7 @@ from trueup.providers.protocol import Apply, ImportObject, Propose, ReadData, Re
 from trueup.state.model import Stored
 from trueup.values.json import from_json, to_json
 from trueup.values.model import Unknown
-from trueup.values.types import NUMBER, STRING, ListType
+from trueup.values.types import NUMBER, STRING
 
 THING = Address((), "managed", "tiny_thing", "a")
 SOURCE = ProviderAddress((), ProviderSource("example.com", "test", "tiny"))
@@ -279,18 +279,10 @@ def test_a_cache_that_cannot_be_trusted_is_not_used(tiny, workers, tmp_path, mon
     assert len(tiny.calls("GetProviderSchema")) == 2
 
 
-def test_a_manual_of_version_1_opens():
-    schema_index = SchemaIndex(Path(__file__).with_name("schema-index-1.txt").read_bytes())
-    thing = schema_index.schema("managed", "tiny_thing")
-    rules = thing.fields["rules"]
-    assert rules.type == ListType(rules.nested.schema.type)
-    assert rules.nested.schema.fields["label"].computed
-    assert thing.fields["password"].sensitive
-    assert thing.blocks["note"].nesting == "list"
-    assert schema_index.identity("tiny_thing").required == {"name"}
-    assert schema_index.function("join").variadic.name == "part"
-    assert schema_index.can("plan_destroy")
-    assert schema_index.schema("data", "tiny_thing") is None
+def test_an_index_of_version_1_is_not_used():
+    """It does not say which arguments are write-only, so the provider is asked again."""
+    with pytest.raises(ValueError, match="not a schema index of this version"):
+        SchemaIndex(Path(__file__).with_name("schema-index-1.txt").read_bytes())
 
 
 @pytest.mark.parametrize(
@@ -301,7 +293,10 @@ def test_a_manual_of_version_1_opens():
         ("echo hello; sleep 60", "not a plugin's handshake"),
         ("echo '1|4|unix|/x|grpc|'; sleep 60", "speaks plugin protocol 4"),
         ("echo '1|5|tcp|127.0.0.1:1|grpc|'; sleep 60", "not on a Unix socket"),
-        ('echo "1|5|unix|$TMPDIR/none|grpc|"; exit 1', "exited with status 1 during its start"),
+        (
+            'echo "1|5|unix|$PLUGIN_UNIX_SOCKET_DIR/none|grpc|"; exit 1',
+            "exited with status 1 during its start",
+        ),
         ("sleep 60", "gave no answer in 2 seconds"),
         ('echo "bad key $MY_SECRET" >&2; exit 1', r"bad key \(sensitive value\)"),
         ("printf 'plain\\n2030/01/01 [DEBUG] sent\\nbody\\n' >&2; exit 1", r"output:\s+plain$"),
@@ -310,7 +305,7 @@ def test_a_manual_of_version_1_opens():
 def test_a_provider_that_does_not_start(tiny, monkeypatch, script, text):
     monkeypatch.setenv("MY_SECRET", "open-sesame")
     monkeypatch.setenv("TRUEUP_PROVIDER_START_TIMEOUT", "2" if script == "sleep 60" else "60")
-    tiny.script(f"echo $$ $TMPDIR > '{tiny.folder}/self'; {script}")
+    tiny.script(f"echo $$ $PLUGIN_UNIX_SOCKET_DIR > '{tiny.folder}/self'; {script}")
     with pytest.raises(Error, match=text):
         Connection(Process("tiny", str(tiny.binary), Environment.read()), threading.Event())
     pid, folder = (tiny.folder / "self").read_text().split()

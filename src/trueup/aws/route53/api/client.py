@@ -133,7 +133,8 @@ class Client:
         page: xml.Page = reply["Page"]
         return page
 
-    def change(self, zone_id: str, steps: Sequence[RecordChange]) -> Any:
+    def change(self, zone_id: str, steps: Sequence[RecordChange], run: str = "") -> Any:
+        comment = f"Managed by trueup, run {run}" if run else "Managed by trueup"
         changes = [{"Action": action, "ResourceRecordSet": xml.to_request(found)} for action, found in steps]
         deadline, attempt = time.monotonic() + _ZONE_LAG, 0
         while True:
@@ -143,7 +144,7 @@ class Client:
                     f"change the records of zone {zone_id}",
                     sum(2 if action == "UPSERT" else 1 for action, _ in steps),
                     HostedZoneId=zone_id,
-                    ChangeBatch={"Comment": "Managed by trueup", "Changes": changes},
+                    ChangeBatch={"Comment": comment, "Changes": changes},
                     Verbatim=[found.verbatim if action == "DELETE" else "" for action, found in steps],
                 )["ChangeInfo"]
             except Refused as refusal:

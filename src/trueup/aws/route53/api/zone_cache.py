@@ -30,6 +30,8 @@ def _places(name: str) -> tuple[str, str]:
 
 
 class LiveZone:
+    is_partial = False  # whether it may have sets that cannot be read
+
     def __init__(self, client: Client, description: Any) -> None:
         """`description` is the reply to GetHostedZone or CreateHostedZone."""
         self._client = client
@@ -185,6 +187,10 @@ class LiveZones:
             f'This account has no hosted zone with the id "{zone_id}". Check the id and the credentials.',
             path=("zone_id",),
         )
+
+    def asked_for(self) -> set[str]:
+        """The ids of the zones that have been found so far."""
+        return {id for id, zone in self._zones.items() if zone}
 
     def listing(self) -> list[Any]:
         """Every zone of the account, as ListHostedZones describes it."""

@@ -115,15 +115,17 @@ class BatchSender:
     ) -> None:
         if upsert := upsert or self._needs_upserts:
             batch = self._check_again(batch, maybe_sent)  # Route 53 will compare nothing
-        token, change, attempts = uuid.uuid4().hex, None, self.client.attempts()
-        if any(unit.edits for unit in batch):
-            self.journal(_intent(self.client, token, self.zone.id, batch))
+        token, change, attempts, run = uuid.uuid4().hex, None, self.client.attempts(), ""
+        if units := [_journalled(self.client, unit) for unit in batch if _matters(unit)]:
+            run = self.journal(BatchEntry(token, self.zone.id, units, self.zone.name))
         while steps := batching.steps(edit for unit in batch for edit in unit.edits):
             _log.info("Sending a batch", batch=token, changes=len(steps))
             for write in _writes(batch):
                 _log.trace("In the batch", batch=token, address=write.request.address)
             try:
-                change = self.client.change(self.zone.id, batching.as_upserts(steps) if upsert else steps)
+                change = self.client.change(
+                    self.zone.id, batching.as_upserts(steps) if upsert else steps, run
+                )
                 break
             except Unanswered:
                 if not next(attempts, False):
@@ -131,7 +133,7 @@ class BatchSender:
                 batch, maybe_sent = self._check_again(batch, True), True
             except Refused as refusal:
                 if not maybe_sent:
-                    self._conclude(token, sent=False)
+                    self._conclude(ResultEntry(token, sent=False))
                 if refusal.code in _ONE_CHANGE:
                     self._isolate(batch, refusal, maybe_sent, halving)
                 elif refusal.code not in DENIED:
@@ -142,7 +144,7 @@ class BatchSender:
                     self._halve(batch, refusal.diagnostics[0], maybe_sent)
                 return
         if change and not maybe_sent:
-            self._conclude(token, sent=True)
+            self._conclude(ResultEntry(token, sent=True, change_id=change["Id"]))
         writes = _writes(batch)
         if upsert and change:
             self._needs_upserts = True
@@ -153,9 +155,9 @@ class BatchSender:
         self._answered.update(write.index for write in writes)
         self.jobs.start(partial(self._finish, writes, change))
 
-    def _conclude(self, token: str, sent: bool) -> None:
+    def _conclude(self, result: ResultEntry) -> None:
         with suppress(Error):  # without this entry, recovery asks the zone
-            self.journal(ResultEntry(token, sent))
+            self.journal(result)
 
     def _isolate(self, batch: list[CheckedUnit], refusal: Refused, maybe_sent: bool, halving: bool) -> None:
         """Route 53 does not say which change it refused. The zone may tell; if not, halving will."""
@@ -189,15 +191,18 @@ def _writes(batch: Iterable[CheckedUnit]) -> list[RecordWrite]:
     return [write for unit in batch for write in unit.writes]
 
 
-def _intent(client: Client, token: str, zone_id: str, batch: list[CheckedUnit]) -> BatchEntry:
-    units = [
-        BatchUnit(
-            leaves={edit.owner: edit.new for edit in edits},
-            objects=[
-                RecordObject(w.request.journal_key(), plain_json(w.value), w.identity(client)) for w in writes
-            ],
-        )
-        for writes, edits in batch
-        if edits
+def _matters(unit: CheckedUnit) -> bool:
+    """Whether it changes a set, or who has one."""
+    return bool(unit.edits) or any(write.request.prior is None for write in unit.writes)
+
+
+def _journalled(client: Client, unit: CheckedUnit) -> BatchUnit:
+    objects = [
+        RecordObject(w.request.journal_key(), plain_json(w.value), w.identity(client)) for w in unit.writes
     ]
-    return BatchEntry(token, zone_id, units)
+    if not unit.edits:
+        # The sets only change hands. Their old owners may next be journalled with other sets.
+        kept = [write.new for write in unit.writes if write.new]
+        return BatchUnit({found.key: found for found in kept}, objects, kept)
+    leaves = {edit.owner: edit.new for edit in unit.edits}
+    return BatchUnit(leaves, objects, [old for edit in unit.edits for old in edit.old])

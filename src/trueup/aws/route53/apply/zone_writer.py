@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from trueup.aws.route53.api.client import Client, Refused
 from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
 from trueup.aws.route53.apply.record_write import timeout
 from trueup.aws.route53.dns import batching, names
-from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
-from trueup.aws.route53.journal_entries import Journal, ZoneEntry
+from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa
+from trueup.aws.route53.journal_entries import Entry, Journal, ResultEntry, ZoneDeletionEntry, ZoneEntry
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
@@ -20,6 +20,7 @@ from trueup.concurrency import sleep
 from trueup.diagnostics import Error
 from trueup.logs import Log
 from trueup.providers.protocol import Applied, Apply, ProviderObject
+from trueup.state.backends.locks import Conflict
 from trueup.values.json import from_json, plain_json
 from trueup.values.model import Object
 from trueup.values.ops import unknowns_to_null
@@ -37,7 +38,7 @@ class ZoneWriter:
         """A create that fails half-way gives no object, which would be tainted: `recover` finds the zone."""
         value, limit = request.planned.value, timeout(request)
         if request.prior and value is None:
-            await self._delete(request.prior.value, limit)
+            await self._delete(request.prior.value, limit, journal)
             return Applied(None)
         assert value is not None
         if request.prior:
@@ -154,13 +155,16 @@ class ZoneWriter:
             _log.info("Waiting for accelerated recovery", status=status)
             await sleep(5)
 
-    async def _delete(self, value: Object, limit: float) -> None:
+    async def _delete(self, value: Object, limit: float, journal: Journal) -> None:
         zone = self._live.find(value["id"])
         if zone is None:
             return
+        entry = ZoneDeletionEntry(uuid.uuid4().hex, zone.id, zone.name, ())
         if value["force_destroy"]:
-            self._empty(zone)
+            self._empty(zone, lambda sets: _for_history(journal, entry._replace(sets=sets)))
             await self._stop_signing(zone, limit)
+        else:
+            _for_history(journal, entry)
         if value["enable_accelerated_recovery"]:
             await self._set_recovery(zone.id, False, limit)
         try:
@@ -169,20 +173,23 @@ class ZoneWriter:
             if refusal.code != "NoSuchHostedZone":
                 raise
         else:
+            _for_history(journal, ResultEntry(entry.token, sent=True, change_id=reply["ChangeInfo"]["Id"]))
             await self._client.wait(reply["ChangeInfo"], limit)
         finally:
             self._live.changed(zone.id)
 
-    def _empty(self, zone: LiveZone) -> None:
+    def _empty(self, zone: LiveZone, note: Callable[[list[RecordSet]], str]) -> None:
+        """`note` hears of the sets that are about to go, and gives the run's id."""
         attempts = self._client.attempts()
         with zone.writing:
             while True:
                 zone.reload(())
                 sets = [found for found in zone.everything() if not is_apex_ns_or_soa(found, zone.name)]
                 units = batching.ordered([[batching.Edit(found.key, (found,), None)] for found in sets])
+                run = note(sets)
                 try:
                     for batch in batching.pack(units, lambda unit: unit):
-                        self._client.change(zone.id, batching.steps(edit for unit in batch for edit in unit))
+                        self._client.change(zone.id, batching.steps(e for unit in batch for e in unit), run)
                     return
                 except Error as error:
                     lasting = isinstance(error, Refused) and error.code != "InvalidChangeBatch"
@@ -197,6 +204,17 @@ class ZoneWriter:
         if status.get("ServeSignature") == "SIGNING":
             reply = self._client.call("disable_hosted_zone_dnssec", purpose, HostedZoneId=zone.id)
             await self._client.wait(reply["ChangeInfo"], limit)
+
+
+def _for_history(journal: Journal, entry: Entry) -> str:
+    """Recovery does not need the entry, so a policy that forbids it must not stop the delete."""
+    try:
+        return journal(entry)
+    except Conflict:
+        raise
+    except Error as error:
+        _log.warn("The history lacks a deleted zone", cause=error.diagnostics[0].title)
+        return ""
 
 
 def _vpc(block: Object) -> dict[str, str]:

@@ -10,6 +10,7 @@ _LABEL = re.compile(r"(?!\Z)((?:\\.|[^.])*+)\.?", re.DOTALL)
 _SPELLED = [chr(byte) if re.fullmatch(r"[a-z0-9_-]", chr(byte)) else f"\\{byte:03o}" for byte in range(256)]
 _OCTAL = re.compile(r"\\[0-3][0-7]{2}")
 WILDCARD = "\\052."
+ROOT = "."  # which also stands for the name of a zone that is known only by its id
 
 
 def canonical(text: str) -> str:
@@ -64,7 +65,7 @@ def expand(text: str, zone: str) -> str:
 
 
 def within(name: str, zone: str) -> bool:
-    return name == zone or name.endswith("." + zone)
+    return name == zone or name.endswith("." + zone) or zone == ROOT
 
 
 def shown(name: str) -> str:

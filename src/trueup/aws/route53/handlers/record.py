@@ -149,7 +149,7 @@ def _unknown_zone(context: HandlerContext, zone_id: Value) -> Iterable[Diagnosti
 def _zone_name(context: HandlerContext, zone_id: Value) -> str | None:
     if not isinstance(zone_id, Unknown):
         zone = context.live.find(zone_id) if zone_id else None
-        return zone.name if zone else None
+        return zone.name if zone and zone.name != names.ROOT else None
     from trueup.aws.route53.review.claims import zone_key
 
     return context.planned_zone_names.get(zone_key(zone_id))

@@ -14,6 +14,7 @@ from trueup.aws.route53.resources.schemas import NAME_SERVERS, computed
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
+from trueup.environment import Environment
 from trueup.values.model import Object
 from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType
 
@@ -36,7 +37,7 @@ class ZoneData(DataHandler):
 
     def read(self, context: HandlerContext, config: Object) -> dict[str, Any]:
         account = context.client.account
-        zone = _choose(config, context.live, in_sandbox=bool(account.environment.sandbox))
+        zone = _choose(config, context.live, account.environment)
         return _attributes(zone, context.tagging, account.partition)
 
 
@@ -48,7 +49,7 @@ class ZonesData(DataHandler):
         return {"id": context.client.account.region, "ids": ids}
 
 
-def _choose(config: Object, live: LiveZones, in_sandbox: bool) -> LiveZone:
+def _choose(config: Object, live: LiveZones, environment: Environment) -> LiveZone:
     if config["zone_id"]:
         return live.need(config["zone_id"])
     name = names.canonical(config["name"]) if config["name"] else None
@@ -75,8 +76,10 @@ def _choose(config: Object, live: LiveZones, in_sandbox: bool) -> LiveZone:
     )
     if named:
         hint = f"Check private_zone, vpc_id and tags against: {others}."
-    elif in_sandbox:
-        hint = "The sandbox starts empty. Create the zone in it first, from another folder or the AWS CLI."
+    elif environment.rehearsed_state:
+        hint = "A rehearsal has only the zones that the configuration used when it began. Start it again."
+    elif environment.sandbox:
+        hint = "The sandbox starts empty. Start it with -from-live to copy the zone from your account."
     else:
         hint = "Check the name and the credentials."
     raise Error("No hosted zone matches", f"This account has no {sought} that matches.\n{hint}")

@@ -105,7 +105,7 @@ class _Reader:
     def at(self, name: str) -> Sequence[RecordSet] | None:
         self.load([name])
         zone = None if self._is_denied else self._live.find(self._id)
-        return zone.at(name) if zone else None
+        return zone.at(name) if zone and not zone.is_partial else None
 
 
 def _signers(plan_view: PlanView) -> Mapping[str, list[Change]]:

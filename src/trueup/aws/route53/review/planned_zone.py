@@ -21,7 +21,7 @@ class PlannedZone:
         self, key: str, name: str, live: LiveZone | None, claims: Sequence[Claim], unseen: bool
     ) -> None:
         """`key` is the zone's `zone_key`. With `unseen`, it may hold records that cannot be told yet."""
-        self._unseen = unseen
+        self._unseen = unseen or bool(live and live.is_partial)
         self.key, self.name, self.live, self.claims = key, name, live, claims
         self.before = ZoneDraft(key, name, self._base)
         for claim in claims:

@@ -34,7 +34,7 @@ def judge_changes(zones: Sequence[Zone], thresholds: Thresholds) -> Iterator[Fin
     _load(after, written)
     for zone, found in written:
         yield from _findings(zone, found.key, _meaning(after, zone, found))
-        if found.type == "NS" and not of_type(zone.before(found.name), "NS"):
+        if found.type == "NS" and zone.name != names.ROOT and not of_type(zone.before(found.name), "NS"):
             yield from _findings(
                 zone, found.key, record_names.check_new_delegation(before, after, zone, found)
             )
@@ -58,7 +58,11 @@ def judge_everything(zones: Sequence[Zone]) -> Iterator[Finding]:
 
 
 def _meaning(dns: Dns, zone: Zone, found: RecordSet) -> Iterator[Diagnostic]:
-    for check in (*_FOR_ALL, *_BY_TYPE.get(found.type, ())) if names.within(found.name, zone.name) else ():
+    if zone.name != names.ROOT:
+        checks = (*_FOR_ALL, *_BY_TYPE.get(found.type, ())) if names.within(found.name, zone.name) else ()
+    else:  # where its records stand among other names cannot be told
+        checks = tuple(_BY_TYPE.get(found.type, ()) if found.type not in ("DS", "NS") else ())
+    for check in checks:
         yield from check(dns, zone, found)
 
 

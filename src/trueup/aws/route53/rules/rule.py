@@ -32,6 +32,7 @@ class Rule(NamedTuple):
     reason: str
     example: Example
     evidence: str = ""  # that the change is refused or loses data. Every error has some
+    is_refusal: bool = True  # for an error: whether it is Route 53 that refuses the example
     fixed: bool = False  # trueup could not go on, so the grade cannot be lowered
 
     def broken(self, detail: str, *path: str | int, title: str = "") -> Diagnostic:

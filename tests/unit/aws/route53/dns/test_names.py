@@ -3,7 +3,8 @@ import random
 import pytest
 
 from trueup.aws.route53.dns import names
-from trueup.aws.route53.resources.record_values import make_id, parse_id
+from trueup.aws.route53.dns.recordset import make_id
+from trueup.aws.route53.resources.record_values import parse_id
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def check_keys(dns: Dns, zone: Zone, found: RecordSet) -> Iterator[Diagnostic]:
             "Sign the zone first, or delete the DS and wait for its TTL before signing stops."
         )
         yield rules.DS_WITHOUT_SIGNING.broken(detail)
-    elif signings and not is_pending(found) and all(_lacks_key(signing, found) for signing in signings):
+    elif signings and not is_pending(found) and all(lacks_key(signing, found) for signing in signings):
         detail = (
             f"No value of {found} belongs to an active key of that zone. {outcome}\n"
             "Take it from the key's ds_record, and keep an old key until its DS is gone."
@@ -47,7 +47,7 @@ def check_keys(dns: Dns, zone: Zone, found: RecordSet) -> Iterator[Diagnostic]:
         yield rules.DS_WITHOUT_KEY.broken(detail)
 
 
-def _lacks_key(signing: Signing, found: RecordSet) -> bool:
+def lacks_key(signing: Signing, found: RecordSet) -> bool:
     """A DS of another digest type than Route 53 gives can be matched only by its key tag."""
     if signing.keys is None:
         return False

@@ -146,6 +146,7 @@ MOVED_WITHOUT_GLUE = Rule(
     "This is `missing-glue`, where the change replaces a live delegation.",
     Example([record("sub", "NS", "ns.sub.example.com")], applied=[record("sub", "NS", "ns.example.net")]),
     "Route 53 accepts it, and every name in the child zone is lost to resolvers.",
+    is_refusal=False,
 )
 UNKNOWN_HEALTH_CHECK = Rule(
     "unknown-health-check",

@@ -6,16 +6,18 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from trueup.config.addresses import Address
+from trueup.config.addresses import Address, ProviderAddress
 from trueup.config.parse_address import parse_address, parse_provider_address
 from trueup.config.schema import Schema
 from trueup.diagnostics import Error
 from trueup.engine.evaluation.stored_objects import with_provider_object
 from trueup.engine.runtime.provider_pool import ProviderInstance, ProviderPool
+from trueup.providers.changes import Note
 from trueup.providers.protocol import ProviderObject
 from trueup.state.instances import object_from_json, object_to_json
 from trueup.state.model import State, Stored
 from trueup.values.json import dumps
+from trueup.values.model import Object
 
 
 class StateUpdate(NamedTuple):
@@ -48,15 +50,30 @@ class StateUpdate(NamedTuple):
             "aside": self.aside,
             "provider": self.new and str(self.new.provider),
             "old": fingerprint(self.old),
+            "was": self.old and [str(self.old.provider), object_to_json(self.old)],
             "new": new,
         }
 
     @classmethod
     def from_journal_key(cls, key: Mapping[str, Any]) -> StateUpdate:
-        """Of the old object the key has only the fingerprint."""
+        """A key from 0.1.0 has only the fingerprint of the old object."""
         address = parse_address(key["address"])._replace(deposed=key["deposed"])
         new = key["new"] and object_from_json(key["new"], parse_provider_address(key["provider"]))
-        return cls(address, None, new, key["aside"])
+        provider, was = key.get("was") or (None, None)
+        return cls(
+            address, was and object_from_json(was, parse_provider_address(provider)), new, key["aside"]
+        )
+
+
+class Restoration(NamedTuple):
+    """A write that no configuration asks for."""
+
+    provider: ProviderAddress
+    update: StateUpdate  # with neither an old nor a new object, it leaves the state alone
+    prior: Object | None
+    value: Object | None  # what the state gets
+    config: Object | None  # what is sent
+    note: Note | None
 
 
 def fingerprint(stored: Stored | None) -> str:

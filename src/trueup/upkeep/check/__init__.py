@@ -1,0 +1,1 @@
+"""Judges a configuration, or a plan that Terraform made. It writes nothing, and opens no backend."""

@@ -1,0 +1,1 @@
+"""What past runs did to DNS, and putting that back."""

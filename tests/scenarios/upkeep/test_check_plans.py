@@ -1,0 +1,110 @@
+"""`trueup check` says beforehand what the real Terraform then does.
+
+The real provider sleeps 30 seconds and more for each record, so trueup sets each scene.
+"""
+
+import json
+
+import pytest
+
+from tests.support import hosts, tools
+from tests.support.project import ok
+from tests.support.route53 import BALANCER, Raw, alias, live, record, resource, sent, write
+
+pytestmark = pytest.mark.real
+
+
+def foretold(project, terraform, *flags):
+    """The findings in a plan that Terraform saves, as (address, rule)."""
+    terraform.plan("-out=saved", *flags)
+    project.write("plan.json", ok(terraform, "show", "-json", "saved"))
+    result = project.run("check", "-json", "plan.json")
+    found = json.loads(result.stdout)["diagnostics"]
+    assert result.code == (2 if found else 0), result.output
+    assert all(each["range"]["filename"] == "main.tf" for each in found)
+    return {(each["address"].removeprefix("aws_route53_record."), each["rule"]) for each in found}
+
+
+@pytest.mark.parametrize(
+    ("plugins", "stale"),
+    [(tools.old_plugins, ["resized", "elastic"]), (tools.plugins, ["elastic"])],
+    ids=["aws-5.58", "aws-6.46, which foresees the resize"],
+)
+def test_stale_and_empty_addresses(project, terraform, aws, plugins, stale):
+    def hosts_and(*more):
+        return [
+            hosts.instance("resized", type=hosts.RESIZED),
+            hosts.instance("tagged", "tags = { Step = var.step }"),
+            hosts.instance("asleep", "lifecycle { ignore_changes = [associate_public_ip_address] }"),
+            hosts.instance("elastic"),
+            *(hosts.record(n, "A", f"[aws_instance.{n}.public_ip]") for n in ("tagged", "asleep", "elastic")),
+            "locals { address = aws_instance.resized.public_ip }",
+            hosts.record("resized", "A", "[local.address]"),
+            *more,
+        ]
+
+    site = hosts.Site(project, aws, *hosts_and(), plugins=plugins())
+    site.apply(0)
+    site.stop("asleep")
+    site.write(*hosts_and('resource "aws_eip" "new" { instance = aws_instance.elastic.id }'))
+    terraform.init(plugins=plugins())
+
+    found = foretold(project, terraform, "-var=step=1")
+
+    assert found == {*((name, "stale-address") for name in stale), ("asleep", "empty-address")}
+
+    result = terraform.run("apply", "saved")
+    assert result.code == 1 and "with aws_route53_record.asleep" in result.text
+    running = "resized", "tagged", "elastic"
+    assert [name for name in running if site.published(name) != [aws.public_ip(site.id(name))]] == stale
+
+
+def test_refusals_dark_names_spelling_and_name_servers(project, terraform, aws):
+    child = Raw("aws_route53_zone.child.zone_id")
+    fixed = [
+        'provider "aws" { region = "us-east-1" }\n',
+        resource("aws_route53_zone", "child", name="child.example.com"),
+        record("cut", "child", "NS", records=Raw("aws_route53_zone.child.name_servers"), ttl=60),
+        record("spelled", "spelled", "AAAA", "2001:db8::1"),
+    ]
+    write(project, *fixed, record("moved", "dark", "A", "192.0.2.1"))
+    project.init()
+    project.apply()
+    assigned = live(aws)["child NS"]
+    aws.put("example.com", "taken.example.com", "A", "192.0.2.2")
+    write(
+        project,
+        *fixed,
+        record("moved", "dark.example.com", "CNAME", "example.org"),
+        record("invalid", "invalid", "A", "192.0.2.256"),
+        record("clash", "taken", "CNAME", "example.org"),
+        record("own", "", "NS", "a.example.net", "b.example.net", zone_id=child, allow_overwrite=True),
+        record("sound", "sound", "A", alias=alias("lb.us-east-1.elb.amazonaws.com", BALANCER)),
+    )
+    terraform.init()
+
+    found = foretold(project, terraform)
+
+    assert {("moved", "dark-name"), ("cut", "stale-name-servers")} <= found
+    assert {address for address, _ in found} == {"moved", "cut", "own", "invalid", "clash"}
+    aws.log.clear()
+    result = terraform.run("apply", "saved")
+    assert all(f"with aws_route53_record.{label}" in result.text for label in ("invalid", "clash"))
+    assert ["DELETE dark A"] in sent(aws) and ["CREATE dark CNAME"] in sent(aws)
+    assert live(aws)["child NS"] == assigned
+
+
+@pytest.mark.parametrize("tool", ["terraform", "tofu"])
+def test_a_spelling_that_differs_for_ever(project, aws, request, tool):
+    terraform = request.getfixturevalue(tool)
+    front = record(
+        "front", "front", "A", alias=alias("*.example.com"), depends_on=[Raw("aws_route53_record.wild")]
+    )
+    write(
+        project, record("wild", "*", "A", "192.0.2.1"), front, record("six", "six", "AAAA", "2001:DB8:0::1")
+    )
+    project.apply()
+    aws.put("example.com", "six.example.com", "AAAA", "2001:db8::1")
+    terraform.init()
+    assert ("six", "respelling") in foretold(project, terraform)
+    assert not terraform.plan().is_empty and project.plan().is_empty
