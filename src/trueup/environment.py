@@ -43,6 +43,7 @@ class Environment(NamedTuple):
     provider_start_timeout: str
     route53_change_rate: str
     route53_request_rate: str
+    terraform_version: str
     sandbox: str  # its URL
     sandbox_dir: str
     sandbox_dns_port: str
@@ -84,6 +85,7 @@ class Environment(NamedTuple):
             color=not text("NO_COLOR") and text("TERM") != "dumb",
             debug=text("TRUEUP_DEBUG") == "1",
             effect_timeout=text("TRUEUP_EFFECT_TIMEOUT"),
+            terraform_version=text("TRUEUP_TERRAFORM_VERSION"),
             native=text("TRUEUP_NATIVE") != "0",
             provider_start_timeout=text("TRUEUP_PROVIDER_START_TIMEOUT"),
             route53_change_rate=text("TRUEUP_ROUTE53_CHANGE_RATE"),

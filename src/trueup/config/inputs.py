@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from trueup.config.arguments import Problems
-from trueup.config.blocks.variables import prepare
 from trueup.config.model import Module, Variable
 from trueup.config.modules.files import parse, warn_of_carriage_returns
+from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Source, did_you_mean, has_errors
 from trueup.environment import Environment
 from trueup.hcl.body import content
@@ -20,6 +20,8 @@ from trueup.lang.evaluate import literal_value
 from trueup.values.model import Value
 from trueup.values.types import BOOL, NUMBER, STRING
 
+VariableFlags: TypeAlias = Sequence[tuple[Literal["var", "var-file"], str]]
+
 
 class _Given(NamedTuple):
     written: str | Expression
@@ -28,7 +30,7 @@ class _Given(NamedTuple):
 
 def root_values(
     module: Module,
-    arguments: Sequence[tuple[Literal["var", "var-file"], str]],
+    arguments: VariableFlags,
     environment: Environment,
     ask: Callable[[Variable], str] | None,
 ) -> tuple[dict[str, Value], list[Diagnostic]]:
@@ -66,6 +68,13 @@ def root_values(
     if has_errors(report.diagnostics):
         raise Error.of(report.diagnostics)
     return values, report.diagnostics
+
+
+def early_value(arguments: VariableFlags, environment: Environment, variable: Variable) -> Value:
+    """Of one variable that a module's source needs, before the others have been read."""
+    own = [(kind, text) for kind, text in arguments if kind != "var" or text.startswith(f"{variable.name}=")]
+    alone = Module((), ".", variables={variable.name: variable})
+    return root_values(alone, own, environment, None)[0].get(variable.name, variable.default)
 
 
 def _automatic_files(directory: str, base: str) -> list[str]:

@@ -11,8 +11,8 @@ from trueup.config.addresses import ModulePath, ProviderSource
 from trueup.config.arguments import Arguments, Problems, check_name, forbid_blocks, unexpected
 from trueup.config.blocks.refactoring import read_import, read_moved, read_removed
 from trueup.config.blocks.resources import read_resource
-from trueup.config.blocks.variables import read_variable
-from trueup.config.model import Check, Config, Module, ModuleCall, Output
+from trueup.config.inputs import VariableFlags, early_value
+from trueup.config.model import Check, Config, Module, ModuleCall, Output, Variable
 from trueup.config.module_source import parse_module_source
 from trueup.config.modules.files import Files
 from trueup.config.modules.manifest import InstalledModule
@@ -24,11 +24,13 @@ from trueup.config.modules.module_tree import (
     read_outline,
 )
 from trueup.config.modules.provider_wiring import Wiring, spellings
+from trueup.config.variables import read_variable
 from trueup.config.versions import allows, for_modules
 from trueup.diagnostics import Error, Range, did_you_mean, has_errors, in_order
 from trueup.environment import Environment
 from trueup.hcl.syntax import Block
 from trueup.lang.type_constraints import read_type
+from trueup.values.model import Value
 
 
 def load(
@@ -37,8 +39,9 @@ def load(
     files: Mapping[str, str] | None = None,
     *,
     environment: Environment,
+    variables: VariableFlags | Mapping[str, Value] = (),
 ) -> Config:
-    """With `files`, as from a saved plan, nothing is read from disk."""
+    """With `files` and the values of `variables`, as from a saved plan, nothing is read from disk."""
 
     def locate(path: ModulePath, call: CallOutline, caller: str) -> str:
         if call.source.kind == "local":
@@ -52,12 +55,12 @@ def load(
             raise Error("Module has changed", detail, call.block.range)
         return folder
 
-    return load_with(locate, directory, files=files, environment=environment)
+    return load_with(locate, directory, files=files, environment=environment, variables=variables)
 
 
 def load_module(directory: str = ".", path: ModulePath = (), *, environment: Environment) -> Module:
     """One folder, without the modules that it calls."""
-    return load_with(lambda *_: None, directory, path, environment=environment).root
+    return load_with(lambda *_: None, directory, path, environment=environment, variables=None).root
 
 
 def load_with(
@@ -67,10 +70,20 @@ def load_with(
     files: Mapping[str, str] | None = None,
     *,
     environment: Environment,
+    variables: VariableFlags | Mapping[str, Value] | None = (),
 ) -> Config:
+    """`variables` are for the sources of modules."""
+
+    def given(variable: Variable) -> Value:
+        if isinstance(variables, Mapping):
+            return variables.get(variable.name, variable.default)
+        return early_value(variables or (), environment, variable)
+
     report = Problems(is_saved=files is not None)
     reader = Files(report, environment.directory, files)
-    outline = read_outline(report, reader, directory, path, locate)
+    outline = read_outline(
+        report, reader, directory, path, locate, environment, None if variables is None else given
+    )
     if not reader.is_whole:  # whatever else seems to be missing may be in the broken file
         raise Error.of(in_order(report.diagnostics))
     root = build(report, outline)

@@ -26,7 +26,7 @@ def load_settings(environment: Environment) -> Config:
     """An argument that refers to anything but variables and locals is left out."""
     report = Problems()
     reader = _Settings(report, environment.directory)
-    root = build(report, read_outline(report, reader, ".", (), lambda *_: None))
+    root = build(report, read_outline(report, reader, ".", (), lambda *_: None, environment))
     return Config(root, reader.texts, is_partial=True)
 
 

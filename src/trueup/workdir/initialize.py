@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trueup.config.addresses import ProviderSource
+from trueup.config.inputs import VariableFlags
 from trueup.config.loader import load
 from trueup.config.model import Config, Requirement
 from trueup.config.modules.manifest import read_manifest
@@ -34,17 +35,22 @@ class InitOptions(NamedTuple):
     lock: bool = True
     lock_timeout: float = 0
     interactive: bool = False
+    variables: VariableFlags = ()
 
 
-def get_modules(environment: Environment, view: View, upgrade: bool) -> Config:
-    return install_modules(environment, view.installing(), upgrade)
+def get_modules(environment: Environment, view: View, upgrade: bool, variables: VariableFlags) -> Config:
+    return install_modules(environment, view.installing(), upgrade, variables)
+
+
+def load_installed(environment: Environment, variables: VariableFlags) -> Config:
+    return load(modules=read_manifest(environment.data_dir), environment=environment, variables=variables)
 
 
 def initialize(environment: Environment, view: View, options: InitOptions) -> None:
     if options.with_modules:
-        config = get_modules(environment, view, options.upgrade)
+        config = get_modules(environment, view, options.upgrade, options.variables)
     else:
-        config = load(modules=read_manifest(environment.data_dir), environment=environment)
+        config = load_installed(environment, options.variables)
     view.diagnostics(config.warnings)
     if not config.files:
         view.nothing_to_initialize()
@@ -69,9 +75,9 @@ def initialize(environment: Environment, view: View, options: InitOptions) -> No
     view.initialized()
 
 
-def lock(environment: Environment, view: View, options: LockOptions) -> None:
+def lock(environment: Environment, view: View, options: LockOptions, variables: VariableFlags) -> None:
     """Locks every provider, even one that trueup would not install: the file is for the whole team."""
-    config = load(modules=read_manifest(environment.data_dir), environment=environment)
+    config = load_installed(environment, variables)
     view.diagnostics(config.warnings)
     # As in Terraform, the state has no say, so the backend need not be reached.
     lock_providers(_required(environment, config, State()), environment, view.installing(), options)

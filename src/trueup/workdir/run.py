@@ -61,9 +61,8 @@ class Run:
 
     @cached_property
     def config(self) -> Config:
-        config = load(
-            ".", self.modules, self.saved.files if self.saved else None, environment=self.environment
-        )
+        files, variables = (self.saved.files, self.saved.variables) if self.saved else (None, self.variables)
+        config = load(".", self.modules, files, environment=self.environment, variables=variables)
         self.warnings += () if self.saved else config.warnings
         return config
 

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from trueup.config.addresses import Address, Mode, ProviderAddress
-from trueup.config.blocks.variables import prepare
 from trueup.config.inputs import root_values
 from trueup.config.model import Module, Variable
+from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
 from trueup.engine.plans import plan_file

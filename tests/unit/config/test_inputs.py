@@ -1,7 +1,7 @@
 import pytest
 
-from trueup.config.blocks.variables import prepare
 from trueup.config.inputs import root_values
+from trueup.config.variables import prepare
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 from trueup.values.model import Sensitive

@@ -26,7 +26,6 @@ def providers(root):
         (resource("connection {}"), "connection blocks"),
         ("terraform {\nencryption {}\n}", "state encryption"),
         ('provider "a" { for_each = {} }', "for_each in a provider"),
-        ('module "m" { source = var.a }', "source or version"),
     ],
 )
 def test_refused_by_name(errors, text, named):

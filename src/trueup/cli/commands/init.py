@@ -36,7 +36,7 @@ _NO_TESTS = "trueup has no test command."
 @options.interactive
 @options.variables
 @options.json_stream
-def init(lockfile: str | None, variables: object, **given: Any) -> None:
+def init(lockfile: str | None, **given: Any) -> None:
     """Install the providers and modules, and set up the backend."""
     chosen = InitOptions(readonly=bool(lockfile), **given)
     if chosen.upgrade and chosen.readonly:
@@ -48,6 +48,7 @@ def init(lockfile: str | None, variables: object, **given: Any) -> None:
 
 @flags.command(lacking={"-test-directory": _NO_TESTS})
 @flags.switch("-update", help="Fetch them again, at the newest versions that the constraints allow.")
-def get(update: bool) -> None:
+@options.variables
+def get(update: bool, variables: Any) -> None:
     """Install the modules only."""
-    get_modules(process.environment(), choose_view(), update)
+    get_modules(process.environment(), choose_view(), update, variables)

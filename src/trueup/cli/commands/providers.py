@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from trueup.cli import flags, process
+from trueup.cli import flags, options, process
 from trueup.cli.terminal import say
 from trueup.cli.views import choose_view
 from trueup.config.addresses import BUILT_IN
@@ -44,26 +44,28 @@ def _platforms(_context: click.Context, _option: click.Parameter, given: Sequenc
 @click.option("-net-mirror", metavar="URL", help="Take the packages from this mirror, not a registry.")
 @flags.switch("-enable-plugin-cache", help="No effect: each package is fetched.", expose_value=False)
 @click.argument("sources", nargs=-1, metavar="[PROVIDER...]")
-def lock(sources: Sequence[str], **given: Any) -> None:
+@options.variables
+def lock(sources: Sequence[str], variables: Any, **given: Any) -> None:
     """Write the providers' versions and checksums to .terraform.lock.hcl, and install nothing."""
     from trueup.install.providers.locking import LockOptions
     from trueup.workdir.initialize import lock
 
-    options = LockOptions([parse_provider_source(source) for source in sources], **given)
-    if options.fs_mirror and options.net_mirror:
+    chosen = LockOptions([parse_provider_source(source) for source in sources], **given)
+    if chosen.fs_mirror and chosen.net_mirror:
         raise Error("Invalid command line", "Give -fs-mirror or -net-mirror, not both.")
-    lock(process.environment(), choose_view(), options)
+    lock(process.environment(), choose_view(), chosen, variables)
 
 
 @flags.command(lacking=_NO_TESTS)
 @click.argument("subcommand", required=False, metavar="[lock]")
-def providers(subcommand: str | None) -> None:
+@options.variables
+def providers(subcommand: str | None, variables: Any) -> None:
     """List the providers that the configuration and the state need. "providers lock" locks them."""
     if subcommand:
         detail = f'trueup has no "providers {subcommand}". Run it with Terraform or OpenTofu.'
         raise Error("Unsupported command", detail)
     environment = process.environment()
-    config = load(modules=read_manifest(environment.data_dir), environment=environment)
+    config = load(modules=read_manifest(environment.data_dir), environment=environment, variables=variables)
     state = open_backend(environment, config.root).read()
     say("\n".join(["", "Providers required by configuration:", ".", *_tree(config.root), ""]))
     if stored := sorted({str(item.provider.source) for item in state.objects.values()}):

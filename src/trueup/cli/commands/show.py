@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from trueup.cli import options
@@ -25,11 +27,12 @@ from trueup.workdir.saved_plans import schema_key
 @click.argument("path", metavar="[FILE]", required=False)
 @switch("-json", "as_json", help="Print Terraform's JSON format, with sensitive values too.")
 @options.plan_format
-def show(path: str | None, as_json: bool) -> None:
+@options.variables
+def show(path: str | None, as_json: bool, **flags: Any) -> None:
     """Print the current state, a state file or a saved plan."""
     if as_json:
         _refuse_format("-json and -format cannot be used together.")
-    run = new_run()
+    run = new_run(**flags)
     if path is None:
         _show_state(run, run.backend.read(), as_json)
     elif (data := plan_file.read(path)).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from trueup.cli import process, terminal
+from trueup.cli.name import SERVED_BY, is_terraform, product
 from trueup.cli.signals import stop_at_once
 from trueup.diagnostics import Diagnostic, explain
 from trueup.render.style import bold, green
@@ -60,7 +61,14 @@ class HumanView:
         return _InstallSteps()
 
     def nothing_to_initialize(self) -> None:
+        if is_terraform():
+            self._say("Terraform initialized in an empty directory!")
         self._say("There are no .tf files here, so there is nothing to set up.")
+        self._say_who_serves()
+
+    def _say_who_serves(self) -> None:
+        if is_terraform():
+            self._say(SERVED_BY)
 
     def backend_ignored(self, type: str) -> None:
         self._say(f'- In the sandbox the state is local; the "{type}" backend is not used.')
@@ -85,7 +93,8 @@ class HumanView:
         self._say("- No provider is needed: trueup itself serves every type used here.")
 
     def initialized(self) -> None:
-        self._say(green("\ntrueup has been successfully initialized!"))
+        self._say(green(f"\n{product()} has been successfully initialized!"))
+        self._say_who_serves()
 
     @contextmanager
     def progress(self) -> Iterator[Observer]:
@@ -99,7 +108,8 @@ class HumanView:
     def planned(self, plan: Plan) -> None:
         from trueup.render.text.plan import plan_text
 
-        self._say(plan_text(plan))
+        self._say_who_serves()
+        self._say(plan_text(plan, product()))
 
     def plan_saved(self, path: str) -> None:
         self._say(f"\nSaved the plan to: {path}")
@@ -109,7 +119,7 @@ class HumanView:
         where = "" if workspace == "default" else f' in workspace "{workspace}"'
         if plan.options.mode == "destroy":
             return self._confirm(
-                f"Do you really want to destroy these resources{where}?", "There is no undo."
+                f"Do you really want to destroy these resources{where}?", "A zone cannot be brought back."
             )
         if plan.options.mode == "refresh-only":
             return self._confirm(f"Do you want to record these changes in the state{where}?")

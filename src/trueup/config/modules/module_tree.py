@@ -8,16 +8,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from trueup.config.addresses import ModulePath
-from trueup.config.arguments import Arguments, Problems, check_name, constant, provider_name, unexpected
+from trueup.config.arguments import Arguments, Problems, check_name, provider_name, unexpected
 from trueup.config.model import ModuleCall
 from trueup.config.module_source import ModuleSource, parse_module_source
+from trueup.config.modules.constants import Constants, Given
 from trueup.config.modules.files import Files
-from trueup.config.modules.terraform_block import TerraformBlock, read_constraints, read_settings
+from trueup.config.modules.terraform_block import TerraformBlock, read_settings
+from trueup.config.versions import check_constraints
 from trueup.diagnostics import Error, Range
+from trueup.environment import Environment
 from trueup.hcl.static import as_pairs
 from trueup.hcl.syntax import Block
-from trueup.lang.references import references
-from trueup.values.types import STRING
+from trueup.lang.scope import Host
 
 MAX_DEPTH = 32
 MAX_MODULES = 10_000
@@ -39,6 +41,7 @@ class ModuleOutline:
     directory: str
     blocks: list[Block]
     settings: TerraformBlock
+    constants: Constants | None
     calls: dict[str, CallOutline] = field(default_factory=dict)
     children: dict[str, ModuleOutline] = field(default_factory=dict)
 
@@ -57,10 +60,28 @@ def local_directory(call: CallOutline, caller: str) -> str:
 
 
 def read_outline(
-    report: Problems, files: Files, directory: str, path: ModulePath, locate: Locate
+    report: Problems,
+    files: Files,
+    directory: str,
+    path: ModulePath,
+    locate: Locate,
+    environment: Environment,
+    given: Given | None = None,
 ) -> ModuleOutline:
+    """Without `given`, no source is worked out, so `locate` must leave all out."""
+
+    def read(blocks: list[Block], path: ModulePath, directory: str, given: Given | None) -> ModuleOutline:
+        constants = Constants(blocks, directory, given, Host(environment.directory)) if given else None
+        settings = [block for block in blocks if block.type == "terraform"]
+        level = environment.terraform_version
+        outline = ModuleOutline(
+            path, directory, blocks, read_settings(report, settings, level, is_root=not path), constants
+        )
+        _read_calls(report, outline)
+        return outline
+
     directory = os.path.normpath(directory)
-    root = _read_one(report, files.blocks(directory), path, directory)
+    root = read(files.blocks(directory), path, directory, given)
     pending: list[tuple[ModuleOutline, tuple[str, ...]]] = [(root, (directory,))]
     count = 0
     while pending:
@@ -78,47 +99,42 @@ def read_outline(
                         "Module calls itself", f"The module in {folder} is one of its callers.", place
                     )
                 if folder is not None:
-                    outline.children[name] = _read_one(report, files.blocks(folder, place), path, folder)
+                    passed = outline.constants.given_by(call.block.arguments) if outline.constants else None
+                    outline.children[name] = read(files.blocks(folder, place), path, folder, passed)
                     pending.append((outline.children[name], (*folders, folder)))
     return root
 
 
-def _read_one(report: Problems, blocks: list[Block], path: ModulePath, directory: str) -> ModuleOutline:
-    settings = read_settings(report, [b for b in blocks if b.type == "terraform"], is_root=not path)
-    outline = ModuleOutline(path, directory, blocks, settings)
-    for block in blocks:
+def _read_calls(report: Problems, outline: ModuleOutline) -> None:
+    for block in outline.blocks:
         if block.type == "module":
             with report.catching():
                 name = block.labels[0]
                 if name in outline.calls:
                     detail = f'module "{name}" is already declared at {outline.calls[name].block.range}.'
                     raise Error("Duplicate module call", detail, block.range)
-                outline.calls[name] = _read_call(report, block)
-    return outline
+                outline.calls[name] = _read_call(report, block, outline.constants)
 
 
-def _read_call(report: Problems, block: Block) -> CallOutline:
+def _read_call(report: Problems, block: Block, constants: Constants | None) -> CallOutline:
     check_name(block.labels[0], "module", block.range)
     arguments = Arguments(report, block, _NAMES, open=True)
     for inner in arguments.rest_blocks:
         unexpected(report, "module", inner, _NAMES)
     written, version = arguments.require("source"), arguments.unless_null("version")
-    for expression in (written, version):
-        if expression and references(expression):
-            detail = (
-                "trueup does not support variables or locals in a module's source or version. Write it out."
-            )
-            raise Error("Unsupported feature", detail, expression.range)
-    text = constant(written, STRING)
+    if constants:
+        text, wanted = constants.text(written) or "", version and constants.text(version)
+    else:
+        text, wanted = "./", None
     source = parse_module_source(text, written.range)
-    if version and source.kind != "registry":
+    if version and wanted is not None and source.kind != "registry":
         detail = "Only a module from a registry takes a version. For git, add ?ref=TAG to the source."
         raise Error("Invalid version constraint", detail, version.range)
     call = ModuleCall(
         block.labels[0],
         block.range,
         text,
-        read_constraints(version) if version else "",
+        check_constraints(wanted, version.range) if version and wanted else "",
         {name: attribute.expression for name, attribute in arguments.rest.items()},
         *arguments.repetition(),
         arguments.depends_on(),

@@ -38,7 +38,8 @@ class TerraformBlock:
     required_at: Range | None = None  # the required_providers block
 
 
-def read_settings(report: Problems, blocks: list[Block], is_root: bool) -> TerraformBlock:
+def read_settings(report: Problems, blocks: list[Block], level: str, is_root: bool) -> TerraformBlock:
+    """`level` is the version that the user has trueup count as, if any."""
     settings = TerraformBlock()
     for block in blocks:
         with report.catching():
@@ -49,7 +50,7 @@ def read_settings(report: Problems, blocks: list[Block], is_root: bool) -> Terra
             if (language := arguments.get("language")) and as_keyword(language) != "TF2021":
                 report.error("Unsupported language edition", "The only edition is TF2021.", language.range)
             if version := arguments.unless_null("required_version"):
-                _check_version(report, version)
+                _check_version(report, version, level or TERRAFORM_LEVEL)
     return settings
 
 
@@ -57,14 +58,19 @@ def read_constraints(expression: Expression) -> str:
     return check_constraints(constant(expression, STRING), expression.range)
 
 
-def _check_version(report: Problems, expression: Expression) -> None:
+def _check_version(report: Problems, expression: Expression, level: str) -> None:
+    if not re.fullmatch(r"\d+\.\d+\.\d+", level):
+        raise Error(
+            "Invalid environment variable", "TRUEUP_TERRAFORM_VERSION must be a version such as 1.16.0."
+        )
     constraints = read_constraints(expression)
     if not constraints.strip() or re.search("(^|,)[^,+]*[0-9]-", constraints):
         detail = 'It can neither be empty nor name a prerelease. Write one such as ">= 1.5".'
         report.forbid("Invalid required_version constraint", detail, expression.range)
-    if not allows(for_modules(constraints), TERRAFORM_LEVEL):
+    if not any(allows(for_modules(constraints), each) for each in (level, TERRAFORM_LEVEL)):
         detail = (
-            f"trueup counts as Terraform {TERRAFORM_LEVEL}, which this constraint does not allow. Widen it."
+            f"trueup counts as Terraform {level}, which this constraint does not allow. Widen it, or set "
+            "TRUEUP_TERRAFORM_VERSION to a version that it allows."
         )
         raise Error("Unsupported Terraform Core version", detail, expression.range)
 

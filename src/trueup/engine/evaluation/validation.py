@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from trueup.config.addresses import Address, Key, ModuleInstance, unkeyed
-from trueup.config.blocks.variables import prepare
 from trueup.config.decode import decode
 from trueup.config.model import Module, ModuleCall, Resource
+from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.evaluation import provisioners
 from trueup.engine.evaluation.ephemerals import check_storable

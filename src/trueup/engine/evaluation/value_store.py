@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from trueup.config.addresses import Address, Key, ModuleInstance, ModulePath, ResourceAddress
-from trueup.config.blocks.variables import prepare
 from trueup.config.model import Module, ModuleCall
 from trueup.config.schema import Schema
+from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Range
 from trueup.engine.evaluation.conditions import VALIDATION, require
 from trueup.engine.evaluation.repetition import MAX_INSTANCES, SINGLE, Instances, assemble, expand, symbols

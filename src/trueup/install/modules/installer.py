@@ -10,6 +10,7 @@ from glob import escape, glob
 from tempfile import TemporaryDirectory
 
 from trueup.config.addresses import ModulePath
+from trueup.config.inputs import VariableFlags
 from trueup.config.loader import is_current, load_with
 from trueup.config.model import Config
 from trueup.config.module_source import ModuleSource
@@ -26,13 +27,15 @@ from trueup.install.observer import InstallObserver
 from trueup.install.providers.packages import remove
 
 
-def install_modules(environment: Environment, observer: InstallObserver, upgrade: bool = False) -> Config:
+def install_modules(
+    environment: Environment, observer: InstallObserver, upgrade: bool = False, variables: VariableFlags = ()
+) -> Config:
     """Loads the configuration in the working directory, fetching each module as it is reached."""
     data_dir = environment.data_dir
     before = read_manifest(data_dir)
     installer = _Installer(environment, observer, dict(before), upgrade)
     try:
-        config = load_with(installer.locate, environment=environment)
+        config = load_with(installer.locate, environment=environment, variables=variables)
         called = {module.path for module in config.root.walk()}
         installer.manifest = {path: module for path, module in installer.manifest.items() if path in called}
         return config

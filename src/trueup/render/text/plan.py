@@ -74,6 +74,8 @@ _REASONS = {
     "read_because_dependency_pending": "depends on a resource or a module with changes pending",
     "read_because_check_nested": "config will be reloaded to verify a check block",
 }
+# Wrappers cut the plan out of the output from these words on.
+_TERRAFORMS_OPENING = "Terraform used the selected providers to generate the following execution\nplan. "
 _NOTHING_TO_DO = {
     "normal": "Your infrastructure matches the configuration.",
     "destroy": "No objects need to be destroyed.",
@@ -81,11 +83,11 @@ _NOTHING_TO_DO = {
 }
 
 
-def plan_text(plan: Plan) -> str:
-    return "\n" + "\n\n".join(_sections(plan))
+def plan_text(plan: Plan, product: str = "trueup") -> str:
+    return "\n" + "\n\n".join(_sections(plan, product))
 
 
-def _sections(plan: Plan) -> Iterator[str]:
+def _sections(plan: Plan, product: str) -> Iterator[str]:
     refresh_only = plan.options.mode == "refresh-only"
     held = [change for change in plan.changes if change.held and change.action is Action.NO_OP]
     if plan.is_empty:
@@ -94,7 +96,7 @@ def _sections(plan: Plan) -> Iterator[str]:
         yield f"{bold(green('No changes.'))} {bold(status)}"
         return
     if drift := plan.drift if refresh_only else _relevant_drift(plan):
-        yield f"{bold(cyan('Note:'))} {bold('Objects have changed outside of trueup')}"
+        yield f"{bold(cyan('Note:'))} {bold(f'Objects have changed outside of {product}')}"
         for change in drift:
             fate = "has been deleted" if change.action is Action.DELETE else "has changed"
             yield _object(change, [f"{bold(label(change.address))} {fate}"])
@@ -103,8 +105,9 @@ def _sections(plan: Plan) -> Iterator[str]:
     if pending := plan.pending:
         signs = set(map(_sign, pending))
         if legend := [sign + meaning for sign, meaning in _LEGEND.items() if sign in signs]:
-            yield "\n".join(["Resource actions are indicated with the following symbols:", *legend])
-        yield "trueup will perform the following actions:"
+            opening = _TERRAFORMS_OPENING if product == "Terraform" else ""
+            yield "\n".join([f"{opening}Resource actions are indicated with the following symbols:", *legend])
+        yield f"{product} will perform the following actions:"
         yield from (_object(change, _comments(change)) for change in pending)
     yield from held_lines(held)
     for deferred in plan.deferred:
