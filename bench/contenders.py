@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -48,11 +49,30 @@ class Trueup:
     def apply(self, insync: float) -> Run:
         return self.stage.measure(self.folder, self.binary, *_APPLY, insync=insync)
 
+    def measure(self, *arguments: str, throttle: bool = True) -> Run:
+        return self.stage.measure(self.folder, self.binary, *arguments, throttle=throttle)
+
     def validate(self) -> Run:
         return succeeded(self.stage.measure(self.folder, self.binary, "validate"), "is valid")
 
     def version(self) -> Run:
         return succeeded(self.stage.measure(self.folder, self.binary, "version"), self.name)
+
+
+class Released(Trueup):
+    """trueup 0.1.0, from this repository's history, with today's libraries."""
+
+    name = "trueup 0.1.0"
+
+    def __init__(self, stage: Stage, form: Form = data.as_for_each) -> None:
+        super().__init__(stage, form)
+        home = stage.folder()
+        archive = subprocess.check_output(["git", "archive", "535e64e", "src"], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "x"], input=archive, cwd=home, check=True)
+        subprocess.run([sys.executable, "-m", "compileall", "-q", home], check=True)
+        self.binary = home / "trueup"
+        self.binary.write_text(f'#!/bin/sh\nPYTHONPATH="{home}/src" exec "{sys.executable}" -m trueup "$@"\n')
+        self.binary.chmod(0o755)
 
 
 class Terraform(Trueup):

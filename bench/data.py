@@ -81,6 +81,35 @@ resource "aws_route53_record" "z{index}" {{
     return "".join(parts)
 
 
+def as_tagged(wanted: Zones) -> str:
+    return 'provider "aws" {\n  default_tags { tags = { Team = "dns" } }\n}\n' + as_for_each(wanted)
+
+
+def alias_chain(count: int, by_reference: bool = True) -> str:
+    """Each alias points at the record before it."""
+
+    def link(index: int) -> str:
+        before = (
+            f"aws_route53_record.z0_host{index - 1}.fqdn"
+            if by_reference
+            else f'"host{index - 1}.example.com"'
+        )
+        return f"""
+resource "aws_route53_record" "z0_host{index}" {{
+  zone_id = aws_route53_zone.z0.zone_id
+  name    = "host{index}"
+  type    = "A"
+  alias {{
+    name                   = {before}
+    zone_id                = aws_route53_zone.z0.zone_id
+    evaluate_target_health = false
+  }}
+}}
+"""
+
+    return as_blocks({"example.com": records(1)}) + "".join(map(link, range(1, count + 1)))
+
+
 def as_blocks(wanted: Zones) -> str:
     return "".join(
         _zone(index, zone) + _blocks(index, f"aws_route53_zone.z{index}", members)

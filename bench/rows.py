@@ -1,37 +1,19 @@
 """The pieces of work. Each yields its figures, and then its targets."""
 
+import itertools
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from bench import data
-from bench.contenders import LAUNCHERS, Contender, Form, OctoDns, Terraform, Trueup
+from bench.contenders import LAUNCHERS, Contender, Form, OctoDns, Released, Terraform, Trueup
+from bench.figures import Figures, Row, Target, medians
+from bench.growth import tenfold
 from bench.stage import Failed, Run, Stage, succeeded
 
 ZONE = "example.com"
 INSYNC = 5
-
-
-class Figures(NamedTuple):
-    tool: str
-    size: str
-    run: Run
-
-
-class Target(NamedTuple):
-    what: str
-    measured: float
-    limit: float
-
-
-Row = Iterator[Figures | Target]
-
-
-def medians(*works: Callable[[], Run], times: int = 5) -> list[Run]:
-    """Each one's run of median time. They take turns, so that a busy moment falls on all alike."""
-    rounds = [[work() for work in works] for _ in range(times)]
-    return [sorted(runs)[times // 2] for runs in zip(*rounds, strict=True)]
 
 
 def empty_plan(stage: Stage, form: Form, share: float, megabytes: int | None = None) -> Row:
@@ -147,6 +129,53 @@ def scale(stage: Stage) -> Row:
     yield Target("memory, against 10,000", large.megabytes / small.megabytes, 12)
 
 
+def estate(stage: Stage) -> Row:
+    trueup, octodns, wanted = Trueup(stage, data.as_tagged), OctoDns(stage), data.zones(400, 10)
+    trueup.write(wanted)
+    created = succeeded(trueup.measure("apply", "-auto-approve", throttle=False))
+    stage.check(wanted)
+    octodns.write(wanted)
+    ours, theirs = medians(trueup.empty_plan, octodns.empty_plan, times=3)
+    yield Figures(trueup.name, "4,000 in 400", ours)
+    yield Figures(octodns.name, "4,000 in 400", theirs)
+
+    members = wanted["zone200.example.com"]
+    members[0] = members[0]._replace(values=("192.0.2.1",))
+    trueup.write(wanted)
+    edit = succeeded(trueup.measure("plan", "-refresh=false"), "1 to change")
+    yield Figures("trueup, one edit with `-refresh=false`", "4,000 in 400", edit)
+    yield Figures("trueup, creating them, no throttle", "4,000 in 400", created)
+
+    yield Target("requests", ours.requests, 460)
+    yield Target("time, against octoDNS", ours.seconds / theirs.seconds, 1.15)
+    yield Target("requests for one edit", edit.requests, 10)
+    yield Target("requests to create a zone", round(created.requests / 400, 2), 5)
+
+
+def against_the_release(stage: Stage) -> Row:
+    trueup, released, wanted = Trueup(stage), Released(stage), {ZONE: data.records(10_000)}
+    trueup.start_from(wanted)
+    released.folder = trueup.folder
+    plans = medians(trueup.empty_plan, released.empty_plan, times=3)
+
+    def update(tool: Trueup) -> Run:
+        text = (file := tool.folder / "main.tf").read_text()
+        file.write_text(re.sub(r"ttl = \d+", f"ttl = {next(ttls)}", text))
+        stage.prepare(tool.folder, tool.binary, "plan", "-out=saved")
+        return succeeded(tool.measure("apply", "saved", throttle=False), "10000 changed")
+
+    ttls = itertools.count(data.TTL + 1)
+    applies = medians(partial(update, trueup), partial(update, released), times=3)
+    for work, runs in (("empty plan", plans), ("saved plan of updates", applies)):
+        yield from (
+            Figures(f"{tool.name}, {work}", "10,000", run)
+            for tool, run in zip((trueup, released), runs, strict=True)
+        )
+    yield Target("CPU of the empty plan", plans[0].cpu / plans[1].cpu, 0.7)
+    yield Target("peak MB of the empty plan", plans[0].megabytes, 130)
+    yield Target("CPU of the updates", applies[0].cpu / applies[1].cpu, 0.5)
+
+
 def instances(stage: Stage) -> Row:
     image = stage.aws.client("ec2").describe_images(Owners=["amazon"])["Images"][0]["ImageId"]
     trueup, terraform = Trueup(stage, lambda _: data.instances(20, image)), Terraform(stage)
@@ -212,6 +241,9 @@ ROWS: dict[str, tuple[str, Callable[[Stage], Row]]] = {
     "change": ("Change one record", change_one),
     "few": ("Empty plan, 3 in a zone of 10,000", few),
     "scale": ("Empty plan, many zones, no throttle", scale),
+    "estate": ("Empty plan, 400 tagged zones", estate),
+    "release": ("Against 0.1.0", against_the_release),
+    "tenfold": ("Ten times the size, no throttle", tenfold),
     "instances": ("Empty plan, instances and records", instances),
     "start-up": ("Start-up", start_up),
 }

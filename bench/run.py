@@ -6,7 +6,8 @@ Exits with 1 if a target is missed, and with 2 if a run did not do its job.
 import argparse
 import sys
 
-from bench.rows import ROWS, Figures, Target, warm_up
+from bench.figures import Figures, Target
+from bench.rows import ROWS, warm_up
 from bench.stage import Failed, open_stage
 
 

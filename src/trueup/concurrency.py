@@ -13,7 +13,7 @@ import time
 import types
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -111,6 +111,33 @@ class Pool:
                 self._changed.wait(min(left, _STOP_CHECK))
             self._threads -= 1
             return None
+
+
+_LONG_WAIT = 10  # seconds
+_TIMERS = Pool(1)
+_announced: dict[str, float] = {}  # when each wait was last spoken of
+wait_listeners: list[Callable[[str], object]] = []  # like the log's handlers, they serve the whole process
+
+
+@contextmanager
+def waiting_for(what: str) -> Iterator[None]:
+    """Tells the listeners if the block takes long. Calls that wait side by side are spoken of once."""
+    is_over = threading.Event()
+
+    def announce() -> None:
+        now = time.monotonic()
+        if not is_over.is_set() and now - _announced.get(what, -_LONG_WAIT) >= _LONG_WAIT:
+            _announced[what] = now
+            for listener in wait_listeners:
+                listener(what)
+
+    if wait_listeners:
+        with suppress(Error):
+            _TIMERS.submit(announce, _LONG_WAIT)
+    try:
+        yield
+    finally:
+        is_over.set()
 
 
 @types.coroutine

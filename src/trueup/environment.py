@@ -34,6 +34,7 @@ class Environment(NamedTuple):
     values: Mapping[str, str]  # of input variables, by name
     workspace: str
 
+    aws_timeout: str
     backend_timeout: str
     cache_dir: str  # trueup's own
     color: bool
@@ -80,6 +81,7 @@ class Environment(NamedTuple):
             tokens=MappingProxyType({_host(name): token for name, token in family("TF_TOKEN_").items()}),
             values=MappingProxyType(family("TF_VAR_")),
             workspace=text("TF_WORKSPACE"),
+            aws_timeout=text("TRUEUP_AWS_TIMEOUT"),
             backend_timeout=text("TRUEUP_BACKEND_TIMEOUT"),
             cache_dir=os.path.join(text("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "trueup"),
             color=not text("NO_COLOR") and text("TERM") != "dumb",

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ import click
 
 from trueup.cli import process
 from trueup.cli.command_table import COMMANDS
+from trueup.concurrency import wait_listeners
 from trueup.diagnostics import Error, did_you_mean
 from trueup.environment import Environment
 from trueup.logs import start_logging
@@ -147,7 +149,13 @@ def run(name: str, arguments: list[str]) -> int:
         raise Error("Invalid command line", detail) from None
 
 
+def _say_waiting(what: str) -> None:
+    with suppress(OSError):
+        click.echo(f"Still waiting for {what}...", err=True)
+
+
 def _start_log(environment: Environment) -> None:
+    wait_listeners[:] = [_say_waiting]
     path = environment.log_path and os.path.join(environment.started_in, environment.log_path)
     for fault in start_logging(environment.log, environment.log_provider, path):
         click.echo(f"Warning: {fault}", err=True)

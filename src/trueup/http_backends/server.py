@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from trueup import logs
+from trueup.concurrency import waiting_for
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 from trueup.install.web import shown
@@ -80,7 +81,8 @@ class Server:
         deadline = time.monotonic() + self._seconds
         for attempt in range(self._retries.limit + 1):
             try:
-                with request(url, "", deadline - time.monotonic(), options) as response:
+                left = deadline - time.monotonic()
+                with waiting_for(f"the backend, to {action}"), request(url, "", left, options) as response:
                     data = bytearray()
                     for piece in response.pieces:
                         data += piece

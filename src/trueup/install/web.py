@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from trueup.concurrency import waiting_for
 from trueup.diagnostics import Error
 from trueup.install.archives import MAX_BYTES
 from trueup.install.observer import InstallObserver
@@ -56,7 +57,7 @@ def expecting(url: str) -> Iterator[None]:
 
 
 def get(url: str, token: str = "") -> Reply:
-    with _open(url, token, DOCUMENT_SECONDS) as response:
+    with waiting_for(shown(url)), _open(url, token, DOCUMENT_SECONDS) as response:
         body = bytearray()
         for piece in response.pieces:
             body += piece
@@ -67,6 +68,7 @@ def get(url: str, token: str = "") -> Reply:
 
 def download(url: str, path: str, label: str, observer: InstallObserver) -> None:
     with (
+        waiting_for(f"the download of {label}"),
         _open(url, "", PACKAGE_SECONDS) as response,
         open(path, "wb") as file,
         observer.download(label, response.length) as advance,

@@ -7,6 +7,7 @@ from trueup.hcl.syntax import Call, Literal
 from trueup.lang.context import Context, derived
 from trueup.lang.functions import FunctionError, UnknownFunction, call_function, function_names
 from trueup.values.convert import ConversionError
+from trueup.values.depth import MAX_ELEMENTS, too_large
 from trueup.values.marks import marks_in, plain, unwrap, wrap
 from trueup.values.model import Unknown, Value
 from trueup.values.ops import elements, is_known
@@ -24,7 +25,7 @@ def call(node: Call, context: Context) -> Value:
         given = tuple(arguments)
         return wrap(context.scope.call(name, list(plain(given)), node.range), marks_in(given))
     try:
-        return call_function(name, arguments, context.scope)
+        result = call_function(name, arguments, context.scope)
     except UnknownFunction:
         hint = did_you_mean(name, [*function_names(), *_SPECIAL])
         raise Error(
@@ -41,6 +42,9 @@ def call(node: Call, context: Context) -> Value:
             f'Argument {error.index + 1} of "{name}" is invalid: {message}.',
             node.arguments[min(error.index, len(node.arguments) - 1)].range,
         ) from None
+    if isinstance(result, tuple) and len(result) > MAX_ELEMENTS:
+        raise too_large(node.range)
+    return result
 
 
 def _expanded(node: Call, context: Context) -> Value:

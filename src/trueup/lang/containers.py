@@ -6,11 +6,14 @@ from collections.abc import Iterable
 
 from trueup.diagnostics import Error
 from trueup.hcl.syntax import BareKey, Expression, For, JsonObject, Literal, ObjectLiteral, TupleLiteral
-from trueup.lang.context import Context, derived, require
+from trueup.lang.context import Context, Loops, derived, require
+from trueup.values.depth import check_size
 from trueup.values.marks import unwrap, wrap
 from trueup.values.model import Marks, Set, Unknown, Value
 from trueup.values.ops import elements, is_null, type_of, type_text
 from trueup.values.types import BOOL, DYNAMIC, STRING, Primitive
+
+_USUAL_NESTING = 4
 
 
 def tuple_literal(node: TupleLiteral, context: Context) -> Value:
@@ -63,14 +66,22 @@ def for_expression(node: For, context: Context) -> Value:
     if isinstance(collection, tuple | dict):
         if not collection:
             _check_condition(node, context)
+        loops = context.loops or Loops()
         try:
-            return wrap(_loop(node, collection, context), marks)
+            loops.enter(len(collection), node.range)
+            if len(loops.sizes) > _USUAL_NESTING:  # each level can double what the last one gave it
+                check_size(collection, node.collection.range)
+            return wrap(
+                _loop(node, collection, Context(context.rules, context.scope, context.names, loops)), marks
+            )
         except Error as error:
             if not marks:
                 raise
             # The elements carry no mark inside the loop, so the message may quote one.
             detail = "The details are hidden, because this is in a loop over a sensitive value."
             raise Error.of(d._replace(detail=detail) for d in error.diagnostics) from None
+        finally:
+            loops.sizes.pop()
     range = node.collection.range
     if is_null(collection):
         raise Error("Iteration over null value", "A for expression needs a collection, not null.", range)
@@ -87,7 +98,7 @@ def _check_condition(node: For, context: Context) -> None:
     """A condition that would fail for any element is an error even with none to try it on."""
     if node.condition:
         names = {**context.names, **dict.fromkeys(filter(None, (node.key_name, node.value_name)), Unknown())}
-        _condition(node.condition, Context(context.rules, context.scope, names))
+        _condition(node.condition, Context(context.rules, context.scope, names, context.loops))
 
 
 def _condition(node: Expression, context: Context) -> tuple[Value, Marks]:
@@ -106,7 +117,7 @@ def _entries(collection: Value) -> Iterable[tuple[Value, Value]]:
 
 def _loop(node: For, collection: Value, outer: Context) -> Value:
     names = dict(outer.names)
-    context = Context(outer.rules, outer.scope, names)
+    context = Context(outer.rules, outer.scope, names, outer.loops)
     items: list[Value] = []
     groups: dict[str, list[Value]] = {}
     unknowns: list[Unknown] = []  # conditions and keys, which leave the result's shape unknown

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -16,12 +17,36 @@ from trueup.values.types import Primitive, Type
 Evaluators: TypeAlias = Mapping[type, Callable[[Any, "Context"], Value]]
 
 
+MAX_TURNS = 50_000_000
+_TRIAL_TURNS = 1_000_000
+
+
+class Loops:
+    """Counts the turns of a loop and of those inside it."""
+
+    def __init__(self) -> None:
+        self.sizes: list[int] = []  # of those that are under way
+        self._turns = 0
+
+    def enter(self, size: int, range: Range) -> None:
+        self.sizes.append(size)
+        self._turns += size
+        # Inner loops differ in size, so their product is believed only once much has been spent.
+        is_hopeless = self._turns > _TRIAL_TURNS and math.prod(self.sizes) > 4 * MAX_TURNS
+        if is_hopeless or self._turns > MAX_TURNS:
+            detail = f"Nested loops may take {MAX_TURNS:,} turns in all. Look items up in a map instead."
+            raise Error("Too many iterations", detail, range)
+
+
 class Context:
     """Carries the rule for each class of node, so that the rules need not import each other."""
 
-    __slots__ = ("names", "rules", "scope")
+    __slots__ = ("loops", "names", "rules", "scope")
 
-    def __init__(self, rules: Evaluators, scope: Scope, names: Mapping[str, Value]) -> None:
+    def __init__(
+        self, rules: Evaluators, scope: Scope, names: Mapping[str, Value], loops: Loops | None = None
+    ) -> None:
+        self.loops = loops  # None outside any loop
         self.rules = rules
         self.scope = scope
         self.names = names

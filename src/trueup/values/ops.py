@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -88,7 +88,7 @@ def is_null(value: Value) -> bool:
     return value is None or isinstance(value, Null)
 
 
-def children(value: Value) -> Iterable[Value]:
+def children(value: Value) -> Collection[Value]:
     if isinstance(value, dict):
         return value.values()
     if isinstance(value, tuple):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
+from trueup.aws.auth.deadline import limit_requests
 from trueup.aws.auth.errors import explain
 from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA, given_region, in_present_terms, sandboxed
 from trueup.diagnostics import Error
@@ -190,7 +191,7 @@ class Account:
                 options["request_checksum_calculation"] = "when_required"
                 options["response_checksum_validation"] = "when_required"
         with calling(f"set up the {service} client"):
-            return self._session.create_client(
+            client = self._session.create_client(
                 service,
                 region_name=region,
                 config=Config(**options),
@@ -198,3 +199,6 @@ class Account:
                 aws_secret_access_key=keys and keys.secret_key,
                 aws_session_token=keys and keys.token,
             )
+        if service != "s3":  # a state may be large, so the backend has a limit of its own
+            limit_requests(client, self.environment)
+        return client

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from trueup.aws.auth.account import Account
@@ -91,6 +91,9 @@ class _Zones(LiveZones):
     def __init__(self, client: Client, known: Mapping[str, KnownZone]) -> None:
         super().__init__(client)
         self._known = known
+
+    def preload(self, zone_ids: Iterable[str]) -> None:
+        """There is no account to list."""
 
     def _fetch(self, id: str) -> LiveZone:
         name, is_private, sets = self._known.get(id, KnownZone())

@@ -69,6 +69,8 @@ class Route53Service:
         self._planned = False
 
     def read(self, requests: Sequence[Refresh]) -> Replies[Refreshed]:
+        ids = ((request.stored.attributes or {}).get("zone_id") for request in requests if request.refresh)
+        self.context.live.preload({id for id in ids if isinstance(id, str)})
         groups = _by_handler(enumerate(requests))
         replies = map_or_raise(lambda handler: handler.refresh_all(self.context, groups[handler]), groups)
         yield {index: reply for group in replies for index, reply in group.items()}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from trueup.aws.auth.account import Account, calling
 from trueup.aws.auth.errors import EXPIRED, error_code
 from trueup.aws.s3_backend.settings import account_settings, request_options
-from trueup.concurrency import Overdue, within
+from trueup.concurrency import Overdue, waiting_for, within
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 from trueup.state.limits import call_seconds, check_size
@@ -44,7 +44,8 @@ class Bucket:
     ) -> T | None:
         """None where AWS refuses with one of the expected codes."""
         try:
-            return within(self._seconds, lambda: self._send(service, action, call, expected))
+            with waiting_for(f"AWS, to {action}"):
+                return within(self._seconds, lambda: self._send(service, action, call, expected))
         except Overdue:
             cause = f"there was no whole answer within TRUEUP_BACKEND_TIMEOUT, {self._seconds} s"
             raise Error("AWS request failed", f"Could not {action}: {cause}.") from None

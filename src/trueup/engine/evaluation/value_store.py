@@ -17,12 +17,13 @@ from trueup.engine.graph.nodes import BlockNode, EphemeralNode, Node, ResourceNo
 from trueup.engine.plans.model import Link
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked
+from trueup.hcl.syntax import Expression, Traversal
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Host, Reference
 from trueup.lang.type_constraints import conform
 from trueup.state.model import State
 from trueup.values.convert import ConversionError
-from trueup.values.depth import check_depth
+from trueup.values.depth import check_depth, check_size
 from trueup.values.marks import is_ephemeral, is_sensitive, mark
 from trueup.values.model import EPHEMERAL, Object, Path, Sensitive, Unknown, Value
 from trueup.values.ops import origins
@@ -53,6 +54,7 @@ class ValueStore:
         self._objects: dict[Address, tuple[Object, Sequence[Path]]] = {}
         self._overlays: dict[Address, list[Link]] = {}
         self._affected: set[Node] = set()  # the only nodes whose value depends on the view
+        self._prepared: dict[Node, tuple[Value, Value]] = {}  # a variable's last value, as given and as typed
         self._cache: dict[Node, dict[tuple[ModuleInstance, View], Any]] = {}
 
     def put(self, block: ResourceNode, address: Address, value: Object, sensitive: Sequence[Path]) -> None:
@@ -160,7 +162,7 @@ class ValueStore:
             return Sensitive(self._ephemeral(node, instance, view), EPHEMERAL)
         match node.kind:
             case "local":
-                return evaluate(node.module.locals[node.name], self.scope(node.module, instance, view))
+                return _bounded(node.module.locals[node.name], self.scope(node.module, instance, view), {})
             case "var":
                 return self._variable(node, instance, view)
             case "output":
@@ -226,7 +228,11 @@ class ValueStore:
 
     def _variable(self, node: Node, instance: ModuleInstance, view: View) -> Value:
         variable = node.module.variables[node.name]
-        value = prepare(variable, *self._argument(node, instance, view))
+        given, place = self._argument(node, instance, view)
+        # Each instance of a module is often given the same large value.
+        if node not in self._prepared or self._prepared[node][0] is not given:
+            self._prepared[node] = given, prepare(variable, given, place)
+        value = self._prepared[node][1]
         if variable.validations:
             scope = self.scope(node.module, instance, view)
             scope.known[node] = value
@@ -242,7 +248,7 @@ class ValueStore:
         if expression is None:
             return default, node.range
         scope = self.scope(parent, instance[:-1], view)
-        return evaluate(expression, scope, self._call_symbols(node.module, instance, view)), expression.range
+        return _bounded(expression, scope, self._call_symbols(node.module, instance, view)), expression.range
 
     def _call_symbols(self, module: Module, instance: ModuleInstance, view: View) -> Mapping[str, Value]:
         keys = self.value(self.graph.names.named["call", module.path, ""], instance[:-1], view)
@@ -254,7 +260,7 @@ class ValueStore:
         scope = self.scope(node.module, instance, view)
         if self.enforces_conditions:
             require(output.preconditions, "Module output value precondition failed", scope, {})
-        value = evaluate(output.value, scope)
+        value = _bounded(output.value, scope, {})
         if not instance:
             check_depth(value, output.value.range)
         if output.type is not None:
@@ -290,6 +296,14 @@ class ValueStore:
 
     def _assemble_module(self, call: ModuleCall, values: Mapping[Key, Value]) -> Value:
         return assemble(call.count_, call.for_each, values)
+
+
+def _bounded(expression: Expression, scope: ModuleScope, names: Mapping[str, Value]) -> Value:
+    """Named values can build on each other, and so double with each line."""
+    value = evaluate(expression, scope, names)
+    if type(expression) is not Traversal:  # that makes nothing new
+        check_size(value, expression.range)
+    return value
 
 
 def each_value(instances: Instances, key: Key) -> Value:

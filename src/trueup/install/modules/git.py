@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from trueup.concurrency import waiting_for
 from trueup.diagnostics import Error
 from trueup.install import web
 
@@ -61,14 +62,15 @@ def clone(address: str, folder: str, variables: Mapping[str, str]) -> None:
 def _git(variables: Mapping[str, str], *arguments: str) -> None:
     environment = {name: value for name, value in variables.items() if name not in _REPOSITORY_VARIABLES}
     try:
-        done = subprocess.run(
-            ["git", *arguments],
-            env=environment,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=web.PACKAGE_SECONDS,
-        )
+        with waiting_for("git"):
+            done = subprocess.run(
+                ["git", *arguments],
+                env=environment,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=web.PACKAGE_SECONDS,
+            )
     except FileNotFoundError:
         raise Error("Git is not installed", "This module comes from a git repository. Install git.") from None
     except subprocess.TimeoutExpired as error:

@@ -6,6 +6,7 @@ import random
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any
@@ -17,14 +18,15 @@ from trueup.aws.route53.api import xml
 from trueup.aws.route53.api.rate_limit import RateLimiter
 from trueup.aws.route53.dns.batching import RecordChange
 from trueup.aws.route53.dns.recordset import RecordKey
-from trueup.concurrency import Pool, sleep
+from trueup.concurrency import Pool, sleep, waiting_for
 from trueup.diagnostics import Error
 from trueup.logs import Log
 
 PAGE = 300
-_THROTTLED = frozenset({"Throttling", "ThrottlingException", "RequestLimitExceeded"})
+THROTTLED = frozenset({"Throttling", "ThrottlingException", "RequestLimitExceeded"})
 _BUSY = frozenset({"PriorRequestNotComplete", "ConcurrentModification"})
 _PATIENCE = 25  # retries after refusals that pass: the provider's own default
+_SHORT_PATIENCE = 2  # the same, for a batch that can be made smaller
 _FAILURES = 6  # retries after a server error, no reply, or one that is not Route 53's
 _IN_FLIGHT = 8
 _ZONE_LAG = 60  # seconds for which a write may be told that a zone does not exist
@@ -42,6 +44,10 @@ class Refused(Error):
         super().__init__(first.title, first.detail)
         self.code = error_code(exception)
         self.reason = error_message(exception) or self.code
+
+
+class Crowded(Refused):
+    """Others leave too few changes a second for a batch of this size."""
 
 
 class Unanswered(Error):
@@ -76,7 +82,9 @@ class Client:
             self._back_off(attempt, "Unanswered")
             yield True
 
-    def send(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
+    def send(
+        self, action: str, purpose: str, changes: int = 0, can_shrink: bool = False, /, **parameters: Any
+    ) -> Any:
         """Takes effect once at most: it is sent again only after a refusal."""
         from botocore import exceptions, parsers
 
@@ -95,18 +103,20 @@ class Client:
                 if code in EXPIRED and not renewed:
                     renewed = True
                     self.account.forget()
-                elif code not in _THROTTLED | _BUSY or attempt >= (_PATIENCE if asked is None else asked):
+                elif code not in THROTTLED | _BUSY or attempt >= (_PATIENCE if asked is None else asked):
                     status = exception.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
                     if status >= 500 or status == HTTPStatus.REQUEST_TIMEOUT:
                         raise _unanswered(exception, purpose) from None
                     raise Refused(exception, purpose) from None
                 self._pacer.changes.take(-changes)
-                if code in _THROTTLED:
+                if code in THROTTLED:
                     # Someone else draws on the buckets. AWS does not say which is empty, so try the
                     # quicker one first.
                     self._pacer.requests.drain()
                     if attempt and changes:
                         self._pacer.changes.drain()
+                    if can_shrink and attempt >= _SHORT_PATIENCE:
+                        raise Crowded(exception, purpose) from None
             except (
                 exceptions.ConnectionError,
                 exceptions.HTTPClientError,
@@ -133,7 +143,9 @@ class Client:
         page: xml.Page = reply["Page"]
         return page
 
-    def change(self, zone_id: str, steps: Sequence[RecordChange], run: str = "") -> Any:
+    def change(
+        self, zone_id: str, steps: Sequence[RecordChange], run: str = "", *, can_shrink: bool = False
+    ) -> Any:
         comment = f"Managed by trueup, run {run}" if run else "Managed by trueup"
         changes = [{"Action": action, "ResourceRecordSet": xml.to_request(found)} for action, found in steps]
         deadline, attempt = time.monotonic() + _ZONE_LAG, 0
@@ -143,6 +155,7 @@ class Client:
                     "change_resource_record_sets",
                     f"change the records of zone {zone_id}",
                     sum(2 if action == "UPSERT" else 1 for action, _ in steps),
+                    can_shrink,
                     HostedZoneId=zone_id,
                     ChangeBatch={"Comment": comment, "Changes": changes},
                     Verbatim=[found.verbatim if action == "DELETE" else "" for action, found in steps],
@@ -210,7 +223,8 @@ class Client:
     def _pace(self, action: str, seconds: float) -> None:
         if seconds:
             _log.debug("Waiting for the rate limit", action=action, seconds=seconds)
-        self._pause(seconds)
+        with waiting_for("Route 53's rate limit") if seconds > 1 else nullcontext():
+            self._pause(seconds)
 
     def _pause(self, seconds: float) -> None:
         if self._stopped.wait(seconds):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -17,6 +18,9 @@ from trueup.concurrency import map_or_raise
 from trueup.diagnostics import Error
 
 _LANES = 4
+_MANY = 10  # zones, from which reading them in bulk pays
+_TAG_SETS_A_CALL = 10
+_ZONES_A_PAGE = 100
 _LAST = "\x7f"  # sorts after every name
 
 
@@ -32,10 +36,13 @@ def _places(name: str) -> tuple[str, str]:
 class LiveZone:
     is_partial = False  # whether it may have sets that cannot be read
 
-    def __init__(self, client: Client, description: Any) -> None:
-        """`description` is the reply to GetHostedZone or CreateHostedZone."""
+    def __init__(self, client: Client, description: Any, *, is_listed: bool = False) -> None:
+        """`description` is the reply to GetHostedZone or CreateHostedZone, or else holds a listing's item."""
         self._client = client
-        self.description = description
+        self._description = description
+        self.is_listed = is_listed  # then its servers and VPCs cost a further request
+        self.hosted = description["HostedZone"]
+        self._is_new, self._is_assumed = "ChangeInfo" in description, False
         self.id = names.bare_id(description["HostedZone"]["Id"])
         self.name = names.canonical(description["HostedZone"]["Name"])
         self.count: int = description["HostedZone"].get("ResourceRecordSetCount", 2)
@@ -47,6 +54,13 @@ class LiveZone:
         self._spans: list[tuple[tuple[str, str], tuple[str, str]]] = []
         self._is_sorted = True  # as far as its pages have shown
         self._complete = False
+
+    @property
+    def description(self) -> Any:
+        if self.is_listed:
+            self._description = self._client.call("get_hosted_zone", f"read zone {self.id}", Id=self.id)
+            self.is_listed = False
+        return self._description
 
     @property
     def assigned(self) -> list[str]:
@@ -61,7 +75,19 @@ class LiveZone:
             ResourceType="hostedzone",
             ResourceId=self.id,
         )
-        return {tag["Key"]: tag.get("Value", "") for tag in reply["ResourceTagSet"].get("Tags", ())}
+        return _tags(reply["ResourceTagSet"])
+
+    def assume_empty_if_new(self) -> None:
+        """Spares a zone that this run made its first listing. Its NS and SOA are there, without values."""
+        with self._lock:
+            if self._is_new and not (self._sets or self.private):
+                self._sets = {self.name: [RecordSet(self.name, "NS"), RecordSet(self.name, "SOA")]}
+                self._complete = self._is_assumed = True
+            self._is_new = False
+
+    def stop_assuming(self) -> None:
+        if self._is_assumed:
+            self.reload(())
 
     def at(self, name: str) -> Sequence[RecordSet]:
         """Call `load` first for many names, which can then share pages."""
@@ -102,7 +128,8 @@ class LiveZone:
 
     def reload(self, wanted: Iterable[str]) -> None:
         with self._lock:
-            self._sets, self._spans, self._complete = {}, [], False
+            self._sets, self._spans = {}, []
+            self._complete = self._is_new = self._is_assumed = False
             self.load(wanted)
 
     def record(self, steps: Iterable[RecordChange]) -> None:
@@ -155,6 +182,10 @@ class LiveZone:
                     self._spans.append((_places(name), _places(plain[-1]) if cursor else (_LAST, _LAST)))
 
 
+def _tags(tag_set: Any) -> dict[str, str]:
+    return {tag["Key"]: tag.get("Value", "") for tag in tag_set.get("Tags", ())}
+
+
 def _lanes(wanted: list[str]) -> list[list[str]]:
     """Parts to read side by side. Each ends just short of a page's end, to leave room for other sets."""
     pages = max(3, -(-len(wanted) // (PAGE * _LANES)))
@@ -179,6 +210,42 @@ class LiveZones:
                 self._zones[id] = self._fetch(id) if id else None
             return self._zones[id]
 
+    def preload(self, zone_ids: Iterable[str]) -> None:
+        """Finds many zones in the account's listing, for as long as its pages save requests.
+
+        What is not there, or denied, is left to `find`.
+        """
+        wanted = {names.bare_id(id) for id in zone_ids} - self._zones.keys()
+        if len(wanted) < _MANY:
+            return
+        patience = _ZONES_A_PAGE * (1 + len(wanted) // _MANY)  # in zones that are passed over
+        with suppress(Refused):
+            for hosted in self._listing or self._list():
+                if (id := names.bare_id(hosted["Id"])) in wanted:
+                    self._zones.setdefault(id, LiveZone(self._client, {"HostedZone": hosted}, is_listed=True))
+                    wanted.remove(id)
+                    patience += _ZONES_A_PAGE
+                patience -= 1
+                if not (wanted and patience):
+                    return
+
+    def preload_tags(self, zone_ids: Iterable[str]) -> None:
+        """What a refusal leaves out is read zone by zone."""
+        found = filter(None, map_or_raise(self.find, set(zone_ids)))
+        zones = {zone.id: zone for zone in found if "tags" not in vars(zone)}
+        ids = sorted(zones) if len(zones) >= _MANY else []
+
+        def read(start: int) -> None:
+            some = {"ResourceType": "hostedzone", "ResourceIds": ids[start : start + _TAG_SETS_A_CALL]}
+            reply = self._client.call("list_tags_for_resources", "read the tags of zones", **some)
+            for tag_set in reply["ResourceTagSets"]:
+                zones[names.bare_id(tag_set["ResourceId"])].tags = _tags(tag_set)
+
+        starts = range(0, len(ids), _TAG_SETS_A_CALL)
+        with suppress(Refused):
+            for part in (starts[:1], starts[1:]):  # the first shows whether IAM allows it
+                map_or_raise(read, part)
+
     def need(self, zone_id: str) -> LiveZone:
         if zone := self.find(zone_id):
             return zone
@@ -196,10 +263,11 @@ class LiveZones:
         """Every zone of the account, as ListHostedZones describes it."""
         with self._listing_lock:
             if self._listing is None:
-                self._listing = list(
-                    self._client.listing("list_hosted_zones", "list the hosted zones", "HostedZones")
-                )
+                self._listing = list(self._list())
             return self._listing
+
+    def _list(self) -> Iterable[Any]:
+        return self._client.listing("list_hosted_zones", "list the hosted zones", "HostedZones")
 
     def add(self, description: Any) -> LiveZone:
         """Takes in a zone that was just created."""

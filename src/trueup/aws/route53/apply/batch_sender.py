@@ -10,12 +10,13 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from trueup.aws.auth.errors import DENIED
-from trueup.aws.route53.api.client import Client, Refused, Unanswered
+from trueup.aws.route53.api.client import Client, Crowded, Refused, Unanswered
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.apply import preflight
 from trueup.aws.route53.apply.preflight import CheckedUnit, Preflight, ZoneProgress
 from trueup.aws.route53.apply.record_write import RecordWrite, timeout
 from trueup.aws.route53.dns import batching
+from trueup.aws.route53.dns.recordset import is_apex_ns_or_soa
 from trueup.aws.route53.journal_entries import BatchEntry, BatchUnit, Journal, RecordObject, ResultEntry
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.rules.conflicts import ZoneDraft
@@ -62,12 +63,18 @@ class BatchSender:
     _answered: set[int] = field(default_factory=set)
     _needs_upserts: bool = False  # IAM has allowed one where it denied the exact form
 
+    _most_units: int = batching.MAX_ELEMENTS  # in one batch; fewer while others use up the rate limit
+
     def run(self, requests: Mapping[int, Apply]) -> None:
         try:
             writes = [
                 RecordWrite(index, request, self.zone, self.on_empty) for index, request in requests.items()
             ]
             with self.zone.writing:
+                if any(is_apex_ns_or_soa(s, self.zone.name) for write in writes for s in write.sets):
+                    self.zone.stop_assuming()
+                else:
+                    self.zone.assume_empty_if_new()
                 self.zone.load(self._needs(writes))
                 checks = self._check(preflight.units(writes, self.zone), maybe_sent=False)
                 if any(isinstance(answer, Error) for answer in checks.answers.values()):
@@ -107,8 +114,17 @@ class BatchSender:
         return checks.to_send
 
     def _send_all(self, units: list[CheckedUnit], maybe_sent: bool) -> None:
-        for batch in batching.pack(units, lambda unit: unit.edits):
-            self._send(batch, maybe_sent)
+        for rest in batching.pack(units, lambda unit: unit.edits):
+            while rest:
+                batch = rest[: self._most_units]
+                try:
+                    self._send(batch, maybe_sent)
+                except Crowded:
+                    self._most_units = max(1, len(batch) // 4)
+                    rest = [unit for unit in rest if unit.writes[0].index not in self._answered]
+                else:
+                    self._most_units += -(-self._most_units // 8)
+                    rest = rest[len(batch) :]
 
     def _send(
         self, batch: list[CheckedUnit], maybe_sent: bool, halving: bool = False, upsert: bool = False
@@ -123,8 +139,10 @@ class BatchSender:
             for write in _writes(batch):
                 _log.trace("In the batch", batch=token, address=write.request.address)
             try:
+                sent = batching.as_upserts(steps) if upsert else steps
+                # After a lost reply only this call knows to look first, so it does not hand the batch back.
                 change = self.client.change(
-                    self.zone.id, batching.as_upserts(steps) if upsert else steps, run
+                    self.zone.id, sent, run, can_shrink=len(batch) > 1 and not maybe_sent
                 )
                 break
             except Unanswered:

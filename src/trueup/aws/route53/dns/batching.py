@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
@@ -117,12 +119,21 @@ def alias_depths(sets: Iterable[RecordSet]) -> dict[tuple[str, str], int]:
         if found.alias:
             targets[found.name_and_type].add((found.alias.name, found.type))
     depths: dict[tuple[str, str], int] = {}
-    while targets:
-        # In a loop nothing is ready, and the order does not matter: it is refused.
-        ready = [start for start, ends in targets.items() if not any(end in targets for end in ends)]
-        for start in ready or list(targets):
-            depths[start] = 1 + max(depths.get(end, 0) for end in targets.pop(start))
+    for start in _loops_last(targets) if targets else ():
+        if start in targets:
+            depths[start] = 1 + max(depths.get(end, 0) for end in targets[start])
     return depths
+
+
+def _loops_last(targets: Mapping[T, set[T]]) -> list[T]:
+    """A loop is refused, so the order within it does not matter."""
+    sorter, order = TopologicalSorter(targets), list[T]()
+    with suppress(CycleError):
+        sorter.prepare()
+    while ready := sorter.get_ready():
+        order += ready
+        sorter.done(*ready)
+    return list(dict.fromkeys([*order, *targets]))
 
 
 def ordered(found: Sequence[Unit]) -> list[Unit]:

@@ -94,7 +94,9 @@ class RecordHandler(ResourceHandler):
 
     def before_plan(self, context: HandlerContext, requests: Sequence[Propose]) -> None:
         ids = {request.config["zone_id"] for request in requests if request.config}
-        map_or_raise(context.live.find, [id for id in ids if isinstance(id, str)])
+        known = [id for id in ids if isinstance(id, str)]
+        context.live.preload(known)
+        map_or_raise(context.live.find, known)
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
         assert request.config is not None

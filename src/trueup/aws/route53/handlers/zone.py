@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from trueup.aws.route53.dns import names
@@ -27,6 +28,7 @@ from trueup.providers.protocol import (
     ProviderObject,
     Recovered,
     Refresh,
+    Refreshed,
 )
 from trueup.values.model import Object, Path, Set, Unknown, Value
 from trueup.values.ops import equal, make_set
@@ -54,6 +56,16 @@ class ZoneHandler(UnbatchedHandler):
             return stored
         # A provider from before default_tags has only the zone's own.
         return stored._replace(value=stored.value.replace({"tags_all": stored.value["tags"]}))
+
+    def refresh_all(
+        self, context: HandlerContext, requests: Mapping[int, Refresh]
+    ) -> dict[int, Refreshed | Error]:
+        ids = (
+            (request.stored.attributes or {}).get("id") for request in requests.values() if request.refresh
+        )
+        with suppress(Error):  # each zone's own read reports it
+            context.live.preload_tags(id for id in ids if isinstance(id, str))
+        return super().refresh_all(context, requests)
 
     def refresh(self, context: HandlerContext, stored: Object) -> Object | None:
         zone = context.live.find(stored["id"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZone
@@ -21,9 +22,9 @@ def servers(zone: LiveZone) -> list[str]:
     return sorted(apex.values) if apex else []
 
 
-def common(zone: LiveZone, partition: str) -> dict[str, Any]:
+def common(zone: LiveZone, partition: str, known_servers: Sequence[str] = ()) -> dict[str, Any]:
     """The attributes that the resource and the data source share, as JSON."""
-    hosted, found = zone.description["HostedZone"], servers(zone)
+    hosted, found = zone.hosted, list(known_servers) or servers(zone)
     return {
         "arn": f"arn:{partition}:route53:::hostedzone/{zone.id}",
         "comment": hosted.get("Config", {}).get("Comment", ""),
@@ -41,14 +42,23 @@ def vpcs(zone: LiveZone) -> list[dict[str, str]]:
     return [{"vpc_id": v["VPCId"], "vpc_region": v["VPCRegion"]} for v in zone.description.get("VPCs", ())]
 
 
+def _assigned(stored: Object) -> list[str]:
+    """The primary first. Nothing where the stored `name_servers` may have followed an apex NS record."""
+    first, found = stored["primary_name_server"], stored["name_servers"] or ()
+    are_assigned = first in found and len(found) == 4 and all(".awsdns-" in server for server in found)
+    return sorted(found, key=lambda server: server != first) if are_assigned else []
+
+
 def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition: str) -> Object:
-    data = common(zone, partition)
-    data |= {
-        "delegation_set_id": names.bare_id(zone.description.get("DelegationSet", {}).get("Id", "")),
-        "force_destroy": False,
-        "name_servers": sorted(data["name_servers"]),
-        "vpc": vpcs(zone),
-    }
+    # A listing lacks a public zone's servers and delegation set, but those never change.
+    if zone.is_listed and not zone.private and stored and (assigned := _assigned(stored)):
+        data = common(zone, partition, assigned)
+        data |= {"delegation_set_id": names.bare_id(stored["delegation_set_id"] or ""), "vpc": []}
+    else:
+        data = common(zone, partition)
+        set_id = zone.description.get("DelegationSet", {}).get("Id", "")
+        data |= {"delegation_set_id": names.bare_id(set_id), "vpc": vpcs(zone)}
+    data |= {"force_destroy": False, "name_servers": sorted(data["name_servers"])}
     value: Object = from_json(data, ZONE_SCHEMA.type)
     kept = {name: stored[name] for name in ("force_destroy", "timeouts")} if stored else {}
     if stored and names.bare_id(stored["delegation_set_id"] or "") == value["delegation_set_id"]:

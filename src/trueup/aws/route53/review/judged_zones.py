@@ -74,7 +74,8 @@ def _with_diffs(plan: PlannedZone) -> Zone:
     if plan.live:
         zone.sets = list((stored | {found.key: found for found in plan.live.at_hand()}).values())
         zone.reader, zone.count, zone.is_private = plan.live, plan.live.count, plan.live.private
-        zone.servers = set(map(names.canonical, plan.live.assigned))
+        if not plan.live.is_listed or any(diff.new and diff.new.type == "NS" for diff in zone.diffs):
+            zone.servers = set(map(names.canonical, plan.live.assigned))
     else:
         zone.sets = plan.before.at(plan.name)
     return zone

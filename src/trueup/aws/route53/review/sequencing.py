@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.batching import alias_depths
 from trueup.aws.route53.dns.recordset import PENDING, RecordSet
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
@@ -45,10 +46,24 @@ def group(plan: PlannedZone, review: Review) -> None:
     ]
     if leaving:
         review.together_if_possible.append([claim.change.address for claim in (*unplaced, *leaving)])
+    _group_new_chains(plan, review)
     aliased = _group_aliases(plan, review)
     for claim in () if plan.is_partial else plan.acting:
         if claim.mine and claim not in aliased and _leaves_name_and_host(claim, plan):
             review.separable.add(claim.change.address)
+
+
+def _group_new_chains(plan: PlannedZone, review: Review) -> None:
+    """New aliases to new aliases go in one call, which orders them, and not in a batch for each link."""
+    new = {
+        claim: claim.wants
+        for claim in plan.acting
+        if claim.mine and claim.wants and claim.change.action is Action.CREATE and claim.is_fully_known
+    }
+    depths = alias_depths(found for found in new.values() if plan.after.target(found))
+    if max(depths.values(), default=0) > 1:
+        links = (claim for claim, found in new.items() if found.name_and_type in depths)
+        review.together_if_possible.append([claim.change.address for claim in links])
 
 
 def _half_of_move(claim: Claim) -> list[Half]:
@@ -111,7 +126,9 @@ def order(plan: PlannedZone, review: Review) -> None:
                 needed += [place for place in coming if place[0].endswith("." + wants.name)]  # maybe its glue
             if unsure := wants.alias and (wants.alias.name, wants.alias.zone_id) == (PENDING, plan.key):
                 needed += [place for place in coming if place[1] == wants.type]  # maybe its target
-            earlier = _writes(_at(needed, coming)) + _ends(_at(_chain(wants, plan), turning))
+            earlier = _writes(_at(needed, coming)) + _ends(
+                _at(_chain(wants, plan) if turning else (), turning)
+            )
             _wait(review, _writes([claim]), earlier)
             if plan.unplaced and (unsure or _lacks_something(wants, plan)):
                 _wait(review, _writes([claim]), _writes(plan.unplaced))

@@ -17,6 +17,7 @@ from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
 from trueup.providers.changes import Action, Review
 from trueup.values.ops import is_known
+from trueup.values.text import one_line
 
 
 class ZoneReview:
@@ -86,6 +87,8 @@ class ZoneReview:
         change, keeper = claim.change, self._plan.keeper(claim)
         note = self._note(claim)
         note.old_set_reviewed, note.gives_up = True, self._plan.own(claim)
+        if claim.had and note.gives_up and self._plan.live and not same(claim.had, note.gives_up):
+            self._report(claim, _outdated(note.gives_up, is_secret=bool(change.sensitive_before)))
         if not (keeper and claim.had):
             return
         heirs = self._plan.wanted[claim.had.key]
@@ -142,6 +145,14 @@ class ZoneReview:
     @cached_property
     def _all_claims(self) -> list[OtherClaim]:
         return _other_claims(self._plan.claims)
+
+
+def _outdated(live: RecordSet, *, is_secret: bool) -> Diagnostic:
+    """Under -refresh=false, a plan's old values are those of the state."""
+    data = f"an alias to {live.alias.name}" if live.alias else f"{', '.join(live.values)} with TTL {live.ttl}"
+    now = "another value" if is_secret else one_line(data)
+    detail = f"{live} now has {now}. That is what this change replaces."
+    return warning("A record is not as the state has it", detail)
 
 
 def _may_agree(one: Claim, other: Claim) -> bool:
