@@ -7,7 +7,13 @@ import subprocess
 import sys
 from contextlib import suppress
 
-_LOGIN = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+# Under nohup, the command would inherit a SIGHUP that is ignored.
+_LOGIN = """
+import os, signal, sys
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+os.login_tty(0)
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
 
 
 class Terminal:

@@ -147,5 +147,7 @@ class Review:
     delete_last: set[Address] = field(default_factory=set)
     # Deletes that must not reach the remote object, which something else still wants.
     forget: set[Address] = field(default_factory=set)
+    # Updates whose planned value the whole plan corrects. One that then changes nothing is dropped.
+    amend: dict[Address, Object] = field(default_factory=dict)
     # Changes to leave undone, with the reason and what expressions read meanwhile.
     hold: dict[Address, tuple[str, Object | None]] = field(default_factory=dict)

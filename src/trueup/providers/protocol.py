@@ -98,6 +98,7 @@ class Propose(NamedTuple):
     note: Note | None = None  # at apply, the note from review
     applying: bool = False
     meta: Meta = None
+    is_forced: bool = False  # it will be replaced whatever the answer is
 
 
 class Planned(NamedTuple):

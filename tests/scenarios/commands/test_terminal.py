@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from threading import Event
 
 import pytest
@@ -95,7 +94,6 @@ def test_a_closed_terminal_is_an_interrupt(project, aws, slow_zone):
     with Terminal(project, "apply", "-auto-approve") as terminal:
         terminal.expect("Still creating")
         terminal.hang_up()
-        time.sleep(1)  # With no terminal, nothing shows when the signal has arrived.
         slow_zone.set()
         assert terminal.wait() == 1
     assert "z" in names(project)

@@ -108,3 +108,24 @@ def test_a_check_settles_with_its_record(project, aws):
     assert project.apply().text.count("Settling, round") == 1
     (elastic,) = aws.client("ec2").describe_addresses()["Addresses"]
     assert probed(aws) == {"app": (elastic["PublicIp"], aws.public_ip(site.id("web")))}
+
+
+def test_one_pass_of_a_watch_moves_the_check_and_its_record(project, aws):
+    spf = record("spf", "TXT", '["v=spf1 ip4:${aws_instance.web.public_ip} -all"]')
+    site = Site(project, aws, instance("web"), checked("app", "web"), spf)
+    project.apply(check=False)
+    old, watch = aws.public_ip(site.id("web")), ("watch", "-passes=1", "-auto-approve")
+
+    site.stop("web")
+    assert "held aws_route53_health_check.app" in project.run(*watch).text
+    project.apply(check=False)
+    assert probed(aws) == {"app": (old, old)}
+
+    aws.client("ec2").start_instances(InstanceIds=[site.id("web")])
+    result, new = project.run(*watch), aws.public_ip(site.id("web"))
+    assert result.code == 0 and f"changed aws_route53_health_check.app: {old} -> {new}" in result.text, (
+        result.output
+    )
+    assert probed(aws) == {"app": (new, new)}
+    assert site.published("spf", "TXT") == [f'"v=spf1 ip4:{new} -all"']
+    assert project.plan().is_empty

@@ -199,7 +199,13 @@ class Walk:
             require(conditions, "Resource postcondition failed", instance.scope, names)
 
     async def propose(
-        self, instance: Instance, prior: ProviderObject | None, written: Object, note: Note | None = None
+        self,
+        instance: Instance,
+        prior: ProviderObject | None,
+        written: Object,
+        note: Note | None = None,
+        *,
+        is_forced: bool = False,
     ) -> tuple[Planned, Object]:
         """The provider's plan, and the configuration that it saw."""
         block, lifecycle = instance.block, instance.block.resource.lifecycle
@@ -211,7 +217,7 @@ class Walk:
         )
         applying = self.value_store.host.applying
         request = Propose(
-            instance.address, prior, config, ignoring and written, note, applying, self.meta(block)
+            instance.address, prior, config, ignoring and written, note, applying, self.meta(block), is_forced
         )
         provider = await self.ready(instance.service.provider_instance)
         planned = await self.scheduler.request(provider.plan, request)

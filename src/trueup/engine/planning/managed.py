@@ -41,7 +41,7 @@ async def plan_managed(
             forced = "replace_because_tainted"
 
     kept = None if stored and stored.tainted else prior
-    planned, change.config = await walk.propose(instance, kept, written)
+    planned, change.config = await walk.propose(instance, kept, written, is_forced=bool(forced))
     if prior and not planned.held:
         change.replace_paths = differing(schema, planned.replace_paths, prior.value, planned.value)
         change.reason = forced or ("replace_because_cannot_update" if change.replace_paths else "")

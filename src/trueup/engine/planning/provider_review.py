@@ -20,6 +20,7 @@ from trueup.engine.runtime.scheduler import Blocked
 from trueup.engine.runtime.secrets import Secrets
 from trueup.providers.changes import Action, Change, Half, PlanView, Review
 from trueup.values.model import Unknown
+from trueup.values.ops import equal
 
 
 def review(walk: BlockWalk, plan: Plan) -> None:
@@ -71,6 +72,12 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
         if changes[address].action is Action.DELETE:
             changes[address].action = Action.FORGET
         changes[address].keep_old = changes[address].action is Action.REPLACE
+    for address, amended in verdict.amend.items():
+        change = changes[address]
+        change.after = amended
+        if equal(change.before, amended):
+            change.action, change.after = Action.NO_OP, change.before
+        walk.value_store.put(walk.graph.blocks[address.resource], address, amended, change.sensitive_after)
     for address in verdict.hold.keys() & changes.keys():
         change, block = changes[address], walk.graph.blocks.get(address.resource)
         change.held, value = verdict.hold[address]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
+from trueup.aws.route53.types import HEALTH_CHECK
 from trueup.diagnostics import Diagnostic
 from trueup.engine.engine import HIDDEN, Secrets, is_left_behind
 from trueup.providers.changes import Action, Change
@@ -38,6 +39,8 @@ class Event(NamedTuple):
 def about(kind: Kind, change: Change, message: str = "") -> Event:
     record = change.before or change.after or change.config
     assert record is not None
+    if change.address.type == HEALTH_CHECK:
+        return Event(kind, message, str(change.address))
     name = HIDDEN if _hides(change, "name") else record["fqdn"]
     return Event(kind, message, str(change.address), name if isinstance(name, str) else None, record["type"])
 
@@ -84,6 +87,8 @@ def _hides(change: Change, *names: str) -> bool:
 def _values(change: Change, record: Object | None) -> tuple[str, ...]:
     if record is None:
         return ()
-    if _hides(change, "records", "alias"):
+    if _hides(change, "records", "alias", "ip_address"):
         return (HIDDEN,)
+    if change.address.type == HEALTH_CHECK:
+        return (record["ip_address"] or (HIDDEN if _hides(change, "fqdn") else record["fqdn"]) or "",)
     return tuple(block["name"] for block in record["alias"] or ()) or tuple(record["records"] or ())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns.recordset import RecordKey
 from trueup.aws.route53.resources.record_values import to_set
-from trueup.aws.route53.types import RECORD, ZONE
+from trueup.aws.route53.types import HEALTH_CHECK, RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
 from trueup.engine.engine import Engine, Options, Plan
@@ -29,7 +29,9 @@ from trueup.upkeep.watch.stale_readers import stale_readers
 from trueup.values.model import Object
 from trueup.values.ops import equal, is_known, is_null, same
 
+_TYPES = (RECORD, HEALTH_CHECK)  # a health check goes by the same rules as a record
 _FOLLOWED = ("records", "alias")
+_PROBED = ("ip_address", "fqdn")
 DEFAULT_SHARE, DEFAULT_FLOOR = 25, 5  # one host with a few names must not trip the limit of a small zone
 
 
@@ -61,8 +63,9 @@ class Pass:
         self.events += of_recovery(recovered)
         if self._rules.write:
             self.events += of_recovery(engine.store_recovered(self._backend))
-        promises = {address for address in engine.promised(stored) if address.type == RECORD}
-        records = {a for a in stored_of(stored, RECORD) if not a.deposed and self._may_move(a)}
+        promises = {address for address in engine.promised(stored) if address.type in _TYPES}
+        candidates = (address for type in _TYPES for address in stored_of(stored, type))
+        records = {a for a in candidates if not a.deposed and self._may_move(a)}
         edited = self._edited(records)
         trusted = self._trusted(records | (promises - stored.objects.keys()), promises)
         sources = sources_of(engine, stored, trusted)
@@ -99,6 +102,10 @@ class Pass:
         """Other types count only where they read something, so that a watch reads no zone in vain."""
         record, blocks = self._stored.objects[address].attributes or {}, self._engine.blocks
         reads = read_by(self._engine, address.resource) if address.resource in blocks else ()
+        if address.type == HEALTH_CHECK:
+            return any(record.get(name) for name in _PROBED) and any(
+                r.type not in (ZONE, RECORD) for r in reads
+            )
         return is_address_record(record) or (holds_address(record) and any(r.type != ZONE for r in reads))
 
     def _report_stale(self, fresh: State, sources: set[Address], followed: set[Address]) -> None:
@@ -178,6 +185,10 @@ class Pass:
             return False
         if change.writes and not is_known(after):
             why = "What it reads is gone."
+        elif change.address.type == HEALTH_CHECK:
+            if change.action is Action.UPDATE and before and after and _agree(before, after, _PROBED):
+                return True
+            why = "More than its address would change."
         elif delegates(before or after or {}):
             why = "It names a zone's servers."
         elif after and not before and change.import_id is None:
@@ -204,7 +215,7 @@ class Pass:
     def _is_within_limit(self, writes: Iterable[Change]) -> bool:
         keys: dict[str, set[RecordKey]] = defaultdict(set)
         zones = {}
-        for zone, key in map(self._place, writes):
+        for zone, key in (self._place(change) for change in writes if change.address.type == RECORD):
             zones[zone.id] = zone
             keys[zone.id].add(key)
         within = True
@@ -252,7 +263,11 @@ def _is_true(change: Change) -> bool:
     return change.action is Action.NO_OP and not change.held
 
 
+def _agree(before: Object, after: Object, but_for: Collection[str]) -> bool:
+    return all(equal(before[name], after[name]) for name in after if name not in but_for)
+
+
 def _only_moves(before: Object, after: Object) -> bool:
-    if not all(equal(before[name], after[name]) for name in after if name not in _FOLLOWED):
+    if not _agree(before, after, _FOLLOWED):
         return False
     return is_address_record(before) or differ_only_in_addresses(before["records"], after["records"] or ())

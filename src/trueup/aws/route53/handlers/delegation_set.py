@@ -62,6 +62,13 @@ class DelegationSetHandler(UnbatchedHandler):
         self.require_valid(config)
         if prior and (prior.value["reference_name"] or "") == (config["reference_name"] or ""):
             return Planned(prior.value)
+        name = config["reference_name"]
+        if prior and not prior.value["reference_name"] and isinstance(name, str):
+            # An import gives no name, but the caller reference begins with the one that it was made with.
+            reference = _need(context.client, prior.value["id"])["caller_reference"]
+            start = reference.rpartition("-trueup-")[0] if len(reference) == _LONGEST_REFERENCE else ""
+            if reference.startswith(f"{name}-") or (start and name.startswith(start)):
+                return Planned(prior.value.replace({"reference_name": name}), equivalent=True)
         fields = self.schema.fields
         unknowns = {
             name: Unknown(field.type, not_null=True) for name, field in fields.items() if field.computed

@@ -16,6 +16,7 @@ from trueup.aws.route53.journal_entries import (
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
+from trueup.aws.route53.resources.zone_note import ZoneNote
 from trueup.aws.route53.rules import single_record
 from trueup.aws.route53.rules.table.zones import INVALID_ZONE, PRIVATE_RECOVERY
 from trueup.diagnostics import Diagnostic, Error, has_errors
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 
 MAX_TAGS = 50
 _COMMENT = "Managed by Terraform"
+# In the object's private data, which the real provider reads as JSON and otherwise ignores.
+_IMPORTED = b'{"trueup_imported":1}'
 _COMPUTED = ("arn", "id", "name_servers", "primary_name_server", "zone_id")
 
 
@@ -77,7 +80,8 @@ class ZoneHandler(UnbatchedHandler):
         id = request.identity.get("zone_id") if request.id is None else request.id
         zone = context.live.need(id or "")
         value = zones.describe(zone, None, context.tagging, context.client.account.partition)
-        return zones.live(value, context.client.account_id)
+        imported = zones.live(value, context.client.account_id)
+        return imported._replace(private=_IMPORTED) if value["delegation_set_id"] else imported
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
         assert request.config is not None
@@ -153,21 +157,25 @@ def _plan(request: Propose, tagging: Tagging, region: str) -> Planned:
     )
     if config["enable_accelerated_recovery"] is None:
         value["enable_accelerated_recovery"] = prior["enable_accelerated_recovery"]
+    assert request.prior is not None
+    if config["delegation_set_id"] is None and request.prior.private == _IMPORTED:
+        value["delegation_set_id"] = prior["delegation_set_id"]  # it was left out, and not taken out
+    value = zones.with_vpcs(value, prior, ZoneNote.of(request.note).kept_vpcs)
     respelled = [name for name in ("name", "delegation_set_id") if _respells(name, prior[name], value[name])]
     paths: list[Path] = [
         (name,)
         for name in ("name", "delegation_set_id")
         if name not in respelled and value[name] != prior[name]
     ]
-    if not paths and not isinstance(value["vpc"], Unknown) and bool(value["vpc"]) != bool(prior["vpc"]):
+    changes_kind = not isinstance(value["vpc"], Unknown) and bool(value["vpc"]) != bool(prior["vpc"])
+    if changes_kind and not (paths or request.is_forced):
         # Replacing it unasked could publish a private zone's records.
         raise Error(
             "A zone cannot go between public and private",
-            f"Put its `vpc` blocks back as they were, or replace the zone: trueup taint '{request.address}'",
+            f"Put its `vpc` blocks back as they were, or pass -replace='{request.address}'",
             path=("vpc",),
         )
     equivalent = bool(respelled) and all(equal(value[n], prior[n]) for n in value if n not in respelled)
-    assert request.prior is not None
     return Planned(value, replace_paths=paths, identity=request.prior.identity, equivalent=equivalent)
 
 

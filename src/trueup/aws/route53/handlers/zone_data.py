@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from trueup.aws.auth.provider_settings import optional
-from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
+from trueup.aws.route53.api.zone_cache import LiveZone
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.handlers.base import DataHandler, HandlerContext
 from trueup.aws.route53.resources import zones
@@ -37,7 +37,7 @@ class ZoneData(DataHandler):
 
     def read(self, context: HandlerContext, config: Object) -> dict[str, Any]:
         account = context.client.account
-        zone = _choose(config, context.live, account.environment)
+        zone = _choose(config, context, account.environment)
         return _attributes(zone, context.tagging, account.partition)
 
 
@@ -49,7 +49,8 @@ class ZonesData(DataHandler):
         return {"id": context.client.account.region, "ids": ids}
 
 
-def _choose(config: Object, live: LiveZones, environment: Environment) -> LiveZone:
+def _choose(config: Object, context: HandlerContext, environment: Environment) -> LiveZone:
+    live = context.live
     if config["zone_id"]:
         return live.need(config["zone_id"])
     name = names.canonical(config["name"]) if config["name"] else None
@@ -74,14 +75,17 @@ def _choose(config: Object, live: LiveZones, environment: Environment) -> LiveZo
     others = ", ".join(
         f"{names.bare_id(zone['Id'])} ({'private' if _is_private(zone) else 'public'})" for zone in named[:10]
     )
-    if named:
+    creators = [address for address, planned in context.planned_zone_names.copy().items() if planned == name]
+    if creators and not named:
+        hint = f"{creators[0]} has yet to create it. Refer to that resource, or name it in depends_on."
+    elif named:
         hint = f"Check private_zone, vpc_id and tags against: {others}."
     elif environment.rehearsed_state:
         hint = "A rehearsal has only the zones that the configuration used when it began. Start it again."
     elif environment.sandbox:
         hint = "The sandbox starts empty. Start it with -from-live to copy the zone from your account."
     else:
-        hint = "Check the name and the credentials."
+        hint = "Check the name and the credentials. If this configuration creates it, refer to that resource."
     raise Error("No hosted zone matches", f"This account has no {sought} that matches.\n{hint}")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZone
@@ -11,7 +11,8 @@ from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.providers.protocol import ProviderObject
 from trueup.values.json import from_json
-from trueup.values.model import Object
+from trueup.values.model import Object, Set
+from trueup.values.ops import make_set
 
 
 def servers(zone: LiveZone) -> list[str]:
@@ -43,10 +44,9 @@ def vpcs(zone: LiveZone) -> list[dict[str, str]]:
 
 
 def _assigned(stored: Object) -> list[str]:
-    """The primary first. Nothing where the stored `name_servers` may have followed an apex NS record."""
+    """The primary first. Nothing if that is not stored, as by a provider before 4.36."""
     first, found = stored["primary_name_server"], stored["name_servers"] or ()
-    are_assigned = first in found and len(found) == 4 and all(".awsdns-" in server for server in found)
-    return sorted(found, key=lambda server: server != first) if are_assigned else []
+    return sorted(found, key=lambda server: server != first) if first in found else []
 
 
 def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition: str) -> Object:
@@ -65,6 +65,16 @@ def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition:
         kept["delegation_set_id"] = stored["delegation_set_id"]
     tags = {"tags": tagging.own(zone.tags, stored and stored["tags"]), "tags_all": tagging.visible(zone.tags)}
     return value.replace(kept | tags)
+
+
+def with_vpcs(planned: Object, prior: Object, ids: Collection[str]) -> Object:
+    """With those of these VPCs that the zone has and would lose."""
+    blocks = planned["vpc"]
+    if not isinstance(blocks, Set):
+        return planned
+    named = [block["vpc_id"] for block in blocks]
+    kept = [block for block in prior["vpc"] or () if block["vpc_id"] in ids and block["vpc_id"] not in named]
+    return planned.replace({"vpc": make_set([*blocks, *kept], blocks.element)}) if kept else planned
 
 
 def live(value: Object, account_id: str) -> ProviderObject:

@@ -10,7 +10,7 @@ from trueup.aws.route53.api.zone_cache import LiveZones
 from trueup.aws.route53.dns import names
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.resources.record_note import RecordNote
-from trueup.aws.route53.review import account_checks
+from trueup.aws.route53.review import account_checks, other_owners
 from trueup.aws.route53.review.claims import Claim, claims_by_zone, target_zone, zone_key, zone_name, zones_of
 from trueup.aws.route53.review.cross_zone.layout import Layout
 from trueup.aws.route53.review.cross_zone.notices import notices
@@ -87,6 +87,8 @@ def review(
     for address, why in (held | {address: why for address, (why, _) in whole.hold.items()}).items():
         notes[address] = RecordNote(held=why)
     whole.notes.update(notes)
+    other_owners.keep_associated_vpcs(plan_view, mine, whole)
+    other_owners.check_exclusives(plan_view, zones, claims, live, whole)
     whole.diagnostics = [(at, d) for at, found in whole.diagnostics for d in rules.graded([found], at)]
     return whole
 

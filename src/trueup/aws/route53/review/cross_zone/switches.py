@@ -40,12 +40,18 @@ def _switches(layout: Layout) -> list[Switch]:
                 servers = claim.after["records"] if claim.after else ()
                 if not (there and _stays(layout, wants.name, hosts(there.values), servers)):
                     found.append(Switch(wants.name, write_of(claim.change), key, is_new=not there))
-            if claim.mine and had and not plan.after.get(had.key) and key not in layout.going_first:
+            ends = had and not plan.after.get(had.key) and key not in layout.going_first
+            if claim.mine and had and ends and not (claim.change.writes and _goes_first(layout, had.name)):
                 found.append(Switch(had.name, delete_of(claim.change), key))
     for id, zone in layout.going:
         if layout.is_mine(zone) and (name := layout.name_of(id)):
             found += [Switch(name, write_of(change)) for change in registrations(layout, id)]
     return found
+
+
+def _goes_first(layout: Layout, name: str) -> bool:
+    """Whether a zone of that name goes before its successor is made. Its delegation then cannot wait."""
+    return not layout.going_first.isdisjoint(layout.named(name))
 
 
 def _stays(layout: Layout, name: str, old: set[str], new: Sequence[str]) -> bool:
@@ -129,6 +135,8 @@ def _leavers(layout: Layout, switch: Switch, below: Iterable[Record]) -> Iterato
     """The records to delete that resolvers may see until the switch."""
     for record in below:
         if not (record.claim.acts and record.change.deletes) or record.zone in layout.going_first:
+            continue
+        if record.type in ("NS", "DS") and _goes_first(layout, record.name):
             continue
         is_hidden = record.zone == switch.parent and not switch.is_new
         if not (is_hidden or _is_its_key(record, switch) or _gives_way(layout, record)):

@@ -1,0 +1,85 @@
+"""Two types that the plugin serves can manage the same thing as a zone or a record does."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from trueup.aws.route53.api.zone_cache import LiveZones
+from trueup.aws.route53.dns import names
+from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, is_apex_ns_or_soa
+from trueup.aws.route53.resources.record_values import is_placed, to_set
+from trueup.aws.route53.resources.zone_note import ZoneNote
+from trueup.aws.route53.resources.zones import with_vpcs
+from trueup.aws.route53.review.claims import Claim, zone_key, zone_name
+from trueup.aws.route53.types import ASSOCIATION, EXCLUSIVE, ZONE
+from trueup.diagnostics import warning
+from trueup.providers.changes import Action, Change, PlanView, Review
+from trueup.values.model import Value
+from trueup.values.ops import is_known
+from trueup.values.text import one_line
+
+_LISTED = 50
+
+
+def keep_associated_vpcs(plan_view: PlanView, mine: Sequence[Change], review: Review) -> None:
+    """One that its association is about to detach is left to that, too."""
+    updates = [c for c in mine if c.address.type == ZONE and c.action is Action.UPDATE]
+    associated: dict[str, list[str]] = defaultdict(list)
+    for change in (*plan_view.changes, *plan_view.unplanned) if updates else ():
+        if change.address.type == ASSOCIATION and (value := change.before):
+            associated[zone_key(value["zone_id"])].append(value["vpc_id"])
+    for change in updates:
+        assert change.before is not None and change.after is not None
+        kept = associated[change.before["id"]]
+        if (value := with_vpcs(change.after, change.before, kept)) is not change.after:
+            review.amend[change.address], review.notes[change.address] = value, ZoneNote(kept)
+
+
+def check_exclusives(
+    plan_view: PlanView,
+    zones: Mapping[str, Change],
+    claims: Mapping[str, Sequence[Claim]],
+    live: LiveZones,
+    review: Review,
+) -> None:
+    """Such a resource deletes every record of its zone that it does not list."""
+    for change in plan_view.changes:
+        if change.address.type != EXCLUSIVE or change.provider.identity != plan_view.me.identity:
+            continue
+        config = change.config if change.action not in (Action.DELETE, Action.FORGET) else None
+        if not config or (listed := _listed(config["resource_record_set"])) is None:
+            continue
+        key = zone_key(config["zone_id"])
+        zone = live.find(key) if isinstance(config["zone_id"], str) else None
+        name = zone.name if zone else zone_name(key, zones[key]) if key in zones else None
+        if name is None:
+            continue
+        for claim in claims.get(key, ()):
+            if (change.writes or claim.acts) and claim.after and is_placed(claim.after):
+                wants = to_set(claim.after, name)
+                if wants.key not in listed and not is_apex_ns_or_soa(wants, name):
+                    detail = (
+                        f"{change.address} does not list {wants}, and so deletes it. The two resources will "
+                        "undo each other on every apply.\nList it there too, or remove one of them."
+                    )
+                    review.diagnostics.append(
+                        (claim.change.address, warning("A record has two owners", detail))
+                    )
+        sets = zone.everything() if zone and change.writes else ()
+        if going := [s for s in sets if s.key not in listed and not is_apex_ns_or_soa(s, name)]:
+            detail = f"It deletes what it does not list, which the plan's totals leave out:\n{_lines(going)}"
+            review.diagnostics.append((change.address, warning("Records will be deleted", detail)))
+
+
+def _listed(blocks: Value) -> set[RecordKey] | None:
+    """None while that is not known."""
+    if not isinstance(blocks, tuple | None):
+        return None
+    keys = [(block["name"], block["type"], block["set_identifier"] or "") for block in blocks or ()]
+    return {(names.canonical(name), type, id) for name, type, id in keys} if is_known(tuple(keys)) else None
+
+
+def _lines(sets: Sequence[RecordSet]) -> str:
+    more = [f"  and {len(sets) - _LISTED} more"] * (len(sets) > _LISTED)
+    return "\n".join([*(f"  {one_line(str(found))}" for found in sets[:_LISTED]), *more])
