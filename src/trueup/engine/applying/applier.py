@@ -21,7 +21,7 @@ from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.stored_objects import reshape
 from trueup.engine.graph.nodes import Node
 from trueup.engine.graph.targeting import Targeting
-from trueup.engine.planning.holders import still_held
+from trueup.engine.planning.review.holders import still_held
 from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked, Pending

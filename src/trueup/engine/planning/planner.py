@@ -17,8 +17,8 @@ from trueup.engine.planning.effects import follow_effects
 from trueup.engine.planning.moves import Moves
 from trueup.engine.planning.orphans import plan_stored
 from trueup.engine.planning.outputs import plan_outputs
-from trueup.engine.planning.provider_review import review
-from trueup.engine.planning.refusals import protected, refusals
+from trueup.engine.planning.review.provider_review import review
+from trueup.engine.planning.review.refusals import protected, refusals
 from trueup.engine.plans.model import Deferred, Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed

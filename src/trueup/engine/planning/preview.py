@@ -10,7 +10,7 @@ from trueup.engine.evaluation.ephemerals import Ephemerals
 from trueup.engine.graph.nodes import EphemeralNode, ResourceNode
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.imports import ImportTarget
-from trueup.engine.planning.provider_review import review
+from trueup.engine.planning.review.provider_review import review
 from trueup.engine.plans.model import Deferred, Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.state.model import State

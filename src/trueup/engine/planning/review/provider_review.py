@@ -10,9 +10,9 @@ from trueup.engine.evaluation.effect_links import ByAddress, provider_instance_o
 from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.planning.blocks import BlockWalk
 from trueup.engine.planning.effects import unplanned_objects
-from trueup.engine.planning.grouping import groups
-from trueup.engine.planning.holders import is_guarded, still_held
 from trueup.engine.planning.managed import stamped
+from trueup.engine.planning.review.grouping import groups
+from trueup.engine.planning.review.holders import is_guarded, still_held
 from trueup.engine.plans.model import Deferred, Plan
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.provider_pool import ProviderInstance
