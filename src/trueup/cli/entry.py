@@ -12,7 +12,7 @@ from trueup.cli.command_table import COMMANDS, LACKING, usage
 
 def main() -> int:
     # A large plan makes millions of objects that live to the end. Looking for cycles often only costs time.
-    gc.set_threshold(200_000, 100, 20)
+    gc.set_threshold(3_000_000, 10, 20)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller; the state file must not get its number
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
