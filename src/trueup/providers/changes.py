@@ -61,6 +61,7 @@ class Change:
     follows: tuple[str, ...] = ()  # the reasons of the effects that its configuration reads
     keep_old: bool = False  # a replacement that leaves the old remote object to whoever still wants it
     note: Note | None = None  # set in review, handed back at apply
+    written: Object | None = None  # `config` without ignore_changes, for the review. It is not saved.
 
     @property
     def writes(self) -> bool:

@@ -123,3 +123,20 @@ def test_dualstack_is_a_label_like_any_other_in_a_name_of_the_zone(project, aws)
             record("www", "www", "A", alias=alias(Raw(f"aws_route53_record.{label}.fqdn"))),
         )
         assert aws.resolve("www.example.com") == [address]
+
+
+@pytest.mark.real
+def test_a_vpc_that_goes_from_an_association_to_a_block_stays_attached(project, aws):
+    first, second = vpc(aws), vpc(aws)
+    association = resource("aws_route53_zone_association", "b", zone_id=MANAGED_ID, vpc_id=second)
+    write(project, PROVIDER, association, zone=zone(vpc=Block(vpc_id=first)))
+    project.init()
+    project.apply()
+
+    ignoring = zone(vpc=Block(vpc_id=first), lifecycle=Block(ignore_changes=[Raw("vpc")]))
+    write(project, PROVIDER, zone=ignoring)
+    assert "1 to destroy" in project.plan().text
+
+    both = zone(vpc=Block(vpc_id=first)).replace("vpc {", f'vpc {{ vpc_id = "{second}" }}\nvpc {{')
+    apply(project, aws, PROVIDER, zone=both)
+    assert not aws.log.writes

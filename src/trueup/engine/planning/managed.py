@@ -40,6 +40,7 @@ async def plan_managed(
         if stored.tainted and forced != "replace_by_triggers":
             forced = "replace_because_tainted"
 
+    change.written = written
     kept = None if stored and stored.tainted else prior
     planned, change.config = await walk.propose(instance, kept, written, is_forced=bool(forced))
     if prior and not planned.held:

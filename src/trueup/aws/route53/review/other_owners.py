@@ -15,7 +15,7 @@ from trueup.aws.route53.review.claims import Claim, zone_key, zone_name
 from trueup.aws.route53.types import ASSOCIATION, EXCLUSIVE, ZONE
 from trueup.diagnostics import warning
 from trueup.providers.changes import Action, Change, PlanView, Review
-from trueup.values.model import Value
+from trueup.values.model import Object, Value
 from trueup.values.ops import is_known
 from trueup.values.text import one_line
 
@@ -34,6 +34,27 @@ def keep_associated_vpcs(plan_view: PlanView, mine: Sequence[Change], review: Re
         kept = associated[change.before["id"]]
         if (value := with_vpcs(change.after, change.before, kept)) is not change.after:
             review.amend[change.address], review.notes[change.address] = value, ZoneNote(kept)
+
+
+def keep_inline_vpcs(plan_view: PlanView, review: Review) -> None:
+    """An association that gives way to a `vpc` block is forgotten, as its delete would detach the VPC."""
+    wanted = {
+        (change.before["id"], id)
+        for change in plan_view.changes
+        if change.address.type == ZONE and change.before and change.written and not change.deletes
+        for id in _vpc_ids(change.before) & _vpc_ids(change.written)
+    }
+    for change in plan_view.changes if wanted else ():
+        value = (
+            change.before if (change.address.type, change.action) == (ASSOCIATION, Action.DELETE) else None
+        )
+        if value and (zone_key(value["zone_id"]), value["vpc_id"]) in wanted:
+            review.forget.add(change.address)
+
+
+def _vpc_ids(zone: Object) -> set[str]:
+    blocks = zone["vpc"] if isinstance(zone["vpc"], tuple) else ()
+    return {id for block in blocks if isinstance(block, dict) and isinstance(id := block["vpc_id"], str)}
 
 
 def check_exclusives(

@@ -88,6 +88,7 @@ def review(
         notes[address] = RecordNote(held=why)
     whole.notes.update(notes)
     other_owners.keep_associated_vpcs(plan_view, mine, whole)
+    other_owners.keep_inline_vpcs(plan_view, whole)
     other_owners.check_exclusives(plan_view, zones, claims, live, whole)
     whole.diagnostics = [(at, d) for at, found in whole.diagnostics for d in rules.graded([found], at)]
     return whole
