@@ -6,6 +6,7 @@ from trueup.diagnostics import Error, did_you_mean
 from trueup.hcl.syntax import Call, Literal
 from trueup.lang.context import Context, derived
 from trueup.lang.functions import FunctionError, UnknownFunction, call_function, function_names
+from trueup.lang.functions.function import check_length
 from trueup.values.convert import ConversionError
 from trueup.values.depth import MAX_ELEMENTS, too_large
 from trueup.values.marks import marks_in, plain, unwrap, wrap
@@ -26,6 +27,8 @@ def call(node: Call, context: Context) -> Value:
         return wrap(context.scope.call(name, list(plain(given)), node.range), marks_in(given))
     try:
         result = call_function(name, arguments, context.scope)
+        if isinstance(text := unwrap(result)[0], str):
+            check_length(len(text))
     except UnknownFunction:
         hint = did_you_mean(name, [*function_names(), *_SPECIAL])
         raise Error(

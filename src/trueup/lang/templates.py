@@ -8,12 +8,11 @@ from trueup.diagnostics import Error
 from trueup.hcl.lexer import normalize
 from trueup.hcl.syntax import Expression, Join, Template
 from trueup.lang.context import Context, derived, require
+from trueup.lang.functions.function import MAX_LENGTH
 from trueup.values.absent import built_from
 from trueup.values.marks import marks_in, unwrap, wrap
 from trueup.values.model import Sensitive, Unknown, Value
 from trueup.values.types import STRING
-
-MAX_LENGTH = 1 << 26  # a few lines that each double a text would fill any memory
 
 
 def template(node: Template, context: Context) -> Value:

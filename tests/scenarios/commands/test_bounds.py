@@ -9,12 +9,12 @@ from tests.support.route53 import apply, live, record, write
 from tests.support.state_servers import HttpServer
 
 
-def doubled(expression):
-    lines = (f"x{n + 1} = {expression.replace('X', f'local.x{n}')}" for n in range(40))
+def doubled(expression, first="[1]", times=40):
+    lines = (f"x{n + 1} = {expression.replace('X', f'local.x{n}')}" for n in range(times))
     return (
-        "locals {\nx0 = [1]\n"
+        f"locals {{\nx0 = {first}\n"
         + "\n".join(lines)
-        + '\n}\noutput "o" { value = length(jsonencode(local.x40)) }'
+        + f'\n}}\noutput "o" {{ value = jsonencode(local.x{times}) == "" }}'
     )
 
 
@@ -35,11 +35,26 @@ DIRECTIVES = '"' + "%{for a in range(1000)}" * 3 + "%{endfor}" * 3 + '"'
         (doubled("concat(X, X)"), "Value too large"),
         (doubled("[X, X]"), "Value too large"),
         (doubled("{ a = X, b = X }"), "Value too large"),
+        (doubled('join("", [X, X])', '"a"', 27), "at most 67,108,864 characters"),
+        (doubled('format("%s%s", X, X)', '"a"', 27), "at most 67,108,864 characters"),
+        (doubled('replace(X, "a", X)', '"aa"', 6), "at most 67,108,864 characters"),
+        (doubled('replace(X, "/a/", X)', '"aa"', 6), "at most 67,108,864 characters"),
         (nested(30), "Value too large"),
         (f'output "o" {{ value = {LOOPS} }}', "Too many iterations"),
         (f'output "o" {{ value = {DIRECTIVES} }}', "Too many iterations"),
     ],
-    ids=["concat", "tuples", "objects", "inside loops", "loops", "template"],
+    ids=[
+        "concat",
+        "tuples",
+        "objects",
+        "join",
+        "format",
+        "replace",
+        "regex",
+        "inside loops",
+        "loops",
+        "template",
+    ],
 )
 def test_a_small_file_cannot_ask_for_everything(project, text, title):
     project.write("main.tf", text)

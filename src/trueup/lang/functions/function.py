@@ -16,6 +16,7 @@ from trueup.values.ops import LEAVES, is_known, origins, rebuild
 from trueup.values.types import DYNAMIC, Type
 
 MAX_TEXT = 1 << 24  # characters that a width or count may ask for
+MAX_LENGTH = 1 << 26  # of any text: a few lines that each double one would fill any memory
 
 
 class FunctionError(Exception):
@@ -145,3 +146,8 @@ def composed(value: Value) -> Value:
     if type(value) is dict:
         return {composed(key): composed(item) for key, item in value.items()}
     return rebuild(value, composed) if isinstance(value, tuple | dict) else value
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_LENGTH:
+        raise FunctionError(f"the result is too long; a text may have at most {MAX_LENGTH:,} characters")

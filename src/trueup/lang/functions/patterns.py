@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from trueup.lang.functions.function import FunctionError, function
+from trueup.lang.functions.function import FunctionError, check_length, function
 from trueup.values.model import List, Null, Unknown, Value
 from trueup.values.types import DYNAMIC, STRING, ListType, ObjectType, TupleType, Type
 
@@ -74,10 +74,12 @@ def regexall(pattern: str, text: str) -> List:
 @function(STRING, STRING, STRING, returns=STRING)
 def replace(text: str, old: str, new: str) -> str:
     if len(old) < 2 or old[0] != "/" or old[-1] != "/":
+        check_length(len(text) + text.count(old) * (len(new) - len(old)))
         return text.replace(old, new)
-    parts, end = [], 0
+    parts, end, added = [], 0, 0
     for match in _matches(_compile(old[1:-1], 1), text):
         parts += [text[end : match.start()], _expand(new, match)]
+        check_length(added := added + len(parts[-1]))
         end = match.end()
     return "".join(parts) + text[end:]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from trueup.lang.functions.function import MAX_TEXT, FunctionError, Param, function, whole
+from trueup.lang.functions.function import MAX_TEXT, FunctionError, Param, check_length, function, whole
 from trueup.values.model import List
 from trueup.values.numbers import Number
 from trueup.values.types import BOOL, NUMBER, STRING, ListType
@@ -68,7 +68,9 @@ def join(separator: str, *lists: List) -> str:
     for index, items in enumerate(lists, 1):
         if None in items:
             raise FunctionError(f"element {items.index(None)} is null; cannot concatenate null values", index)
-    return separator.join(item for items in lists for item in items)
+    parts = [item for items in lists for item in items]
+    check_length(sum(map(len, parts)) + len(separator) * (len(parts) - 1))
+    return separator.join(parts)
 
 
 @function(STRING, STRING, returns=ListType(STRING))
