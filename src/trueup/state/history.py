@@ -47,6 +47,11 @@ class History:
         expired = list(self.files().values())[:-KEPT_RUNS]
         self._folder.delete([name for names in expired for name in names])
 
+    def copy_from(self, other: History) -> None:
+        for names in other.files().values():
+            for name in names:
+                self._folder.write(name, other._folder.read(name))
+
     def files(self) -> dict[str, list[str]]:
         """By run, oldest first."""
         found: dict[str, list[str]] = {}

@@ -59,7 +59,7 @@ class StampedJournal:
     def __init__(self, log: Log, stored: Callable[[], State], history: History) -> None:
         self._log = log
         self._stored = stored
-        self._history = history
+        self.history = history
         self._lock = threading.Lock()
         self._lines: list[bytes] = []  # as last read or written, which spares the history a second read
         self.begin("", "")
@@ -103,7 +103,7 @@ class StampedJournal:
             found = []
             try:
                 if "run" in first:  # 0.1.0 named none, and kept no old values
-                    self._history.add(first["run"]["id"], first["serial"], self._lines)
+                    self.history.add(first["run"]["id"], first["serial"], self._lines)
             except Error as error:
                 detail = (
                     f"{error.diagnostics[0].detail}\nThe changes were made, but undo may not know of them."
@@ -119,7 +119,7 @@ class StampedJournal:
 
     def past_runs(self) -> dict[str, Callable[[], PastRun]]:
         """By id, oldest first. Each is fetched only when it is called for."""
-        files = self._history.files()
+        files = self.history.files()
         unfinished = [r for r in map(_parsed, self._log.lines()) if isinstance(r, dict) and "run" in r]
 
         def fetch(id: str) -> PastRun:
@@ -132,9 +132,9 @@ class StampedJournal:
         return {id: partial(fetch, id) for id in sorted({*files, *(r["run"]["id"] for r in unfinished)})}
 
     def _archived(self, name: str) -> list[dict[str, Any]]:
-        records = [_parsed(line) for line in self._history.lines(name)]
+        records = [_parsed(line) for line in self.history.lines(name)]
         if not (records and all(isinstance(r, dict) and {"run", "entry"} <= r.keys() for r in records)):
-            raise self._history.damaged(name)
+            raise self.history.damaged(name)
         return records
 
     def _read(self, number: int, line: bytes) -> tuple[int, Mapping[str, Any]]:

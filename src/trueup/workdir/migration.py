@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from trueup.diagnostics import Error
+from trueup.diagnostics import Error, warning
 from trueup.state.backends.base import Store, Workspaces
 from trueup.state.backends.local import LocalBackend
 from trueup.state.model import DEFAULT_WORKSPACE
@@ -48,13 +48,21 @@ class Migration(NamedTuple):
             copies = [StateCopy(old.name, old.read(), new.name, new.read()) for old, new in pairs]
             if not copies or not (self.force or self._agreed(copies)):
                 return
-            for (_, new), copy in zip(pairs, copies, strict=True):
+            for (old, new), copy in zip(pairs, copies, strict=True):
                 if not copy.state.is_empty or copy.present.is_empty:
                     new.take_over(copy.state)
                     self.view.state_copied(copy)
+                    self._copy_history(old, new)
             for old, _ in pairs:
                 if retire and isinstance(old, LocalBackend):
                     old.retire()
+
+    def _copy_history(self, old: Store, new: Store) -> None:
+        try:
+            new.journal.history.copy_from(old.journal.history)
+        except Error as error:
+            detail = f"{error.diagnostics[0].detail}\nUndo may not know of the runs before this move."
+            self.view.diagnostics([warning("The history was not copied", detail)])
 
     def _agreed(self, copies: list[StateCopy]) -> bool:
         answer = self.view.ask_to_copy(copies) if self.interactive else None

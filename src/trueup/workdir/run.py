@@ -131,6 +131,15 @@ class Run:
             detail = f"{first.title}. Only what is sound of the backend and provider blocks was read."
             self.warnings = [warning("The configuration is broken", detail, first.range)]
 
+    def tolerate_broken_variables(self) -> None:
+        """Defaults do not stand in for what cannot be read, as they may name another account."""
+        try:
+            self.values = self.unknown_if_unset()
+        except Error as error:
+            self.values, first = dict.fromkeys(self.config.root.variables, Unknown()), error.diagnostics[0]
+            detail = f"{first.title}. Every variable is taken as unknown."
+            self.warnings = [*self.warnings, warning("The variables cannot be read", detail, first.range)]
+
     def require_files(self) -> None:
         """Planning in the wrong directory must not offer to delete everything."""
         if not self.config.files:

@@ -5,8 +5,12 @@ import re
 
 import pytest
 
+from tests.scenarios.state.test_state_servers import http
+from tests.scenarios.upkeep import test_watch
+from tests.support.hosts import records
 from tests.support.project import ok, refused
 from tests.support.route53 import LOOKED_UP, LOOKED_UP_ID, ZONE, Raw, apply, labels, live, record, write
+from tests.support.state_servers import HttpServer
 from tests.unit.state.samples import Remote
 from trueup.state.history import KEPT_RUNS
 
@@ -151,3 +155,73 @@ def test_what_cannot_be_undone_is_explained(project, aws):
     apply(project, aws, www(NEW))
     undo(project)
     assert live(aws) == {"www A": [OLD]}
+
+
+def test_a_pass_of_watch_can_be_undone(project, aws):
+    scene = test_watch.Scene(project, aws)
+    scene.apply(test_watch.record("www"))
+    scene.move(NEW)
+    scene.once()
+    assert runs(project)[0]["operation"] == "watch" and live(aws) == {"www A": [NEW]}
+    undo(project)
+    scene.move(OLD)
+    assert live(aws) == {"www A": [OLD]} and project.plan().is_empty
+
+
+def test_a_broken_variables_file_does_not_stop_an_undo(project, aws):
+    for address in (OLD, NEW):
+        project.write("terraform.tfvars", f'ip = "{address}"')
+        apply(project, aws, 'variable "ip" {}\n', www(Raw("var.ip")))
+    project.write("terraform.tfvars", "<<<<<<< HEAD\n")
+    assert "terraform.tfvars line 1" in undo(project)
+    assert live(aws) == {"www A": [OLD]}
+
+
+def test_the_history_goes_with_a_migrated_state(project, aws, monkeypatch):
+    Remote(aws)
+    monkeypatch.setenv("TF_HTTP_PASSWORD", "open-sesame")
+    apply(project, aws, www(OLD))
+    with HttpServer() as server:
+        for number, backend in enumerate([S3, http(server), ""], 2):
+            write(project, backend, www(OLD))
+            ok(project, "init", "-force-copy")
+            apply(project, aws, backend, www(f"192.0.2.{number}"))
+            assert len(runs(project)) == number
+    undo(project)
+    assert live(aws) == {"www A": ["192.0.2.3"]}
+
+
+def test_a_migration_goes_on_where_iam_denies_the_history(project, aws):
+    Remote(aws)
+    apply(project, aws, www(OLD))
+    aws.fault("PutObject", "AccessDenied", times=None, match=lambda request: ".history" in request.path)
+    write(project, S3, www(OLD))
+    result = project.run("init", "-force-copy")
+    assert result.code == 0 and "The history was not copied" in result.text
+    assert project.plan().is_empty
+
+
+@pytest.mark.real
+def test_undo_warns_of_a_released_address_and_of_its_name(project, aws):
+    write(project, 'resource "aws_eip" "ip" {}\n', records("web", "aws_eip.ip"))
+    project.init()
+    project.apply()
+    (released,) = live(aws)["web A"]
+    project.apply("-replace=aws_eip.ip", check=False)
+
+    said = undo(project)
+
+    assert f"web.example.com A would go back to {released}. The account no longer has" in said
+    assert f"CNAME would go back to ec2-{released.replace('.', '-')}" in said
+    assert "may be released" not in undo(project)
+
+
+@pytest.mark.real
+def test_an_address_that_is_kept_in_another_region_is_not_called_released(project, aws):
+    west = 'provider "aws" {\n alias = "west"\n region = "eu-west-1"\n}\n'
+    kept = west + 'resource "aws_eip" "ip" { provider = aws.west }\n'
+    write(project, kept)
+    project.init()
+    apply(project, aws, kept, www(Raw("aws_eip.ip.public_ip")))
+    apply(project, aws, kept, www(NEW))
+    assert "may be released" not in undo(project)

@@ -70,7 +70,7 @@ def undo(id: str | None, auto_approve: bool, **flags: Any) -> int:
     """Put back the records of the last run, or of a given one. Exits with 2 if some are left alone."""
     run = new_run(**flags)
     run.tolerate_broken_files()
-    run.values = run.unknown_if_unset()
+    run.tolerate_broken_variables()
     with run.running("undo") as engine:
         state, recovered = engine.recover(run.backend)
         plan = plan_undo(engine, state, find_run(run.backend.journal, id), run.rules)

@@ -31,6 +31,15 @@ _REAPPLY = 'Start the instance if it is stopped, and run "trueup apply"; or dele
 _RECLAIM = "Until then, its traffic goes to whoever AWS gives the address next."
 
 
+def address_in_name(name: str) -> tuple[str, str | None] | None:
+    """The address that an instance's canonical name spells, and the region if it is a public one."""
+    if not (match := _PUBLIC_NAME(name) or _PRIVATE_NAME(name)):
+        return None
+    return match["ip"].replace("-", "."), (match["region"] or "us-east-1") if name.startswith(
+        "ec2-"
+    ) else None
+
+
 class Verdict(NamedTuple):
     """With a fix it is a finding, and without one it was not checked. `{}` stands for the target."""
 
@@ -64,9 +73,8 @@ class Targets:
         if not found.alias and found.type != "CNAME":
             return self._address(target, is_managed=found.key in zone.owners)
         name = names.canonical(target)
-        if match := _PUBLIC_NAME(name) or _PRIVATE_NAME(name):
-            region = (match["region"] or "us-east-1") if name.startswith("ec2-") else None
-            return self._address(match["ip"].replace("-", "."), region, is_managed=found.key in zone.owners)
+        if spelled := address_in_name(name):
+            return self._address(*spelled, is_managed=found.key in zone.owners)
         if match := next(filter(None, (matches(name) for matches in _BALANCERS)), None):
             return self._balancer(name, match["region"])
         return self._name(zone, found, name)
