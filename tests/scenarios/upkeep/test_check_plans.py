@@ -72,12 +72,15 @@ def test_refusals_dark_names_spelling_and_name_servers(project, terraform, aws):
     project.apply()
     assigned = live(aws)["child NS"]
     aws.put("example.com", "taken.example.com", "A", "192.0.2.2")
+    aws.put("example.com", "theirs.example.com", "A", "192.0.2.2")
     write(
         project,
         *fixed,
         record("moved", "dark.example.com", "CNAME", "example.org"),
         record("invalid", "invalid", "A", "192.0.2.256"),
         record("clash", "taken", "CNAME", "example.org"),
+        record("exists", "theirs", "A", "192.0.2.3"),
+        record("apex", "", "NS", "a.example.net", "b.example.net"),
         record("own", "", "NS", "a.example.net", "b.example.net", zone_id=child, allow_overwrite=True),
         record("sound", "sound", "A", alias=alias("lb.us-east-1.elb.amazonaws.com", BALANCER)),
     )
@@ -86,10 +89,12 @@ def test_refusals_dark_names_spelling_and_name_servers(project, terraform, aws):
     found = foretold(project, terraform)
 
     assert {("moved", "dark-name"), ("cut", "stale-name-servers")} <= found
-    assert {address for address, _ in found} == {"moved", "cut", "own", "invalid", "clash"}
+    assert {("exists", "record-exists"), ("apex", "record-exists")} <= found
+    failing = "invalid", "clash", "exists", "apex"
+    assert {address for address, _ in found} == {"moved", "cut", "own", *failing}
     aws.log.clear()
     result = terraform.run("apply", "saved")
-    assert all(f"with aws_route53_record.{label}" in result.text for label in ("invalid", "clash"))
+    assert all(f"with aws_route53_record.{label}" in result.text for label in failing)
     assert ["DELETE dark A"] in sent(aws) and ["CREATE dark CNAME"] in sent(aws)
     assert live(aws)["child NS"] == assigned
 

@@ -47,6 +47,9 @@ class References:
             tuple(block.get("module_address", "").split(".")[1::2]), AWS, block.get("alias", "")
         )
 
+    def is_set(self, resource: ResourceAddress, argument: str) -> bool:
+        return argument in self._resources.get(resource, {}).get("expressions", {})
+
     def of(self, resource: ResourceAddress, *path: str | int) -> set[Read]:
         """Of the argument at that path, or with none of the whole block."""
         block = self._resources.get(resource, {})

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from trueup.aws.route53.handlers.table import HANDLERS
+from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, key_text
 from trueup.config.parse_address import parse_address
 from trueup.config.schema import Schema
@@ -88,6 +89,8 @@ class TerraformPlan:
             else None
             for side, unknown in (("before", False), ("after", listed.get("after_unknown")))
         )
+        if address.type == RECORD and after and self._leaves_out(address, after, "allow_overwrite"):
+            after = after.replace({"allow_overwrite": None})
         actions = listed["actions"]
         action = Action.REPLACE if {"create", "delete"} == set(actions) else Action(actions[0])
         return Change(
@@ -102,6 +105,10 @@ class TerraformPlan:
             sensitive_after=_marked(listed.get("after_sensitive")),
             create_before_destroy=actions == ["create", "delete"],
         )
+
+    def _leaves_out(self, address: Address, after: Object, argument: str) -> bool:
+        """Terraform plans an argument as unknown if it is not set and the provider may compute it."""
+        return isinstance(after[argument], Unknown) and not self.references.is_set(address.resource, argument)
 
     def _value(self, address: Address, path: Path, data: Any, unknown: Any, type: Type) -> Value:
         if unknown is True:
