@@ -54,6 +54,11 @@ def test_only_the_live_zone_shows_that_a_target_is_missing(project, aws):
     assert len(check(project)) == 1
 
 
+def test_a_target_that_the_files_lack_may_be_made_elsewhere(project):
+    write(project, record("www", "www", "CNAME", "theirs.example.com"))
+    assert "Only these files were searched" in project.run("check", "-offline").text
+
+
 def test_it_says_what_a_plan_says_of_every_kind_of_record(project):
     write(project, *every_kind())
     planned = [line.split()[1] for line in project.plan().output.splitlines() if line.startswith("Rule: ")]

@@ -17,7 +17,6 @@ from trueup.upkeep.check import terraform_plan
 from trueup.upkeep.check.configuration_check import check_configuration
 from trueup.upkeep.check.plan_check import check_plan
 from trueup.upkeep.check.report import CheckReport
-from trueup.values.json import implied
 from trueup.values.model import Unknown
 from trueup.workdir.run import Run
 
@@ -68,10 +67,13 @@ def _check_plan(run: Run, path: str, offline: bool) -> CheckReport:
             document = terraform_plan.parse(file.read(), path)
     run.tolerate_broken_files()
     # Only the provider blocks are evaluated, with the values that the plan had.
-    planned = document.get("variables", {})
-    values = {
-        name: implied(planned[name].get("value")) if name in planned else Unknown()
-        for name in run.config.root.variables
-    }
+    planned = terraform_plan.variables(document)
+    values = {name: planned.get(name, Unknown()) for name in run.config.root.variables}
     with run.engine(values) as engine:
-        return check_plan(engine, document, run.rules, offline=offline)
+        report = check_plan(engine, document, run.rules, offline=offline)
+    if any(found.title == "The configuration is broken" for found in run.warnings):
+        report.not_checked.append(
+            "The files here are broken, or a module is not installed. So findings lack their lines, and no "
+            "trueup:ignore comment counts."
+        )
+    return report

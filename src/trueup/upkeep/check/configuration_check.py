@@ -8,7 +8,7 @@ from trueup.aws.route53.rules.settings import Settings
 from trueup.aws.route53.rules.table import meaning, zones
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import ProviderSource, ResourceAddress
-from trueup.diagnostics import Error, in_order
+from trueup.diagnostics import Diagnostic, Error, in_order
 from trueup.engine.engine import Engine
 from trueup.providers.protocol import Provider
 from trueup.upkeep.check.report import CheckReport, why_offline
@@ -37,7 +37,7 @@ def check_configuration(run: Run, *, offline: bool) -> CheckReport:
     values = run.unknown_if_unset()
     with run.engine(values, catalog=_OfflineProviders) as engine:
         plan = engine.preview(lambda address: _is_served(engine, address))
-    report = CheckReport(diagnostics=plan.diagnostics)
+    report = CheckReport(diagnostics=list(map(_with_its_limit, plan.diagnostics)))
     report.not_checked += (f"{resource}: {reason}." for resource, reason, _ in plan.deferred)
     if not offline and report.exit_code != 1:
         with run.engine(values) as engine:
@@ -48,6 +48,14 @@ def check_configuration(run: Run, *, offline: bool) -> CheckReport:
         more = (d for d in live if d.rule in _LIVE_RULES and (d.address, d.rule) not in said)
         report.diagnostics = in_order([*report.diagnostics, *more])
     return report
+
+
+def _with_its_limit(diagnostic: Diagnostic) -> Diagnostic:
+    """A zone that the files make counts as new, though others may have written to the live one."""
+    if diagnostic.rule != meaning.TARGET_MISSING.id:
+        return diagnostic
+    limit = "Only these files were searched. If the target is made elsewhere, check a plan instead."
+    return diagnostic._replace(detail=f"{diagnostic.detail}\n{limit}")
 
 
 def _is_served(engine: Engine, address: ResourceAddress) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from trueup.aws.auth.provider_settings import PROVIDER_SCHEMA
 from trueup.aws.route53.dns import names
+from trueup.aws.route53.handlers.table import DATA_SOURCES
 from trueup.aws.route53.offline import KnownZone, OfflineRoute53
 from trueup.aws.route53.provider import Route53
 from trueup.aws.route53.resources.record_values import to_set
@@ -18,12 +19,14 @@ from trueup.aws.route53.rules.table.terraform import EMPTY_ADDRESS, RESPELLING
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.concurrency import map_or_raise
 from trueup.config.addresses import Address, ProviderAddress
+from trueup.config.parse_address import parse_address
 from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
 from trueup.providers.changes import Action, Change, PlanView
 from trueup.providers.protocol import Propose, ProviderObject
 from trueup.state.model import State
 from trueup.upkeep.check.foretelling import Foreteller
+from trueup.upkeep.check.references import AWS
 from trueup.upkeep.check.report import CheckReport, why_offline
 from trueup.upkeep.check.terraform_plan import TerraformPlan
 from trueup.values.json import from_json
@@ -35,19 +38,29 @@ from trueup.values.paths import at
 def check_plan(engine: Engine, document: Mapping[str, Any], rules: Settings, *, offline: bool) -> CheckReport:
     """`engine` has the configuration's files, as far as they are at hand."""
     plan = TerraformPlan(document, engine.blocks)
-    report = CheckReport(plan.changes)
+    report = CheckReport()
     by_address = {str(change.address): change for change in plan.changes}
     providers = sorted({change.provider for change in plan.changes if change.writes or change.deletes})
     views = [PlanView(plan.changes, provider, (), by_address) for provider in providers]
     found: list[tuple[Address, Diagnostic]] = []
-    zone_names: dict[str, str] = {}
+    zone_names = _implied_zone_names(plan.changes)
     for view in views:
         if mine := [c for c in plan.changes if c.provider == view.me and _changes_dns(c)]:
-            provider = None if offline else _online(engine, view.me, mine, report)
-            zone_names |= {
-                id: zone.name for id in _zone_ids(mine) if provider and (zone := provider.reach()[1].find(id))
-            }
-            found += _judge(provider or _offline(engine, view, rules), view, mine)
+            if not offline:
+                try:
+                    provider = _online(engine, view.me, mine)
+                    live = provider.reach()[1]
+                    zone_names |= {id: zone.name for id in _zone_ids(mine) if (zone := live.find(id))}
+                    found += list(_judge(provider, view, mine))
+                    continue
+                except Error as error:
+                    report.not_checked.append(why_offline(error))
+            found += _judge(_offline(engine, view, rules, zone_names), view, mine)
+    declared = zones_of(views[0]) if views else {}
+    report.changes = [
+        *plan.changes,
+        *(_looked_up(*zone) for zone in zone_names.items() if zone[0] not in declared),
+    ]
     foretold = list(Foreteller(plan, views, zone_names).findings()) if views else []
     # It says more than the error of the empty value itself does.
     explained = {address for address, diagnostic in foretold if diagnostic.rule == EMPTY_ADDRESS.id}
@@ -69,24 +82,38 @@ def _zone_ids(changes: Sequence[Change]) -> set[str]:
     return {names.bare_id(value["zone_id"]) for value in values if isinstance(value["zone_id"], str)}
 
 
-def _online(
-    engine: Engine, address: ProviderAddress, mine: Sequence[Change], report: CheckReport
-) -> Route53 | None:
-    try:
-        provider = engine.provider(State(), engine.nearest_provider(address), RECORD)
-        assert isinstance(provider, Route53)
-        # The plan has just read these, so credentials that cannot see one are those of another account.
-        known = _zone_ids([replace(change, after=None) for change in mine])
-        map_or_raise(provider.reach()[1].need, known)
-        map_or_raise(provider.reach()[1].find, _zone_ids(mine))
-    except Error as error:
-        report.not_checked.append(why_offline(error))
-        return None
+def _implied_zone_names(changes: Sequence[Change]) -> dict[str, str]:
+    """By id. A zone's name is what the `fqdn` of a stored record adds to its `name`."""
+    found = {}
+    for value in (change.before for change in changes if change.address.type == RECORD):
+        if value and value.get("fqdn"):
+            own = names.canonical(value["name"]) if value["name"] else ""
+            whole = names.canonical(value["fqdn"])
+            if whole != own and whole.startswith(own):
+                found[names.bare_id(value["zone_id"])] = whole.removeprefix(own)
+    return found
+
+
+def _looked_up(id: str, name: str) -> Change:
+    """Gives the DNS view the name of a zone that the plan has only as an id."""
+    schema = DATA_SOURCES[ZONE].schema
+    value = from_json({"zone_id": id, "name": name}, schema.type)
+    address = parse_address(f"data.{ZONE}.by_id")._replace(key=id)
+    return Change(address, ProviderAddress((), AWS), schema, Action.NO_OP, value, value)
+
+
+def _online(engine: Engine, address: ProviderAddress, mine: Sequence[Change]) -> Route53:
+    provider = engine.provider(State(), engine.nearest_provider(address), RECORD)
+    assert isinstance(provider, Route53)
+    # The plan has just read these, so credentials that cannot see one are those of another account.
+    known = _zone_ids([replace(change, after=None) for change in mine])
+    map_or_raise(provider.reach()[1].need, known)
+    map_or_raise(provider.reach()[1].find, _zone_ids(mine))
     return provider
 
 
-def _offline(engine: Engine, view: PlanView, rules: Settings) -> Route53:
-    zones: dict[str, KnownZone] = defaultdict(KnownZone)
+def _offline(engine: Engine, view: PlanView, rules: Settings, zone_names: Mapping[str, str]) -> Route53:
+    zones = defaultdict(KnownZone, {id: KnownZone(name) for id, name in zone_names.items()})
     for key, zone in zones_of(view).items():
         value: Mapping[str, Any] = zone.before or zone.after or {}
         zones[key] = KnownZone(

@@ -45,6 +45,17 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
     return document
 
 
+def variables(document: Mapping[str, Any]) -> dict[str, Value]:
+    try:
+        return {name: implied(item.get("value")) for name, item in document.get("variables", {}).items()}
+    except AttributeError as error:
+        raise _damaged(error) from None
+
+
+def _damaged(error: Exception) -> Error:
+    return _invalid(f"A part of it is not as Terraform writes it: {error}.")
+
+
 def _invalid(cause: str) -> Error:
     return Error("Invalid plan file", f"{cause}\n{_HOW}")
 
@@ -62,8 +73,8 @@ class TerraformPlan:
             for address in self._listed:
                 self._instances[address.resource].append(address)
             self.changes = [self._change(address, listed) for address, listed in self._listed.items()]
-        except (AttributeError, ConversionError, KeyError, TypeError, ValueError) as error:
-            raise _invalid(f"A part of it is not as Terraform writes it: {error}.") from None
+        except (AttributeError, ConversionError, LookupError, TypeError, ValueError) as error:
+            raise _damaged(error) from None
 
     def sources(self, reader: Address, *path: str | int) -> Iterator[tuple[Address, str | None]]:
         """The instances that an argument may be computed from, each with the attribute."""
