@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from trueup.aws.route53.handlers.table import HANDLERS
+from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, key_text
 from trueup.config.parse_address import parse_address
 from trueup.config.schema import Schema
@@ -44,6 +45,17 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
     return document
 
 
+def variables(document: Mapping[str, Any]) -> dict[str, Value]:
+    try:
+        return {name: implied(item.get("value")) for name, item in document.get("variables", {}).items()}
+    except AttributeError as error:
+        raise _damaged(error) from None
+
+
+def _damaged(error: Exception) -> Error:
+    return _invalid(f"A part of it is not as Terraform writes it: {error}.")
+
+
 def _invalid(cause: str) -> Error:
     return Error("Invalid plan file", f"{cause}\n{_HOW}")
 
@@ -61,8 +73,8 @@ class TerraformPlan:
             for address in self._listed:
                 self._instances[address.resource].append(address)
             self.changes = [self._change(address, listed) for address, listed in self._listed.items()]
-        except (AttributeError, ConversionError, KeyError, TypeError, ValueError) as error:
-            raise _invalid(f"A part of it is not as Terraform writes it: {error}.") from None
+        except (AttributeError, ConversionError, LookupError, TypeError, ValueError) as error:
+            raise _damaged(error) from None
 
     def sources(self, reader: Address, *path: str | int) -> Iterator[tuple[Address, str | None]]:
         """The instances that an argument may be computed from, each with the attribute."""
@@ -88,6 +100,8 @@ class TerraformPlan:
             else None
             for side, unknown in (("before", False), ("after", listed.get("after_unknown")))
         )
+        if address.type == RECORD and after and self._leaves_out(address, after, "allow_overwrite"):
+            after = after.replace({"allow_overwrite": None})
         actions = listed["actions"]
         action = Action.REPLACE if {"create", "delete"} == set(actions) else Action(actions[0])
         return Change(
@@ -102,6 +116,10 @@ class TerraformPlan:
             sensitive_after=_marked(listed.get("after_sensitive")),
             create_before_destroy=actions == ["create", "delete"],
         )
+
+    def _leaves_out(self, address: Address, after: Object, argument: str) -> bool:
+        """Terraform plans an argument as unknown if it is not set and the provider may compute it."""
+        return isinstance(after[argument], Unknown) and not self.references.is_set(address.resource, argument)
 
     def _value(self, address: Address, path: Path, data: Any, unknown: Any, type: Type) -> Value:
         if unknown is True:
