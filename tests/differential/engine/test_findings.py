@@ -37,6 +37,7 @@ CASES = {
         [resource("a", repetition=2)],
         [resource("a", repetition=1), resource("b", "a")],
     ],
+    "a read waits for what its count refers to": [[resource("a", repetition=2), data("d", repetition="a")]],
     "a read waits for the deletes of what it needs": [
         [resource("a", repetition=2)],
         [resource("a", repetition=1), data("d", "a")],

@@ -5,6 +5,7 @@ import re
 from markdown_it import MarkdownIt
 
 from tests.support.project import ok, refused
+from tests.support.route53 import Raw, record, resource, write
 
 ZONE = 'resource "aws_route53_zone" "z" { name = "example.com" }\n'
 
@@ -147,3 +148,18 @@ def test_errors_and_wrong_flags(project):
     assert "cannot be used together" in refused(project, "plan", "-format=dns", "-json")
     assert "cannot be used together" in refused(project, "show", "-format=dns", "-json")
     assert "shows a saved plan" in refused(project, "show", "-format=dns")
+
+
+def test_records_in_unknown_zones_are_not_taken_for_one(project):
+    blocks = (
+        record(
+            n,
+            "www",
+            "A",
+            "192.0.2.1",
+            zone_id=Raw(f'trimspace("${{terraform_data.a.id}}${{terraform_data.{n}.id}}")'),
+        )
+        for n in "bc"
+    )
+    write(project, *(resource("terraform_data", name) for name in "abc"), *blocks)
+    assert "DNS: 2 to add" in project.plan("-format=dns").text

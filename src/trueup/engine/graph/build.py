@@ -237,7 +237,8 @@ class Graph:
             b for n in waits for b in ([n] if isinstance(n, ResourceNode) else self.ancestors(n.needs))
         }
         block.awaited_modules = frozenset(other.module.path for other in waits if other.kind == "call")
-        direct = {other for other, _ in block.uses if isinstance(other, ResourceNode)}
+        uses = (*block.uses, *(block.repetition.uses if block.repetition else ()))
+        direct = {other for other, _ in uses if isinstance(other, ResourceNode)}
         block.awaited = frozenset(declared | {b for b in direct if b.address.mode == "managed"})
 
 

@@ -41,7 +41,8 @@ def edits_of(changes: Sequence[Change]) -> list[Edit]:
         for key, half in _halves(change, zones):
             found = half.new or half.old
             assert found is not None
-            place = key, found.key if PENDING not in "".join(found.key) else (str(change.address), "", "")
+            is_placed = key and PENDING not in "".join(found.key)
+            place = key, found.key if is_placed else (str(change.address), "", "")
             edits[place] = _joined(edits[place], half) if place in edits else half
     return [edit for edit in edits.values() if _is_felt(edit)]
 
