@@ -163,3 +163,13 @@ def test_in_the_sandbox_a_provider_that_ignores_aws_endpoint_url_reaches_only_th
     project.init(plugins=tools.oldest_plugins())
     project.apply(check=False)
     assert {"GetCallerIdentity", "AllocateAddress", "CreateHealthCheck"} <= set(aws.log.counts)
+
+
+@pytest.mark.real
+def test_in_the_sandbox_an_old_provider_takes_its_region_from_the_environment(project, aws):
+    project.env = {"TRUEUP_SANDBOX": aws.url, "TRUEUP_SANDBOX_DIR": project.dir, "AWS_REGION": "eu-west-2"}
+    project.env["XDG_CACHE_HOME"] = project.dir / "cache"  # no schema is remembered from another run
+    project.write("main.tf", 'data "aws_region" "r" {}\noutput "name" { value = data.aws_region.r.name }')
+    project.init(plugins=tools.oldest_plugins())
+    project.apply(check=False)
+    assert project.output("name") == "eu-west-2"

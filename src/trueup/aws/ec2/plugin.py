@@ -150,7 +150,8 @@ def _confined(environment: Environment) -> Environment:
     kept = {
         name: value
         for name, value in environment.variables.items()
-        if not name.startswith(("AWS_", "TF_AWS_")) and not name.lower().endswith("_proxy")
+        if name in ("AWS_REGION", "AWS_DEFAULT_REGION")  # without one, provider 3 requires the argument
+        or not (name.startswith(("AWS_", "TF_AWS_")) or name.lower().endswith("_proxy"))
     }
     inside = {
         "AWS_CONFIG_FILE": os.devnull,
