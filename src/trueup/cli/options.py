@@ -78,6 +78,12 @@ variables = together(
     click.option("-var-file", multiple=True, metavar="FILE", expose_value=False, help="Read variables."),
 )
 
+# Passes nothing. Terraform needs them to find the modules, which an edit of the state does not read here.
+unused_variables = together(
+    click.option("-var", multiple=True, metavar="NAME=VALUE", expose_value=False, help="No effect."),
+    click.option("-var-file", multiple=True, metavar="FILE", expose_value=False, help="No effect."),
+)
+
 # interactive: bool
 interactive = together(
     switch("-input", "interactive", default=True, callback=_unless_ruled_out, help="Never ask for input."),

@@ -44,9 +44,13 @@ def load(
     """With `files` and the values of `variables`, as from a saved plan, nothing is read from disk."""
 
     def locate(path: ModulePath, call: CallOutline, caller: str) -> str:
-        if call.source.kind == "local":
-            return local_directory(call, caller)
         installed = modules.get(path)
+        if call.source.kind == "local":
+            folder = local_directory(call, caller)
+            if files is not None and installed and os.path.normpath(installed.directory) != folder:
+                detail = f"This module was in {installed.directory} then, and is in {folder} now. Plan again."
+                raise Error("Saved plan is stale", detail, call.block.range)
+            return folder
         folder = os.path.normpath(os.path.join(directory, installed.directory)) if installed else ""
         if installed is None or (files is None and not os.path.isdir(environment.path(folder))):
             raise Error("Module not installed", 'Run "trueup init" to fetch it.', call.block.range)

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from trueup.config.addresses import Address, Mode, ProviderAddress
+from trueup.config.addresses import Address, Mode, ModulePath, ProviderAddress
 from trueup.config.inputs import root_values
 from trueup.config.model import Module, Variable
+from trueup.config.modules.manifest import InstalledModule
 from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.engine import Engine
@@ -38,7 +39,7 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
     saved = SavedPlan(
         plan=engine.with_checks(plan),
         files=run.config.files,
-        modules=run.modules,
+        modules=_modules(run),
         variables={name: value for name, value in run.values.items() if name not in ephemeral},
         ephemeral_variables=tuple(n for n in sorted(ephemeral) if not is_null(run.values.get(n))),
         schemas=schemas,
@@ -48,6 +49,16 @@ def save(run: Run, engine: Engine, plan: Plan, path: str) -> None:
         provider_options=_provider_options(run) | {"rules": rule_settings.to_json(run.rules)},
     )
     plan_file.save(saved, path, run.environment.directory)
+
+
+def _modules(run: Run) -> dict[ModulePath, InstalledModule]:
+    """Local ones too: a source that reads a file may lead elsewhere by the time of the apply."""
+    local = InstalledModule("./", "", "")
+    return {
+        module.path: run.modules.get(module.path, local)._replace(directory=module.directory)
+        for module in run.config.root.walk()
+        if module.path
+    }
 
 
 def check(run: Run, saved: SavedPlan, given: set[str]) -> None:

@@ -38,6 +38,34 @@ def test_a_source_is_worked_out_as_terraform_does(project, terraform, call):
     ok(project, "show", "-var=which=b")
 
 
+def test_a_saved_plan_is_refused_once_a_source_leads_elsewhere(project):
+    project.write("a/object.tf", 'resource "terraform_data" "a" {}')
+    project.write("main.tf", 'module "m" { source = trimspace(file("which")) }\n' + OUTPUT)
+    project.write("which", "./a")
+    ok(project, "plan", "-out=saved")
+    project.write("which", "./b")
+    assert "Saved plan is stale" in refused(project, "apply", "saved")
+    project.write("which", "./a")
+    ok(project, "apply", "saved")
+    assert project.output("o") == "a"
+
+
+def test_the_commands_that_edit_a_state_accept_variables(project):
+    project.write("a/object.tf", 'resource "terraform_data" "a" {}')
+    project.write("main.tf", 'variable "which" {}\nmodule "m" { source = "./${var.which}" }')
+    project.write("given.tfvars", 'which = "a"')
+    project.apply(which="a")
+    given, address = ("-var=which=a", "-var-file=given.tfvars"), "module.m.terraform_data.a"
+    project.write("pulled", project.run("state", "pull", *given).stdout)
+    ok(project, "state", "push", *given, "pulled")
+    ok(project, "state", "show", *given, address)
+    ok(project, "state", "replace-provider", *given, "a/a", "b/b")
+    for command in ("taint", "untaint"):
+        ok(project, command, *given, address)
+    ok(project, "state", "mv", *given, address, "terraform_data.b")
+    ok(project, "state", "rm", *given, "terraform_data.b")
+
+
 def test_a_remote_source_must_be_installed_for_the_value_at_hand(project):
     for command in ("init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm one"):
         subprocess.run(["git", *command.split()], cwd=project.dir, check=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -50,14 +51,15 @@ def list_(state_path: str | None, id: str | None, addresses: tuple[str, ...]) ->
 
 @state.command()
 @options.state_path
+@options.variables
 @click.argument("address")
-def show(state_path: str | None, address: str) -> None:
+def show(address: str, **given: Any) -> None:
     """Show one instance's attributes."""
     from trueup.cli.running import new_run
     from trueup.render.text.state import object_text
 
     wanted = parse_address(address)
-    run = new_run(state_path=state_path)
+    run = new_run(**given)
     stored = existing(run.backend).objects.get(wanted)
     if stored is None:
         raise Error("No instance found for the given address", f"The state has no {wanted}. {_LIST_THEM}")
@@ -72,6 +74,7 @@ def show(state_path: str | None, address: str) -> None:
 @options.backup_path
 @click.option("-backup-out", metavar="PATH", help="Where to back up that other file.")
 @options.locking
+@options.unused_variables
 @click.argument("source")
 @click.argument("destination")
 def mv(
@@ -113,6 +116,7 @@ def mv(
 @options.state_path
 @options.backup_path
 @options.locking
+@options.unused_variables
 @click.argument("addresses", nargs=-1, required=True)
 def rm(
     dry_run: bool,
@@ -141,6 +145,7 @@ def rm(
 
 
 @state.command()
+@options.unused_variables
 def pull() -> None:
     """Print the stored state."""
     current = open_store(process.environment(), current_view(), None).read()
@@ -151,6 +156,7 @@ def pull() -> None:
 @state.command(lacking=options.REMOTE_ONLY)
 @flags.switch("-force", help="Overwrite a newer, unrelated or damaged state.")
 @options.locking
+@options.unused_variables
 @click.argument("path")
 def push(force: bool, lock: bool, lock_timeout: float, path: str) -> None:
     """Store a state file, or with "-" the standard input, in the backend."""
@@ -196,6 +202,7 @@ def _check_push(pushed: State, stored: State, store: Store) -> None:
 @options.state_path
 @options.backup_path
 @options.locking
+@options.unused_variables
 @click.argument("old")
 @click.argument("new")
 def replace_provider(

@@ -19,6 +19,7 @@ _options = options.together(
     options.state_path,
     options.backup_path,
     options.locking,
+    options.unused_variables,
     click.argument("address"),
 )
 
