@@ -141,7 +141,7 @@ class S3Backend(Store):
         for pause in (0, 0.5, 1.5):  # a writer may be between the object and its digest
             time.sleep(pause)
             data = self._bucket.get(self._key)
-            expected = self._bucket.get_item(self._digest_key, "Digest") if self._bucket.table else None
+            expected = self._expected_digest()
             if not expected or expected == _digest(data):
                 return data
         raise Error(
@@ -163,6 +163,13 @@ class S3Backend(Store):
         if self._bucket.table:
             with suppress(Error):
                 self._put_digest(_digest(data))
+
+    def _expected_digest(self) -> str | None:
+        """As in Terraform, a reader of the state needs no access to the table."""
+        try:
+            return self._bucket.get_item(self._digest_key, "Digest") if self._bucket.table else None
+        except Error:
+            return None
 
     def _put_digest(self, digest: str) -> None:
         bucket, key = self._bucket, self._digest_key

@@ -94,6 +94,13 @@ def test_a_state_that_differs_from_its_digest_is_refused(remote):
         store.read()
 
 
+def test_a_reader_needs_no_access_to_the_table(remote, aws):
+    backend(**TABLE).write(holding(1))
+    assert backend(dynamodb_table="absent").read().outputs == holding(1).outputs
+    aws.deny("GetItem")
+    assert backend(**TABLE).read().outputs == holding(1).outputs
+
+
 def test_a_failed_digest_write_locks_nobody_out(remote, aws):
     store = backend(**TABLE)
     store.write(holding(1))
