@@ -131,6 +131,13 @@ def test_what_an_old_shape_leaves_out_is_no_change_and_can_still_be_read(project
     assert "will be updated" not in project.plan("-refresh=false").text
 
 
+def test_an_output_of_a_whole_zone_is_the_same_with_and_without_a_refresh(project):
+    lock(project, "5.58.0")
+    write(project, 'output "zone" { value = aws_route53_zone.main }')
+    project.apply()
+    assert project.run("plan", "-refresh=false", "-detailed-exitcode").code == 0
+
+
 def test_a_lost_update_is_recovered_while_the_shape_changes(project, aws):
     write(project, WWW)
     project.apply(check=False)

@@ -55,10 +55,10 @@ class ZoneHandler(UnbatchedHandler):
 
     def upgrade(self, request: Refresh) -> ProviderObject:
         stored = super().upgrade(request)
-        if "tags_all" in (request.stored.attributes or {}):
-            return stored
-        # A provider from before default_tags has only the zone's own.
-        return stored._replace(value=stored.value.replace({"tags_all": stored.value["tags"]}))
+        # What an older provider's shape leaves out. One from before default_tags has only the zone's own.
+        implied = {"tags_all": stored.value["tags"], "enable_accelerated_recovery": False}
+        lacking = {name: v for name, v in implied.items() if name not in (request.stored.attributes or {})}
+        return stored._replace(value=stored.value.replace(lacking)) if lacking else stored
 
     def refresh_all(
         self, context: HandlerContext, requests: Mapping[int, Refresh]
