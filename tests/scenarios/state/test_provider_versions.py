@@ -131,6 +131,13 @@ def test_what_an_old_shape_leaves_out_is_no_change_and_can_still_be_read(project
     assert "will be updated" not in project.plan("-refresh=false").text
 
 
+def test_an_output_of_a_whole_zone_is_the_same_with_and_without_a_refresh(project):
+    lock(project, "5.58.0")
+    write(project, 'output "zone" { value = aws_route53_zone.main }')
+    project.apply()
+    assert project.run("plan", "-refresh=false", "-detailed-exitcode").code == 0
+
+
 def test_a_lost_update_is_recovered_while_the_shape_changes(project, aws):
     write(project, WWW)
     project.apply(check=False)
@@ -163,3 +170,13 @@ def test_in_the_sandbox_a_provider_that_ignores_aws_endpoint_url_reaches_only_th
     project.init(plugins=tools.oldest_plugins())
     project.apply(check=False)
     assert {"GetCallerIdentity", "AllocateAddress", "CreateHealthCheck"} <= set(aws.log.counts)
+
+
+@pytest.mark.real
+def test_in_the_sandbox_an_old_provider_takes_its_region_from_the_environment(project, aws):
+    project.env = {"TRUEUP_SANDBOX": aws.url, "TRUEUP_SANDBOX_DIR": project.dir, "AWS_REGION": "eu-west-2"}
+    project.env["XDG_CACHE_HOME"] = project.dir / "cache"  # no schema is remembered from another run
+    project.write("main.tf", 'data "aws_region" "r" {}\noutput "name" { value = data.aws_region.r.name }')
+    project.init(plugins=tools.oldest_plugins())
+    project.apply(check=False)
+    assert project.output("name") == "eu-west-2"
