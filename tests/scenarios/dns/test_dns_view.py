@@ -4,8 +4,8 @@ import re
 
 from markdown_it import MarkdownIt
 
+from tests.support import route53
 from tests.support.project import ok, refused
-from tests.support.route53 import Raw, record, resource, write
 
 ZONE = 'resource "aws_route53_zone" "z" { name = "example.com" }\n'
 
@@ -151,15 +151,9 @@ def test_errors_and_wrong_flags(project):
 
 
 def test_records_in_unknown_zones_are_not_taken_for_one(project):
-    blocks = (
-        record(
-            n,
-            "www",
-            "A",
-            "192.0.2.1",
-            zone_id=Raw(f'trimspace("${{terraform_data.a.id}}${{terraform_data.{n}.id}}")'),
-        )
-        for n in "bc"
-    )
-    write(project, *(resource("terraform_data", name) for name in "abc"), *blocks)
+    def www(label):
+        zone = route53.Raw(f"coalesce(terraform_data.a.id, terraform_data.{label}.id)")
+        return route53.record(label, "www", "A", "192.0.2.1", zone_id=zone)
+
+    route53.write(project, *(route53.resource("terraform_data", name) for name in "abc"), www("b"), www("c"))
     assert "DNS: 2 to add" in project.plan("-format=dns").text
