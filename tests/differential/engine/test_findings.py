@@ -38,6 +38,14 @@ CASES = {
         [resource("a", repetition=1), resource("b", "a")],
     ],
     "a read waits for what its count refers to": [[resource("a", repetition=2), data("d", repetition="a")]],
+    "an instance moves, and then its whole resource": [
+        [resource("a")],
+        [
+            resource("b", repetition=["k"]),
+            "moved {\nfrom = terraform_data.a\nto = terraform_data.b\n}",
+            'moved {\nfrom = terraform_data.a\nto = terraform_data.a["k"]\n}',
+        ],
+    ],
     "a read waits for the deletes of what it needs": [
         [resource("a", repetition=2)],
         [resource("a", repetition=1), data("d", "a")],

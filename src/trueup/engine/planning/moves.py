@@ -16,13 +16,19 @@ class _Statement(NamedTuple):
     home: ModulePath  # it holds in every instance of this module
     moved: Moved
 
+    @property
+    def is_keyed(self) -> bool:
+        """Whether it moves one instance of a resource. An end with no key then names an instance too."""
+        _, source, to = self.moved
+        return source.key is not None or to.key is not None
+
     def destination(self, address: Address) -> Address | None:
         depth, (_, source, to) = len(self.home), self.moved
         outer, inner = address.module[:depth], address.module[depth:]
         if module_path(outer) != self.home:
             return None
         if source.resource and to.resource:
-            keyed = source.key is not None or to.key is not None
+            keyed = self.is_keyed
             if (inner, *address[1:4]) != (source.module, *source.resource) or (
                 keyed and address.key != source.key
             ):
@@ -54,7 +60,10 @@ class Moves:
         }
         # The most specific statement wins.
         for statement in sorted(statements, key=lambda s: -len(s.home) - len(s.moved.source.module)):
-            self._by_resource.setdefault(statement.moved.source.resource, []).append(statement)
+            source = statement.moved.source
+            is_one = source.resource and statement.is_keyed
+            place = (source.resource, source.key) if is_one else source.resource
+            self._by_resource.setdefault(place, []).append(statement)
 
     def apply(self, state: State) -> list[Diagnostic]:
         """Gives warnings for what could not move."""
@@ -105,9 +114,10 @@ class Moves:
         self.origins[place] = self.origins.pop(origin, origin)
 
     def _matches(self, address: Address) -> Iterator[tuple[_Statement, Address]]:
-        for statement in (*self._by_resource.get(address[1:4], ()), *self._by_resource.get(None, ())):
-            if place := statement.destination(address):
-                yield statement, place
+        for named in ((address[1:4], address.key), address[1:4], None):
+            for statement in self._by_resource.get(named, ()):
+                if place := statement.destination(address):
+                    yield statement, place
 
     def _chain(self, address: Address) -> list[Address]:
         chain: list[Address] = [address]
@@ -119,9 +129,11 @@ class Moves:
 
 
 def _check(statements: list[_Statement]) -> None:
-    forward: dict[tuple[ModulePath, Target], Target] = {}
-    backward: dict[tuple[ModulePath, Target], Target] = {}
-    for home, (range, source, to) in statements:
+    """The moves of instances and those of whole resources are judged apart."""
+    forward: dict[tuple[object, Target], Target] = {}
+    backward: dict[tuple[object, Target], Target] = {}
+    homes = [(statement.home, statement.is_keyed) for statement in statements]
+    for home, (_, (range, source, to)) in zip(homes, statements, strict=True):
         if source == to:
             raise Error(
                 "Redundant move statement", f"It moves {source} to the same address. Remove it.", range
@@ -132,7 +144,7 @@ def _check(statements: list[_Statement]) -> None:
             )
         if backward.setdefault((home, to), source) != source:
             raise Error("Ambiguous move statements", f"Another block also moves to {to}. Keep one.", range)
-    for home, (range, source, to) in statements:
+    for home, (_, (range, source, to)) in zip(homes, statements, strict=True):
         end: Target | None = to
         while end is not None and end != source:  # each address has one way in, so only a cycle is endless
             end = forward.get((home, end))
