@@ -92,10 +92,10 @@ def test_a_few_zones_in_a_large_account_cost_no_more_than_one_by_one(project, aw
 
 @pytest.mark.parametrize("by_reference", [False, True])
 def test_a_chain_of_aliases_goes_in_one_batch(project, aws, by_reference):
-    project.write("main.tf", data.alias_chain(200, by_reference))
+    project.write("main.tf", data.alias_chain(600, by_reference))
     project.apply()
     assert len(aws.log.batches) <= 2  # the record at its end may go first
-    assert len(aws.records("example.com", apex=False)) == 201
+    assert len(aws.records("example.com", apex=False)) == 601
 
 
 def test_a_batch_shrinks_to_what_a_busy_neighbour_leaves(project, aws):

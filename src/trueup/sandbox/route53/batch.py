@@ -113,11 +113,15 @@ class Draft:
             )
 
     def _leads_to(self, name: str, record: RecordSet) -> bool:
-        return name == record.name or any(
-            self._leads_to(other.alias.name, record)
-            for other in self._node(name).values()
-            if other.type == record.type and other.alias and other.alias.zone_id == self._zone.id
-        )
+        reached = {name}
+        while reached and record.name not in reached:
+            reached = {
+                other.alias.name
+                for each in reached
+                for other in self._node(each).values()
+                if other.type == record.type and other.alias and other.alias.zone_id == self._zone.id
+            }
+        return bool(reached)
 
     def _final_errors(self, quota: int) -> list[str]:
         """The rules that a batch may break midway, so long as they hold at its end."""
