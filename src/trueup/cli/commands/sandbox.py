@@ -109,11 +109,16 @@ def _write_launcher(scratch: Path) -> Path:
 def _run(command: Sequence[str], directory: Path, environment: Mapping[str, str]) -> int:
     # The terminal sends Ctrl-C to the command too, which needs AWS until it has wound down.
     signal.signal(signal.SIGINT, lambda *_: None)
+    early: list[int] = []  # the command may be running before `Popen` has returned
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, lambda number, _: early.append(number))
     try:
         child = subprocess.Popen(command, cwd=directory, env=environment)
     except OSError as error:
         raise Error("Cannot run the command", f"{command[0]}: {error.strerror}.") from None
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, lambda number, _: child.send_signal(number))
+    for received in early:
+        child.send_signal(received)
     code = child.wait()
     return code if code >= 0 else 128 - code

@@ -96,6 +96,7 @@ def save(saved: SavedPlan, path: str, base: str = "") -> None:
 
 
 def _storable(change: Change) -> Change:
+    change = replace(change, written=None)  # it may hold ephemeral values, and only the review reads it
     if change.config and (config := without_write_only(change.schema, change.config)) is not change.config:
         change = replace(change, config=config)
     # The file has each note as plain JSON, so that it depends on no class of a provider.
