@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from sys import intern
+from typing import Any
 
 from trueup.diagnostics import Error, Range
-from trueup.hcl import simple, templates
+from trueup.hcl import plain, simple, templates
 from trueup.hcl.lexer import MAX_DEPTH, Lexer, normalize
 from trueup.hcl.simple import KEYWORDS, make_range
 from trueup.hcl.syntax import (
@@ -100,7 +102,7 @@ class ExpressionParser(Lexer):
         elif kind == "[":
             result = self._tuple()
         elif kind == "{":
-            result = self._object()
+            result = self._plain_object() or self._object()
         elif kind == "(":
             self.open(newlines=False)
             result = self.expression()
@@ -190,6 +192,16 @@ class ExpressionParser(Lexer):
         self.close("]", "Missing item separator", 'Expected a comma or "]" after the item.')
         return TupleLiteral(self.since(start), tuple(items))
 
+    def _plain_object(self) -> Expression | None:
+        start = self.start
+        found = plain.read_object(self.text, self.end, MAX_DEPTH - self.depth)
+        if found is None:
+            return None
+        constant, end = found
+        self.jump(end)
+        range = self.since(start)
+        return ObjectLiteral(range, _LazyPairs(range), constant)
+
     def _object(self) -> Expression:
         start = self.start
         self.open(newlines=False)
@@ -253,6 +265,29 @@ class ExpressionParser(Lexer):
             condition = self.expression()
         self.close(closer, _FOR, f'Expected "{closer}" to end the expression.')
         return For(self.since(start), *header, key, value, condition, groups)
+
+
+class _LazyPairs(Sequence[tuple[Expression, Expression]]):
+    """Those of an object of plain data, parsed only if someone wants more than its value."""
+
+    def __init__(self, range: Range) -> None:
+        self._range = range
+        self._pairs: Sequence[tuple[Expression, Expression]] | None = None
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._parsed()[index]
+
+    def __len__(self) -> int:
+        return len(self._parsed())
+
+    def _parsed(self) -> Sequence[tuple[Expression, Expression]]:
+        if self._pairs is None:
+            parser = ExpressionParser(self._range.source, newlines=False)
+            parser.jump(self._range.start)
+            node = parser._object()
+            assert isinstance(node, ObjectLiteral)
+            self._pairs = node.pairs
+        return self._pairs
 
 
 def _constant(pairs: list[tuple[Expression, Expression]]) -> dict[str, Value] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -108,7 +109,7 @@ class Repeated(TupleLiteral):
 
 @dataclass(slots=True, eq=False, repr=False)
 class ObjectLiteral(Expression):
-    pairs: tuple[tuple[Expression, Expression], ...]
+    pairs: Sequence[tuple[Expression, Expression]]
     constant: Value = None  # a memo
 
 

@@ -8,6 +8,11 @@ from trueup.hcl import syntax
 from trueup.hcl.syntax import Expression
 
 
+def is_plain_data(node: Expression) -> bool:
+    """Whether it is known to hold no reference and no call, so that a search for those can pass it by."""
+    return type(node) is syntax.Literal or (type(node) is syntax.ObjectLiteral and node.constant is not None)
+
+
 def children(node: Expression) -> Sequence[Expression]:
     """The expressions directly inside one."""
     parts: Sequence[object]

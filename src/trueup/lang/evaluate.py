@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from trueup.diagnostics import Error
 from trueup.hcl import syntax
 from trueup.hcl.static import as_template, verbatim
-from trueup.hcl.walk import children
+from trueup.hcl.walk import children, is_plain_data
 from trueup.lang import access, calls, containers, operators, templates
 from trueup.lang.context import Context, Evaluators
 from trueup.lang.scope import Scope, StaticScope
@@ -36,7 +36,8 @@ def literal_value(expression: syntax.Expression) -> Value:
             raise Error(
                 "Function calls not allowed", "This must be a constant. Write its value out.", node.range
             )
-        pending += children(node)
+        if not is_plain_data(node):
+            pending += children(node)
     return evaluate(pending[0], StaticScope())
 
 

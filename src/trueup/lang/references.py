@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from trueup.hcl.static import as_template
-from trueup.hcl.syntax import Call, Expression, For, JsonString, Literal, ObjectLiteral, Traversal
-from trueup.hcl.walk import children
+from trueup.hcl.syntax import Call, Expression, For, JsonString, Literal, Traversal
+from trueup.hcl.walk import children, is_plain_data
 from trueup.lang.scope import Reference
 
 
@@ -25,7 +25,7 @@ def _collect(node: Expression, bound: frozenset[str], found: list[Reference]) ->
             found.append(Reference(node.steps, node.range))
         if None not in node.steps:
             return
-    elif type(node) is ObjectLiteral and node.constant is not None:
+    elif is_plain_data(node):
         return
     elif type(node) is For:
         _collect(node.collection, bound, found)
@@ -47,6 +47,6 @@ def provider_calls(expression: Expression) -> set[str]:
             node = as_template(node)
         if type(node) is Call and node.name.startswith("provider::"):
             names.add(node.name)
-        if type(node) is not Literal:
+        if not is_plain_data(node):
             pending += children(node)
     return names

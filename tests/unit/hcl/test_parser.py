@@ -8,6 +8,7 @@ from trueup.hcl import source, static
 from trueup.hcl.body import find_range
 from trueup.hcl.parser import parse_expression, parse_file, parse_template
 from trueup.hcl.source import decode
+from trueup.hcl.walk import children
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import StaticScope
 
@@ -155,3 +156,31 @@ def test_damaged_files_give_errors_with_places():
                 parser(Source("f", text))
             except Error as error:
                 assert all(0 <= d.range.start <= d.range.end <= len(text) for d in error.diagnostics), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{ a = "x", "b c" = 007, null = null, a = true }',
+        '{\n  # one\n  a = { b = ["x, y", ""] } # two\n  c = {},\n}',
+        "{ a = 1 }.a",
+        "{ a = { b = 1 }.b }",
+        "{ for = 1 }",
+        "{ a = 1 b = 2 }",
+        "{ a = 1\n, b = 2 }",
+        *("{ a = " * levels + '["x"]' + " }" * levels for levels in (98, 99)),
+    ],
+)
+def test_plain_data_reads_as_it_does_node_by_node(text, monkeypatch):
+    def described(node):
+        return type(node), node.range[1:], getattr(node, "constant", 0), list(map(described, children(node)))
+
+    def read():
+        try:
+            return described(parse(f"a = {text}\n").attributes["a"].expression)
+        except Error as error:
+            return [(found.title, found.range[1:]) for found in error.diagnostics]
+
+    quick = read()
+    monkeypatch.setattr("trueup.hcl.plain.read_object", lambda *_: None)
+    assert read() == quick
