@@ -82,7 +82,8 @@ def pack(root: Any, record_tags: Mapping[type, str]) -> list[Any]:
             entry = [tags[kind], each((name, getattr(value, name)) for name in fields[kind])]
         elif kind in _PARTS:
             entry = [tags[kind], *map(visit, _PARTS[kind][0](value))]
-            if kind is not Object:
+            # Every object of a type has the same few empty lists, which are then built only once.
+            if kind is not Object and not (isinstance(value, tuple | list) and not value):
                 return entry
         elif not isinstance(value, Mapping):
             raise TypeError(f"{kind.__name__} cannot be saved")
@@ -99,7 +100,10 @@ def pack(root: Any, record_tags: Mapping[type, str]) -> list[Any]:
 
 
 def unpack(table: list[Any], record_tags: Mapping[type, str]) -> Any:
-    """Raises `LookupError`, `TypeError`, `ValueError` or `ArithmeticError` on what `pack` did not write."""
+    """Uses the table up, so that a large plan is not held twice.
+
+    Raises `LookupError`, `TypeError`, `ValueError` or `ArithmeticError` on what `pack` did not write.
+    """
     builders: dict[str, Callable[..., Any]] = {"dict": lambda *pairs: dict(pairs)}
     for kind, tag in {**_VALUE_TAGS, **record_tags}.items():
         builders[tag] = _PARTS[kind][1] if kind in _PARTS else lambda fields, kind=kind: kind(**fields)
@@ -107,13 +111,19 @@ def unpack(table: list[Any], record_tags: Mapping[type, str]) -> Any:
 
     def visit(data: Any) -> Any:
         if type(data) is dict:
-            return {key: item if type(item) in _AS_THEY_ARE else visit(item) for key, item in data.items()}
+            for key, item in data.items():
+                if type(item) is list and type(item[0]) is int:  # most are, and a call costs more
+                    data[key] = built[item[0]]
+                elif type(item) not in _AS_THEY_ARE:
+                    data[key] = visit(item)
+            return data
         if type(data) is not list:
             return data
         return built[data[0]] if type(data[0]) is int else builders[data[0]](*map(visit, data[1:]))
 
-    for entry in table:
-        built.append(visit(entry))
+    table.reverse()
+    while table:
+        built.append(visit(table.pop()))
     return built[-1]
 
 
