@@ -16,8 +16,18 @@ def incompatible(schema: Schema, planned: Object | None, actual: Object | None) 
     if planned is None or actual is None:
         return [] if planned is actual else [()]
     return [
-        path for name in schema.type.attributes for path in _departures(planned[name], actual[name], (name,))
+        path
+        for name in schema.type.attributes
+        if not _plainly_same(planned[name], actual[name])
+        for path in _departures(planned[name], actual[name], (name,))
     ]
+
+
+def _plainly_same(planned: Value, actual: Value) -> bool:
+    """True of most attributes, which then need no walk."""
+    return planned is actual or (
+        type(planned) is type(actual) and (type(planned) is str or not planned) and planned == actual
+    )
 
 
 def _departures(planned: Value, actual: Value, path: Path) -> Iterator[Path]:

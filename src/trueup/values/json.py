@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
 from trueup.values.convert import ConversionError, convert
 from trueup.values.model import List, Map, Null, Object, Sensitive, Unknown, Value
 from trueup.values.numbers import is_infinite, number_text, parse_number
-from trueup.values.ops import KINDS, LEAVES, make_set, type_of, type_text
+from trueup.values.ops import KINDS, LEAVES, make_set, only_strings, type_of, type_text
 from trueup.values.types import (
     DYNAMIC,
     STRING,
@@ -29,10 +30,12 @@ _NUMBER_TAG = "\udfff"
 _TAGGED = re.compile(f'"{_NUMBER_TAG}(-?[0-9.]+)"')
 
 
-def loads(text: str | bytes) -> Any:
+def loads(text: str | bytes, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
     """Raises `ValueError`, which is a `JSONDecodeError` where the syntax is at fault."""
     try:
-        return json.loads(text, parse_float=parse_number, parse_constant=_refuse_constant)
+        return json.loads(
+            text, object_hook=object_hook, parse_float=parse_number, parse_constant=_refuse_constant
+        )
     except RecursionError:
         raise ValueError("the JSON is nested too deeply") from None
 
@@ -72,9 +75,11 @@ def plain_json(value: Value) -> Any:
     if type(value) in LEAVES:
         return value
     if isinstance(value, dict):
-        return {key: plain_json(value[key]) for key in sorted(value)}
+        return {
+            key: item if type(item := value[key]) in LEAVES else plain_json(item) for key in sorted(value)
+        }
     if isinstance(value, tuple):
-        return [plain_json(item) for item in value]
+        return list(map(plain_json, value)) if value else []
     if isinstance(value, Unknown):
         raise ConversionError("an unknown value cannot be written as JSON")
     return plain_json(value.value) if isinstance(value, Sensitive) else None
@@ -82,6 +87,10 @@ def plain_json(value: Value) -> Any:
 
 def to_json(value: Value, type: Type) -> Any:
     """As `plain_json`, but where the type is `DYNAMIC` the value's own type is written beside it."""
+    if type is not DYNAMIC and value.__class__ in LEAVES:
+        return value
+    if value.__class__ is List and not value and type.__class__ is ListType:  # as most blocks are
+        return []
     if isinstance(value, Sensitive):
         value = value.value
     if type is DYNAMIC:
@@ -129,9 +138,11 @@ def from_json(data: Any, type: Type) -> Value:
                 items[key] = from_json(item, type.element)
             return Map(items, type.element)
         if isinstance(data, list) and isinstance(type, ListType | SetType):
-            found = []
-            for key in range(len(data)):
-                found.append(from_json(data[key], type.element))
+            found = data
+            if not (type.element is STRING and only_strings(data)):
+                found = []
+                for key in range(len(data)):
+                    found.append(from_json(data[key], type.element))
             return List(found, type.element) if isinstance(type, ListType) else make_set(found, type.element)
     except ConversionError as error:
         raise error.within(key, "attribute" if isinstance(type, ObjectType) else "element") from None

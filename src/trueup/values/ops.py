@@ -131,7 +131,7 @@ def origins(value: Value) -> frozenset[Origin]:
 def equal(a: Value, b: Value) -> bool:
     """Structural equality. Marks and element types do not count, and nothing equals an unknown."""
     if a is b:
-        return type(a) in LEAVES or is_known(a)
+        return type(a) in LEAVES or not a or is_known(a)
     if isinstance(a, Sensitive):
         a = a.value
     if isinstance(b, Sensitive):
@@ -141,7 +141,10 @@ def equal(a: Value, b: Value) -> bool:
             return False
         for key, item in a.items():
             other = b[key]
-            if not ((item is other and type(item) in LEAVES) or equal(item, other)):
+            if type(item) is type(other) and type(item) in LEAVES:
+                if item != other:
+                    return False
+            elif not equal(item, other):
                 return False
         return True
     if isinstance(a, tuple):

@@ -40,6 +40,8 @@ def value_text(value: Value, indent: int = 0) -> str:
 
 def go_quote(text: str) -> str:
     """As Go's `%q` writes it."""
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
     return '"' + "".join(map(_escape, text)) + '"'
 
 

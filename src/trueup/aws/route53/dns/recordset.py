@@ -48,7 +48,7 @@ class RecordSet(NamedTuple):
 
     @property
     def key(self) -> RecordKey:
-        return self.name, self.type, self.set_id
+        return self[:3]
 
     @property
     def name_and_type(self) -> tuple[str, str]:
@@ -63,7 +63,7 @@ def same(a: RecordSet | None, b: RecordSet | None) -> bool:
     """Whether they differ in spelling at most."""
     if a is None or b is None or a == b:
         return a == b
-    if _settings(a) != _settings(b):
+    if a.ttl != b.ttl or _settings(a) != _settings(b):
         return False
     if set(a.values) == set(b.values):
         return True
@@ -71,8 +71,8 @@ def same(a: RecordSet | None, b: RecordSet | None) -> bool:
 
 
 def _settings(found: RecordSet) -> tuple[object, ...]:
-    """All that a configuration says of a set, but its values."""
-    return found.key, found.ttl, found.alias, found.policy, found.routing, found.health_check
+    """All that a configuration says of a set, but its values and its TTL."""
+    return found.key, found.alias, found.policy, found.routing, found.health_check
 
 
 def spelled_as_present(wanted: RecordSet, present: RecordSet | None) -> RecordSet:
@@ -114,7 +114,7 @@ def sendable(wanted: RecordSet) -> RecordSet:
     values = [rdata.sendable(wanted.type, value) for value in wanted.values]
     if len(values) > 1:
         values = list({rdata.comparable(wanted.type, value): value for value in values}.values())
-    return wanted._replace(values=tuple(values))
+    return wanted if tuple(values) == wanted.values else wanted._replace(values=tuple(values))
 
 
 def make_id(zone_id: str, name: str, type: str, set_id: str | None) -> str:
