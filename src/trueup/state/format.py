@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache
+from sys import intern
 from typing import Any
 
 import orjson
@@ -27,6 +28,7 @@ _FILE_FIELDS = frozenset({"version", "terraform_version", "serial", "lineage", "
 _OUTPUT_FIELDS = frozenset({"value", "type", "sensitive"})
 _RESOURCE_FIELDS = frozenset({"module", "mode", "type", "name", "each", "provider", "instances"})
 _GO_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "<>&\u2028\u2029"]
+_EMPTY: list[Any] = []  # nothing that is read from a state is added to
 
 
 class Damaged(Error):
@@ -70,7 +72,7 @@ def _text(data: bytes) -> str:
 
 def _document(text: str, name: str) -> dict[str, Any]:
     try:
-        document = loads(text)
+        document = loads(text, _with_repeats_shared)
     except (ValueError, ArithmeticError, Error) as exception:
         line = getattr(exception, "lineno", None)
         raise InvalidField("it is not valid JSON" + (f" (line {line})" if line else "")) from None
@@ -88,6 +90,16 @@ def _document(text: str, name: str) -> dict[str, Any]:
         way_out = "Apply once with Terraform 0.13 to upgrade it." if version < 4 else "Upgrade trueup."
         raise Error("Unsupported state version", f"{name} has format {version}; trueup reads 4. {way_out}")
     return document
+
+
+def _with_repeats_shared(data: dict[str, Any]) -> dict[str, Any]:
+    """Much of a large state is the same ids and empty lists, over and over."""
+    for name, item in data.items():
+        if type(item) is str:
+            data[name] = intern(item)
+        elif type(item) is list and not item:
+            data[name] = _EMPTY
+    return data
 
 
 def _drained(items: list[Any]) -> Iterator[Any]:
