@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Coroutine, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
@@ -27,6 +28,8 @@ from trueup.lang.scope import Host
 from trueup.providers.changes import Action, Change
 from trueup.state.model import State
 from trueup.values.model import Unknown
+
+_AT_ONCE = 1000  # instances of one block
 
 
 class BlockWalk(Walk):
@@ -126,7 +129,20 @@ class BlockWalk(Walk):
         if len(work) == 1:
             await self._attempt(block, *work[0], result)
         else:
-            await finish([self.scheduler.spawn(self._attempt(block, *each, result)) for each in work])
+            await self._attempt_all(resource, work, result)
+
+    async def _attempt_all(self, resource: ResourceAddress, work: _Work, result: Result) -> None:
+        """In turns, as an instance under way takes much memory. Reads share requests, so are not split."""
+        block = self.graph.blocks.get(resource)
+        reads = resource.mode == "data" or resource in self.graph.imports or self.to_replan is not None
+        attempts: list[Pending[None]] = []
+        while work:
+            turn = work[: None if reads else _AT_ONCE]
+            del work[: len(turn)]
+            attempts += [self.scheduler.spawn(self._attempt(block, *each, result)) for each in turn]
+            with suppress(Blocked):
+                await finish(attempts[-len(turn) :])
+        await finish(attempts)
 
     def _has_moved(self, resource: ResourceAddress) -> bool:
         result = self.results[resource]
