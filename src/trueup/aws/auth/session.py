@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import os
 import ssl
 from collections.abc import Mapping
@@ -9,8 +10,10 @@ from typing import Any
 from urllib import parse, request
 
 import botocore.session
+import orjson
 import urllib3
 from botocore.config import Config
+from botocore.loaders import JSONFileLoader, create_loader
 
 from trueup.aws.auth.call_log import log_calls
 from trueup.aws.auth.errors import note_iam_action
@@ -21,6 +24,17 @@ from trueup.environment import Environment
 _ALIASES = {"elb": "elasticloadbalancing", "elbv2": "elasticloadbalancingv2", "s3": "s3api"}
 
 
+class _ModelLoader(JSONFileLoader):  # type: ignore[misc]
+    """botocore's own makes ordered dicts, which take longer and twice the memory."""
+
+    def load_file(self, file_path: str) -> Any:
+        for path, opener in ((f"{file_path}.json", open), (f"{file_path}.json.gz", gzip.open)):
+            if os.path.isfile(path):
+                with opener(path, "rb") as file:
+                    return orjson.loads(file.read())
+        return None
+
+
 class AwsSession(botocore.session.Session):  # type: ignore[misc]
     """The settings also reach the clients that botocore makes by itself, for a profile's role or login."""
 
@@ -29,9 +43,15 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
         super().__init__(session_vars={"profile": (None, None, None, None)})
         self._settings = settings
         self.environment = environment
+        self.lazy_register_component("data_loader", self._loader)  # not now: it reads the profile
         check_replies(self)
         log_calls(self)
         self.register("after-call", note_iam_action)
+
+    def _loader(self) -> Any:
+        loader = create_loader(self.get_config_variable("data_path"))
+        loader.file_loader = _ModelLoader()
+        return loader
 
     def create_client(self, service_name: str, config: Any = None, **options: Any) -> Any:
         settings, endpoint = self._settings, self._endpoint(service_name)
