@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -66,16 +67,22 @@ class Address(NamedTuple):
 
     @property
     def resource(self) -> ResourceAddress:
-        return ResourceAddress(module_path(self.module), self.mode, self.type, self.name)
+        return _resource(self[:4])
 
     @property
     def order(self) -> tuple[object, ...]:
-        module = tuple((name, key_order(key)) for name, key in self.module)
+        module = tuple((name, key_order(key)) for name, key in self.module) if self.module else ()
         return len(module), module, self.mode, self.type, self.name, key_order(self.key), self.deposed
 
     def __str__(self) -> str:
         prefix = f"{module_text(self.module)}." if self.module else ""
         return f"{prefix}{_MODE_PREFIXES[self.mode]}{self.type}.{self.name}{key_text(self.key)}"
+
+
+@lru_cache(maxsize=256)  # asked many times for each instance of a block
+def _resource(parts: tuple[ModuleInstance, Mode, str, str]) -> ResourceAddress:
+    module, mode, type, name = parts
+    return ResourceAddress(module_path(module), mode, type, name)
 
 
 class Target(NamedTuple):
@@ -117,7 +124,7 @@ class ProviderSource(NamedTuple):
     @property
     def identity(self) -> ProviderSource:
         """Equal for both public registries' names of one provider."""
-        return self._replace(host=PUBLIC_REGISTRIES[0]) if self.host in ("", *PUBLIC_REGISTRIES) else self
+        return self._replace(host=PUBLIC_REGISTRIES[0]) if self.host in ("", PUBLIC_REGISTRIES[1]) else self
 
     def __str__(self) -> str:
         return f"{self.host or PUBLIC_REGISTRIES[0]}/{self.namespace}/{self.name}"

@@ -23,6 +23,10 @@ class Action(Enum):
     READ = "read"  # a data source that is read during apply
 
 
+_WRITING = Action.CREATE, Action.UPDATE, Action.REPLACE
+_DELETING = Action.DELETE, Action.REPLACE
+
+
 class Note(Protocol):
     """What a provider's review decided about one change. The engine only carries it from plan to apply."""
 
@@ -65,11 +69,11 @@ class Change:
 
     @property
     def writes(self) -> bool:
-        return self.action in (Action.CREATE, Action.UPDATE, Action.REPLACE)
+        return self.action in _WRITING
 
     @property
     def deletes(self) -> bool:
-        return self.action in (Action.DELETE, Action.REPLACE)
+        return self.action in _DELETING
 
 
 class Half(NamedTuple):

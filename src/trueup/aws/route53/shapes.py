@@ -48,7 +48,9 @@ class Shapes:
         present: dict[Kind, set[str]] = {}
         for address, stored in objects:
             if (kind := (address.mode, address.type)) in ADDED:
-                present.setdefault(kind, set()).update(part for part in ADDED[kind] if _has(stored, part))
+                parts = present.setdefault(kind, set())
+                if len(parts) < len(ADDED[kind]):
+                    parts.update(part for part in ADDED[kind] if _has(stored, part))
         lacking = {kind: frozenset(ADDED[kind].keys() - parts) for kind, parts in present.items()}
         # A type that is new to an old state gets the oldest shape that the state's provider can have.
         shown = max((ADDED[kind][part] for kind, parts in present.items() for part in parts), default=(3, 0))
@@ -62,7 +64,7 @@ class Shapes:
 
     def fit(self, address: Address, stored: Stored) -> Stored:
         left_out = self._left_out.get((address.mode, address.type), ())
-        if stored.attributes is None or not any(_has(stored, part) for part in left_out):
+        if not left_out or stored.attributes is None or not any(_has(stored, part) for part in left_out):
             return stored
         attributes = {
             name: value

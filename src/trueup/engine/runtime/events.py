@@ -42,8 +42,8 @@ def shown_id(value: Value, sensitive: Iterable[Path]) -> str:
     id = value.get("id") if value else None
     if not isinstance(id, str):
         return ""
-    secrets = (text for path in sensitive for text in find(at(value, path), str) if text)
-    return "" if Secrets(secrets, shortest=1).are_in(id) else id
+    secrets = [text for path in sensitive for text in find(at(value, path), str) if text]
+    return "" if secrets and Secrets(secrets, shortest=1).are_in(id) else id
 
 
 def stored_id(stored: Stored) -> str:

@@ -33,8 +33,8 @@ _REGISTRY_TTL = 172_800  # of a delegation in .com, and of the apex NS that Rout
 
 def notices(layout: Layout, live: LiveZones) -> _Notices:
     # A delegation that stays is no sign that the name is wanted elsewhere: it dangles.
-    records = (record for record in layout.new if record.value["type"] not in ("NS", "DS"))
-    wanted = {name for record in records for name in upwards(record.name)} if layout.going else set()
+    records = [r for r in layout.new if r.value["type"] not in ("NS", "DS")] if layout.going else []
+    wanted = {name for record in records for name in upwards(record.name)}
     for id, zone in layout.going:
         if not (layout.is_mine(zone) and (name := layout.name_of(id))):
             continue
