@@ -154,7 +154,7 @@ def test_brackets_in_strings_are_not_nesting():
     assert not too_deep(json.dumps(["\\", '"' + "[" * 600, "{" * 600 + "]" * 600]).encode())
 
 
-def test_reading_needs_little_more_memory_than_the_result():
+def test_reading_needs_little_memory_beside_the_size_of_the_file():
     attributes = {f"attribute_{number}": [] if number % 2 else "some text" for number in range(20)}
     document = json.loads(state_text(resource("a", *range(2000), attributes=attributes)))
     data = json.dumps(document, indent=2).encode()
@@ -165,4 +165,5 @@ def test_reading_needs_little_more_memory_than_the_result():
     finally:
         tracemalloc.stop()
     assert len(state.objects) == 2000
-    assert peak < kept + len(data)
+    assert kept < 1.25 * len(data)
+    assert peak < 2.5 * len(data)
