@@ -9,7 +9,7 @@ export PATH := $(BIN):$(PATH)
 # Or every test process compiles the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-all quick lint coverage docs hooks constraints demo demo-ec2 bench tools
+.PHONY: test test-all quick lint coverage docs picture hooks constraints demo demo-ec2 demo-cutover bench tools
 
 test: tools
 	$(PYTEST) -m 'not thorough' $(ARGS)
@@ -33,8 +33,12 @@ coverage: tools .venv/group-coverage
 	.venv/bin/coverage html --quiet
 	.venv/bin/coverage report
 
-docs: .venv/base
+docs: .venv/group-docs
 	.venv/bin/python scripts/rules_page.py
+	.venv/bin/mkdocs build --strict
+
+picture: .venv/dev
+	.venv/bin/python scripts/picture.py
 
 hooks: .venv/dev .venv/group-hooks
 	.venv/bin/pre-commit install
@@ -45,7 +49,7 @@ constraints: | .venv/bin/python
 	$(INSTALL) uv
 	.venv/bin/uv pip compile --quiet --universal --python-version 3.11 $(UPGRADE) --no-annotate \
 		--custom-compile-command 'make constraints' --output-file constraints.txt pyproject.toml \
-		--all-extras --group dev --group constraints --group coverage --group hooks
+		--all-extras --group dev --group constraints --group coverage --group docs --group hooks
 
 demo: .venv/base
 	.venv/bin/trueup sandbox examples/white-label -- sh demo.sh
@@ -53,6 +57,11 @@ demo: .venv/base
 demo-ec2: .venv/dev
 	tools=$$(.venv/bin/python scripts/tools.py current) && .venv/bin/trueup sandbox examples/ec2 -- \
 		env TF_CLI_ARGS_init="-plugin-dir='$$tools/current/terraform-plugins'" sh demo.sh
+
+demo-cutover: .venv/dev
+	tools=$$(.venv/bin/python scripts/tools.py current named) && \
+		PATH="$$tools/current/bin:$$tools/named:$$PATH" \
+		.venv/bin/python examples/cutover/demo.py --plugin-dir "$$tools/current/terraform-plugins"
 
 bench: tools bench/.venv/installed
 	.venv/bin/python -m bench.run $(ARGS)

@@ -18,7 +18,6 @@ TRUEUP = Path(sys.executable).with_name("trueup")
 TERRAFORM = tools.root() / "current" / "bin" / "terraform"
 OCTODNS = Path(__file__).absolute().with_name(".venv") / "bin"
 PLUGINS = tools.root() / "current" / "plugins"  # The providers themselves, as a user has them.
-LAUNCHERS = tools.root() / "current" / "terraform-plugins"  # Scripts that start them, for the tests.
 
 _APPLY = ("apply", "-auto-approve", "-no-color")
 
@@ -33,9 +32,9 @@ class Trueup:
     def write(self, wanted: data.Zones) -> None:
         (self.folder / "main.tf").write_text(self._form(wanted))
 
-    def init(self, plugins: Path = PLUGINS) -> None:
+    def init(self) -> None:
         shutil.rmtree(self.folder / ".terraform", ignore_errors=True)
-        shutil.copytree(_initialized(self.stage, plugins), self.folder, symlinks=True, dirs_exist_ok=True)
+        shutil.copytree(_initialized(self.stage), self.folder, symlinks=True, dirs_exist_ok=True)
 
     def start_from(self, wanted: data.Zones) -> None:
         """Makes the zones and the state. trueup does so for Terraform too, which would take hours."""
@@ -60,14 +59,14 @@ class Trueup:
 
 
 class Released(Trueup):
-    """trueup 0.1.0, from this repository's history, with today's libraries."""
+    """trueup 0.2.0, from this repository's history, with today's libraries."""
 
-    name = "trueup 0.1.0"
+    name = "trueup 0.2.0"
 
     def __init__(self, stage: Stage, form: Form = data.as_for_each) -> None:
         super().__init__(stage, form)
         home = stage.folder()
-        archive = subprocess.check_output(["git", "archive", "535e64e", "src"], cwd=Path(__file__).parents[1])
+        archive = subprocess.check_output(["git", "archive", "14555f7", "src"], cwd=Path(__file__).parents[1])
         subprocess.run(["tar", "x"], input=archive, cwd=home, check=True)
         subprocess.run([sys.executable, "-m", "compileall", "-q", home], check=True)
         self.binary = home / "trueup"
@@ -87,14 +86,14 @@ class Terraform(Trueup):
 class OctoDns:
     name = "octoDNS"
 
-    def __init__(self, stage: Stage, **settings: int) -> None:
-        self.stage, self.folder, self._settings = stage, stage.folder(), settings
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.folder = stage, stage.folder()
 
     def write(self, wanted: data.Zones) -> None:
         config = {
             "providers": {
                 "files": {"class": "octodns.provider.yaml.YamlProvider", "directory": "."},
-                "route53": {"class": "octodns_route53.Route53Provider", **self._settings},
+                "route53": {"class": "octodns_route53.Route53Provider"},
             },
             "zones": {f"{zone}.": {"sources": ["files"], "targets": ["route53"]} for zone in wanted},
         }
@@ -103,29 +102,20 @@ class OctoDns:
             (self.folder / f"{zone}.yaml").write_text(data.as_yaml(members))
 
     def empty_plan(self, throttle: bool = True) -> Run:
-        return succeeded(self._measure("sync", throttle=throttle), "No changes were planned")
+        return succeeded(self._measure(throttle=throttle), "No changes were planned")
 
     def apply(self, insync: float) -> Run:
-        return self._measure("sync", "--doit", insync=insync)
+        return self._measure("--doit", insync=insync)
 
-    def validate(self) -> Run:
-        return succeeded(self._measure("validate"))
-
-    def version(self) -> Run:
-        return succeeded(self._measure("sync", "--version"), self.name)
-
-    def _measure(self, verb: str, *flags: str, throttle: bool = True, insync: float = 0) -> Run:
-        command = OCTODNS / f"octodns-{verb}", "--config-file=config.yaml", *flags
+    def _measure(self, *flags: str, throttle: bool = True, insync: float = 0) -> Run:
+        command = OCTODNS / "octodns-sync", "--config-file=config.yaml", *flags
         return self.stage.measure(self.folder, *command, throttle=throttle, insync=insync)
 
 
-Contender = Trueup | OctoDns
-
-
 @cache
-def _initialized(stage: Stage, plugins: Path) -> Path:
+def _initialized(stage: Stage) -> Path:
     """What `terraform init` leaves for the AWS provider. It is slow, so it runs once."""
     folder = stage.folder()
     (folder / "provider.tf").write_text('provider "aws" {}\n')
-    stage.prepare(folder, TERRAFORM, "init", f"-plugin-dir={plugins}")
+    stage.prepare(folder, TERRAFORM, "init", f"-plugin-dir={PLUGINS}")
     return folder

@@ -63,7 +63,17 @@ def moves(stage: Stage, size: int) -> Callable[[], Run]:
     return _plan(trueup)
 
 
-SHAPES = {records: 1000, zones: 40, modules: 100, targets: 1000, aliases: 100, moves: 1000}
+def secrets(stage: Stage, size: int) -> Callable[[], Run]:
+    """The history is listed, and every record's values are sensitive."""
+
+    def form(wanted: data.Zones) -> str:
+        return data.as_for_each(wanted).replace("each.value.values", "sensitive(each.value.values)")
+
+    (trueup := Trueup(stage, form)).start_from({ZONE: data.records(size)})
+    return lambda: succeeded(trueup.measure("history", "-json", throttle=False), "(sensitive value)")
+
+
+SHAPES = {records: 1000, zones: 40, modules: 100, targets: 1000, aliases: 100, moves: 1000, secrets: 1000}
 
 
 def tenfold(stage: Stage) -> Row:

@@ -1,35 +1,68 @@
-"""Writes the list of rules in docs/rules.md, from the registry. `make docs` runs it."""
+"""Writes the table of rules and the page of their examples, from the registry. `make docs` runs it."""
 
 from __future__ import annotations
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from trueup.aws.route53.review.examples import to_hcl
-from trueup.aws.route53.rules.registry import GROUPS
-from trueup.aws.route53.rules.rule import Arguments, Example, Rule
+from trueup.dns.rules.example import Arguments, Example
+from trueup.dns.rules.rule import Rule
+from trueup.project.all_rules import GROUPS, RULES
 
-PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
-MARK = "<!-- The rest is written by `make docs`, from src/trueup/aws/route53/rules/table. -->\n"
+INDEX = Path(__file__).parent.parent / "docs" / "reference" / "rules.md"
+EXAMPLES = INDEX.with_name("rule-examples.md")
+MARK = "<!-- The rest is written by `make docs`. -->\n"
+_INTRODUCTION = """\
+# Rules by example
+
+<!-- This page is written by `make docs`. -->
+
+Here is each of [the rules](rules.md) with its reason, its evidence, and a configuration that breaks it.
+In the examples, `aws_route53_zone.main` is the zone example.com."""
 _SHOWN = 2  # of an example's many records or values
 _LONGEST = 90
 
 
-def page() -> str:
-    parts = [PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK.rstrip()]
+def pages() -> dict[Path, str]:
+    return {INDEX: _index(), EXAMPLES: _examples()}
+
+
+def _index() -> str:
+    rows = ["| Subject | Rule | Grade | Finding |", "|---|---|---|---|"]
+    titles = Counter(rule.title for rule in RULES.values())
     for heading, rules in GROUPS.items():
-        parts += [f"## {heading.rstrip('.')}", *(part for rule in rules for part in _entry(rule))]
+        for rule in rules:
+            subject = f"**{heading}**" if rule is rules[0] else ""
+            link = f"[`{rule.id}`]({EXAMPLES.name}#{rule.id})"
+            finding = rule.title if titles[rule.title] == 1 else rule.reason.removesuffix(".")
+            rows.append(f"| {subject} | {link} | {_grade(rule)} | {finding} |")
+    introduction = INDEX.read_text(encoding="utf-8").partition(MARK)[0]
+    return "\n".join([introduction + MARK, *rows, ""])
+
+
+def _examples() -> str:
+    parts = [_INTRODUCTION]
+    for heading, rules in GROUPS.items():
+        parts += [f"## {heading}", *(part for rule in rules for part in _entry(rule))]
     return "\n\n".join(parts) + "\n"
 
 
+def _grade(rule: Rule) -> str:
+    if rule.is_information:
+        return "Information"
+    return "Always an error" if rule.fixed else rule.grade.capitalize()
+
+
 def _entry(rule: Rule) -> Iterator[str]:
-    grade = "Always an error." if rule.fixed else "An error." if rule.grade == "error" else "A warning."
     yield f"### `{rule.id}`"
-    yield _wrapped(f"**{grade}** {rule.reason}")
+    yield _wrapped(f"**{_grade(rule)}.** {rule.reason}")
     if rule.evidence:
         yield _wrapped(f"Evidence: {rule.evidence}")
-    yield f"<details><summary>Example</summary>\n\n```hcl\n{_example(rule.example)}```\n\n</details>"
+    if rule.has_example:
+        yield f"```hcl\n{_example(rule.example)}```"
 
 
 def _wrapped(text: str) -> str:
@@ -42,10 +75,12 @@ def _example(example: Example) -> str:
         "Applied before": _blocks(example.applied, example.applied_blocks),
     }
     parts = [f"# {title}:\n{text}" for title, text in earlier.items() if text]
+    parts += [f"# Someone has deleted the zone {name}.\n" for name in example.deleted_zones]
     now = _blocks(example.records, example.blocks)
     if parts:
         now = f"# Now:\n{now}" if now else "# Now: nothing.\n"
-    return "\n".join([*parts, now])
+    flags = [f"# Plan with {' '.join(example.flags)}.\n"] if example.flags else []
+    return "\n".join([*parts, now, *flags])
 
 
 def _blocks(records: Sequence[Arguments], more: str) -> str:
@@ -64,4 +99,5 @@ def _shortened(arguments: Arguments) -> Arguments:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

@@ -7,12 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.faults.stage")
 
 from tests.support import tools  # noqa: E402
 from tests.support.aws import Aws  # noqa: E402
+from tests.support.clock import Clock  # noqa: E402
 from tests.support.processes import ForkServer  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
@@ -23,6 +25,10 @@ runpy.run_path(str(SITE / "sitecustomize.py"))
 
 # Hypothesis also draws the literals of whichever modules are imported. Then a seed would not fix the cases.
 providers._get_local_constants = lambda: providers._local_constants
+settings.register_profile(
+    "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
 
 
 def pytest_collection_modifyitems(items):
@@ -78,7 +84,8 @@ def aws(_sandbox, monkeypatch):
     """An empty account. Code in the test's own process is pointed at it too."""
     _sandbox.reset()
     monkeypatch.setenv("AWS_ENDPOINT_URL", _sandbox.url)
-    return _sandbox
+    yield _sandbox
+    _sandbox.hang_up()
 
 
 @pytest.fixture
@@ -91,6 +98,14 @@ def _folder(tmp_path):
 def project(_folder, aws, _forks):
     yield (project := Project(_folder, aws, _forks))
     project.close()
+
+
+@pytest.fixture
+def deadline_clock(project, tmp_path):
+    """The project's runs read the time from it, so a test can set a long limit and say when that is up."""
+    clock = Clock(tmp_path / "deadline-clock", "DEADLINE_CLOCK")
+    project.env |= clock.environment
+    return clock
 
 
 @pytest.fixture

@@ -16,17 +16,16 @@ print(*(value for answer in reply.answer for value in answer))
 step() {
 	printf '\n==== %s\n' "$1"
 	shift
-	before=$(dns)
 	trueup apply -auto-approve "$@"
 	trueup plan -detailed-exitcode "$@" >/dev/null 2>&1
 	address=$(trueup output -raw public_ip)
 	answer=$(dns)
-	printf '\n==== The instance has %s. DNS answers %s. The next plan is empty.\n' "${address:-no address}" "$answer"
-	[ "$answer" = "${address:-$before}" ]
+	printf '\n==== The instance has %s. DNS answers %s. The next plan is empty.\n' "${address:-no address}" "${answer:-nothing}"
+	[ "$answer" = "$address" ]
 }
 
 trueup init
 step "1. Create a host and its record"
 step "2. Resize it: it comes back with another address, and the record follows" -var size=t3.micro
-step "3. Stop it: it has no address, so the record is held" -var size=t3.micro -var power=stopped
-step "4. Start it: the record follows again" -var size=t3.micro
+step "3. Stop it: it has no address, so the record is withdrawn" -var size=t3.micro -var power=stopped
+step "4. Start it: the record returns" -var size=t3.micro

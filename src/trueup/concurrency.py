@@ -12,12 +12,13 @@ import threading
 import time
 import types
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Coroutine, Generator, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
+from trueup.activity import counting
 from trueup.diagnostics import Error
 
 T = TypeVar("T")
@@ -111,33 +112,6 @@ class Pool:
                 self._changed.wait(min(left, _STOP_CHECK))
             self._threads -= 1
             return None
-
-
-_LONG_WAIT = 10  # seconds
-_TIMERS = Pool(1)
-_announced: dict[str, float] = {}  # when each wait was last spoken of
-wait_listeners: list[Callable[[str], object]] = []  # like the log's handlers, they serve the whole process
-
-
-@contextmanager
-def waiting_for(what: str) -> Iterator[None]:
-    """Tells the listeners if the block takes long. Calls that wait side by side are spoken of once."""
-    is_over = threading.Event()
-
-    def announce() -> None:
-        now = time.monotonic()
-        if not is_over.is_set() and now - _announced.get(what, -_LONG_WAIT) >= _LONG_WAIT:
-            _announced[what] = now
-            for listener in wait_listeners:
-                listener(what)
-
-    if wait_listeners:
-        with suppress(Error):
-            _TIMERS.submit(announce, _LONG_WAIT)
-    try:
-        yield
-    finally:
-        is_over.set()
 
 
 @types.coroutine
@@ -264,6 +238,19 @@ def map_or_raise(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
             raise result
         results.append(result)
     return results
+
+
+def map_counted(what: str, work: Callable[[T], R], items: Collection[T], seconds: float = 0) -> list[R]:
+    """`map_or_raise`, with its progress shown. All of it should take `seconds`."""
+    with counting(what, len(items), seconds) as advance:
+
+        def counted_work(item: T) -> R:
+            try:
+                return work(item)
+            finally:
+                advance()
+
+        return map_or_raise(counted_work, items)
 
 
 def attempt(work: Callable[[], R]) -> R | Error:

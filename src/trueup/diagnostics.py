@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from enum import Enum, auto
 from itertools import accumulate
 from typing import Literal, NamedTuple, Self
 
@@ -21,10 +23,20 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both counted from 1."""
+        starts = self._line_starts()
+        line = bisect_right(starts, offset, hi=len(starts) - 1)
+        return line, offset - starts[line - 1] + 1
+
+    def line_range(self, number: int) -> Range:
+        """Without the white space at its ends."""
+        start, end = self._line_starts()[number - 1 : number + 1]
+        line = self.text[start:end]
+        return Range(self, start + len(line) - len(line.lstrip()), start + len(line.rstrip()))
+
+    def _line_starts(self) -> list[int]:
         if not self._starts:
             self._starts = list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
-        line = bisect_right(self._starts, offset, hi=len(self._starts) - 1)
-        return line, offset - self._starts[line - 1] + 1
+        return self._starts
 
 
 class Range(NamedTuple):
@@ -46,6 +58,15 @@ class Range(NamedTuple):
         return f"{self.source.name} line {self.line}"
 
 
+class Code(Enum):
+    """Marks the diagnostics that other code must recognize. A title is only for people, and may change."""
+
+    BROKEN_CONFIGURATION = auto()
+    INTERRUPTED = auto()
+    LEFT_BEHIND = auto()  # an interrupted run made an object that the state does not get
+    UNTERMINATED = auto()  # a comment or a heredoc takes in the rest of its file
+
+
 class Diagnostic(NamedTuple):
     """A short fixed title, then the cause and the way out."""
 
@@ -58,6 +79,9 @@ class Diagnostic(NamedTuple):
     address: str = ""  # the instance, such as aws_route53_record.www["a"]
     context: str = ""  # the enclosing block, such as: resource "aws_route53_record" "www"
     rule: str = ""  # the id of the provider's rule that it comes from, by which users grade it
+    is_raised: bool = False  # the rule only warns, but the team's settings make it an error
+    code: Code | None = None
+    value_range: Range | None = None  # the line of a YAML or CSV file that the argument's value is from
 
     @property
     def is_error(self) -> bool:
@@ -65,9 +89,18 @@ class Diagnostic(NamedTuple):
 
 
 def warning(
-    title: str, detail: str = "", range: Range | None = None, path: tuple[str | int, ...] = ()
+    title: str,
+    detail: str = "",
+    range: Range | None = None,
+    path: tuple[str | int, ...] = (),
+    *,
+    code: Code | None = None,
 ) -> Diagnostic:
-    return Diagnostic(title, detail, range, "warning", path)
+    return Diagnostic(title, detail, range, "warning", path, code=code)
+
+
+def interruption(detail: str = "") -> Diagnostic:
+    return Diagnostic("Interrupted", detail, code=Code.INTERRUPTED)
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
@@ -88,10 +121,16 @@ class Error(Exception):
     """Anything that a user should read instead of a traceback."""
 
     def __init__(
-        self, title: str, detail: str = "", range: Range | None = None, path: tuple[str | int, ...] = ()
+        self,
+        title: str,
+        detail: str = "",
+        range: Range | None = None,
+        path: tuple[str | int, ...] = (),
+        *,
+        code: Code | None = None,
     ) -> None:
         super().__init__(f"{title}: {detail}" if detail else title)
-        self.diagnostics = [Diagnostic(title, detail, range, path=path)]
+        self.diagnostics = [Diagnostic(title, detail, range, path=path, code=code)]
 
     @classmethod
     def of(cls, diagnostics: Iterable[Diagnostic]) -> Self:
@@ -100,6 +139,10 @@ class Error(Exception):
         error = cls(first.title, first.detail)
         error.diagnostics = found
         return error
+
+
+def interrupted(detail: str = "") -> Error:
+    return Error.of([interruption(detail)])
 
 
 class Bug(Error):
@@ -119,7 +162,7 @@ def explain(exception: BaseException, debug: bool) -> list[Diagnostic]:
 
         traceback.print_exception(exception)
     if isinstance(exception, KeyboardInterrupt):
-        return [Diagnostic("Interrupted")]
+        return [interruption("\n".join(getattr(exception, "__notes__", ())))]
     if isinstance(exception, RecursionError):  # values can be nested without end by building on each other
         return [Diagnostic("Nested too deeply", "A value has too many levels to work with. Flatten it.")]
     if isinstance(exception, MemoryError):
@@ -137,6 +180,11 @@ def explain(exception: BaseException, debug: bool) -> list[Diagnostic]:
         "Run again with TRUEUP_DEBUG=1 to see the details, and please report it."
     )
     return [Diagnostic("Unexpected failure", detail)]
+
+
+def redact_urls(text: str) -> str:
+    """The text with the passwords and queries taken out of any URLs in it."""
+    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?[^\s']*)?", r"\1\2", text)
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

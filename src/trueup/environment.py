@@ -39,6 +39,7 @@ class Environment(NamedTuple):
     cache_dir: str  # trueup's own
     color: bool
     debug: bool
+    drain: str  # -drain takes its place
     effect_timeout: str
     native: bool
     provider_start_timeout: str
@@ -86,6 +87,7 @@ class Environment(NamedTuple):
             cache_dir=os.path.join(text("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "trueup"),
             color=not text("NO_COLOR") and text("TERM") != "dumb",
             debug=text("TRUEUP_DEBUG") == "1",
+            drain=text("TRUEUP_DRAIN"),
             effect_timeout=text("TRUEUP_EFFECT_TIMEOUT"),
             terraform_version=text("TRUEUP_TERRAFORM_VERSION"),
             native=text("TRUEUP_NATIVE") != "0",
@@ -98,6 +100,26 @@ class Environment(NamedTuple):
             # Outside the sandbox, changes that are only pretended would reach a real state.
             rehearsed_state=text("TRUEUP_SANDBOX") and text("TRUEUP_SANDBOX_STATE"),
         )
+
+    @property
+    def drain_limit(self) -> float | None:
+        """The longest that an apply waits for caches, in seconds. None if it takes no heed of them."""
+        from trueup.durations import nanoseconds
+
+        if self.drain == "off":
+            return None
+        total = nanoseconds(self.drain or "5m")
+        if total is None or total < 0:
+            detail = (
+                f'"{self.drain}" is not a duration such as 30s or 1h, nor "off". Mend -drain or TRUEUP_DRAIN.'
+            )
+            raise Error("Invalid drain limit", detail)
+        return total / 10**9
+
+    @property
+    def skips_waits(self) -> bool:
+        """No resolver caches a sandbox's answers, unless its user says so by giving a limit."""
+        return bool(self.rehearsed_state or (self.sandbox and not self.drain))
 
     def path(self, *names: str | os.PathLike[str]) -> str:
         """Where to open a path that the user wrote. What is shown or stored stays as they wrote it."""
@@ -115,6 +137,16 @@ def whole_seconds(variable: str, text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
         raise Error("Invalid environment variable", f"{variable} must be a whole number of seconds.")
     return int(text)
+
+
+def split_arguments(variable: str, text: str) -> list[str]:
+    """The words of TF_CLI_ARGS or its like."""
+    import shlex
+
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise Error("Invalid command line", f"{variable} cannot be read: {error}.") from None
 
 
 def _host(spelled: str) -> str:

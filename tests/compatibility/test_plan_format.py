@@ -5,8 +5,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from trueup.engine.plans import plan_file, serialization
+from trueup.project import saved_plans
 from trueup.values.model import Unknown
-from trueup.workdir import saved_plans
 
 # By tag. Add to it when a release stores a new class or field, and never take anything out.
 RELEASED = json.loads((Path(__file__).parent / "fixtures" / "plan-fields.json").read_text())

@@ -5,17 +5,16 @@ To record them again, name that release's command in RECORD_FIXTURES_WITH.
 """
 
 import json
-import os
 import re
 import shutil
 import signal
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from tests.compatibility.conftest import RECORDER
 from tests.faults.stage import JOURNAL, STATE, Call, Fault, Stage
-from tests.support.project import Project, ok
+from tests.support.project import ok
 from tests.support.route53 import (
     MANAGED_ID,
     ZONE,
@@ -30,27 +29,9 @@ from tests.support.route53 import (
     write,
 )
 from trueup.engine.plans import plan_file
-from trueup.sandbox.route53 import zone_calls
 
 FIXTURES = Path(__file__).parent / "fixtures" / "0.1.0"
-RECORDER = os.environ.get("RECORD_FIXTURES_WITH")
-
-
-@pytest.fixture(autouse=True)
-def _same_ids_each_time(monkeypatch):
-    made = Counter()
-
-    def new_id(prefix):
-        made.update(prefix)
-        return f"{prefix}0FIXTURE{made[prefix]}"
-
-    monkeypatch.setattr(zone_calls, "new_id", new_id)
-
-
-@pytest.fixture
-def author(project, aws):
-    """Who sets the scene."""
-    return Project(project.dir, aws, binary=RECORDER) if RECORDER else project
+pytestmark = pytest.mark.usefixtures("same_ids_each_time")
 
 
 def swap_in(project, folder, *names):

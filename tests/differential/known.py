@@ -46,7 +46,17 @@ _ONLY_TERRAFORM_FAILS = [
 ]
 _ONLY_TERRAFORM_KNOWS = [r"(startswith|matchkeys)\(.*var\.", r"var\..* \? ", _COMPARES_AN_UNKNOWN]
 _ONLY_WE_KNOW = [r"(try|can)\(.*convert\(.*var\.", r"formatlist\(.*var\.", _COMPARES_AN_UNKNOWN]
-_BOTH_KNOW = [r"(length|index|signum|timecmp)\(.* / ", r"pow\(.*\(-1\)", r" \? .*tomap\(\{\}\)"]
+_BOTH_KNOW = [
+    r"(try|can)\(.*contains\(.*null",
+    r"(length|index|signum|timecmp)\(.* / ",
+    r"pow\(.*\(-1\)",
+    r" \? .*tomap\(\{\}\)",
+]
+
+
+def needs_1_16(expression, theirs):
+    """The binary is older, and cannot look for a null."""
+    return theirs == ERROR and re.search(r"\bcontains\(.*null", expression)
 
 
 def explains(expression, theirs, ours, directory):

@@ -17,7 +17,7 @@ from trueup.lang.functions import function_names
 pytestmark = pytest.mark.real
 
 SEED = int(os.environ.get("TRUEUP_TEST_SEED", "1"))
-PAGE = Path(__file__).parents[2] / "docs" / "differences.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "differences.md"
 
 # Faults that were found by hand or with other seeds.
 MENDED = [
@@ -50,6 +50,7 @@ def agree(theirs, ours):
 
 
 def differences(results, directory):
+    results = [result for result in results if not known.needs_1_16(*result[:2])]
     found = [result for result in results if not agree(*result[1:])]
     assert len(found) < len(results) / 100, "the known differences must not hide a common one"
     return [result for result in found if not known.explains(*result, directory)]

@@ -1,7 +1,7 @@
 """Runs trueup with a bug planted in one function: bugged.py MODULE:NAME TEXT ARGUMENT...
 
 The function raises KeyError whenever TEXT is in the repr of its arguments. It does so only once the file
-`armed` exists, and leaves the file `struck`.
+`armed` exists. The file `struck` appears when the run has heard of it.
 """
 
 import pkgutil
@@ -10,10 +10,12 @@ import time
 from pathlib import Path
 
 from trueup.cli import main
+from trueup.engine.runtime.scheduler import Scheduler
 
 _, target, text, *sys.argv[1:] = sys.argv
 owner, _, name = target.rpartition(".") if "." in target.partition(":")[2] else target.rpartition(":")
 original = getattr(pkgutil.resolve_name(owner), name)
+abort = Scheduler.abort
 
 
 def bugged(*arguments, **options):
@@ -21,9 +23,14 @@ def bugged(*arguments, **options):
         return original(*arguments, **options)
     while not Path("armed").exists():
         time.sleep(0.01)
-    Path("struck").touch()
     raise KeyError("planted")
 
 
+def abort_and_tell(scheduler, failure):
+    abort(scheduler, failure)
+    Path("struck").touch()
+
+
+Scheduler.abort = abort_and_tell
 setattr(pkgutil.resolve_name(owner), name, bugged)
 sys.exit(main())

@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.faults.stage")
-
-from tests.support.processes import ForkServer  # noqa: E402
+from tests.support.processes import ForkServer
 
 
 @pytest.fixture(scope="session")

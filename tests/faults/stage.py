@@ -40,7 +40,7 @@ def _subjects(request):
     if request.operation == "ChangeResourceRecordSets":
         changes = re.findall(r"<Action>(\w+)<.*?<Name>(.*?)<.*?<Type>(\w+)<", request.body.decode())
         return [" ".join(change) for change in changes]
-    return [re.sub(r"journal/.*", "journal", request.path) if request.service == "s3" else ""]
+    return [re.sub(r"(journal|history)/.*", r"\1", request.path) if request.service == "s3" else ""]
 
 
 class Fault(NamedTuple):
@@ -189,7 +189,8 @@ class Stage:
             "records": sorted(self.records(self._records())),
             "leftovers": self.leftovers(),
         }
-        return dict(_leaves(found | self._plain(state | {"serial": None, "lineage": None})))
+        varying = dict.fromkeys(("serial", "lineage", "trueup_caches"))  # the last holds times
+        return dict(_leaves(found | self._plain(state | varying)))
 
     def records(self, moment):
         return {json.dumps(self._plain([zone, *found])) for zone, found in moment}

@@ -30,7 +30,7 @@ def start(project, target, text, *flags):
 
 def strike(project):
     (project.dir / "armed").touch()
-    wait_until((project.dir / "struck").exists, 30)
+    wait_until((project.dir / "struck").exists)
 
 
 def assert_reported(running):
@@ -72,7 +72,7 @@ def test_a_zone_that_is_being_created_reaches_the_state(project, aws, target, te
     ("target", "text"),
     [
         ("trueup.render.text.progress:Progress.finished", "'create'"),
-        ("trueup.cli.terminal:say_progress", "Creating"),
+        ("trueup.cli.terminal:say", "Creating"),
     ],
     ids=["a reply", "waiting"],
 )

@@ -2,13 +2,13 @@
 
 import json
 import os
-import time
 from signal import SIGKILL
 
 import pytest
 
 from tests.faults.stage import JOURNAL, STATE, Call, Fault, Stage
 from tests.faults.stories import FIRST, delegation_set, record, zone
+from tests.support.processes import wait_until
 from tests.support.project import ok, refused
 
 WWW = record("www", "www", "A", "192.0.2.1")
@@ -157,10 +157,7 @@ def test_nor_is_a_save_while_a_create_is_in_flight(stage, project, aws):
     running = project.start("apply")
 
     def kill_after_the_save(_request):
-        for _ in range(3000):
-            if "terraform_data" in (project.dir / STATE).read_text():
-                break
-            time.sleep(0.01)
+        wait_until(lambda: "terraform_data" in (project.dir / STATE).read_text())
         os.kill(running.pid, SIGKILL)
         return "drop"
 

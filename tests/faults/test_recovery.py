@@ -167,14 +167,13 @@ def test_no_copy_of_the_state_outlives_a_kill_during_its_backup(stage, project):
 
 
 @pytest.mark.parametrize("label", ["old", "new"], ids=["replaced", "another resource"])
-def test_an_alias_is_redirected_in_the_batch_that_deletes_its_target(stage, aws, label):
+def test_an_alias_is_redirected_before_its_target_is_deleted(stage, aws, label):
     settle(stage, zone() + record("old", "old", "A", "192.0.2.1") + alias("www", "www", "old"))
     aws.log.clear()
     settle(stage, zone() + record(label, "new", "A", "192.0.2.1") + alias("www", "www", label))
-    assert [(action, found.name) for action, found in aws.log.batches[-1].changes][:2] == [
-        ("DELETE", "www.example.com."),
-        ("DELETE", "old.example.com."),
-    ]
+    changes = [change for batch in aws.log.batches for change in batch.changes]
+    deleted = [rrset.name for action, rrset in changes if action == "DELETE"]
+    assert deleted == ["www.example.com.", "old.example.com."]
     assert aws.resolve("www.example.com") == ["192.0.2.1"]
 
 
@@ -186,7 +185,7 @@ def test_a_full_disk_under_the_output_does_not_stop_an_apply_halfway(project, aw
     running.expect("Enter a value")
     aws.fault("CreateHostedZone", lambda _: resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (0, 0)))
     running.type("yes\n")
-    assert running.wait().code == 0
+    assert running.wait().code == 1
     assert "Apply complete" not in running.output
     assert project.plan().is_empty
 
@@ -220,3 +219,11 @@ def test_a_batch_that_arrives_after_it_was_given_up_for_lost(stage, project, aws
     assert "1 added" in stage.run(fault=late).text
     assert len(aws.log.refused) == 1
     assert project.plan().is_empty
+
+
+def test_a_recovered_record_is_still_known_to_have_been_found_in_place(stage, project, aws):
+    settle(stage, zone())
+    aws.put("example.com", "www.example.com", "A", "192.0.2.99")
+    crash(stage, zone() + WWW.replace("{", "{\nallow_overwrite = true\n", 1), CREATE_WWW)
+    assert "Recovered from an interrupted run" in project.apply().text
+    assert "record-relied-on" in project.plan("-destroy").text

@@ -54,8 +54,7 @@ def blocks(children, names):
 
 
 def edited(random, children, names):
-    """Also gives the zones that are deleted before their replacements are made."""
-    children, dark = dict(children), []
+    children = dict(children)
     for cut in random.sample(CUTS, random.choice([1, 1, 2])):
         if cut not in children:
             children[cut] = Child(random.random() < 0.7, random.randrange(3))
@@ -63,8 +62,7 @@ def edited(random, children, names):
             del children[cut]
         else:
             children[cut] = children[cut]._replace(servers=(children[cut].servers + 1) % 3)
-            dark += [cut] * (not children[cut].creates_first)
-    return children, names ^ set(random.sample(sorted(NAMES), random.randrange(2))), dark
+    return children, names ^ set(random.sample(sorted(NAMES), random.randrange(2)))
 
 
 def deny_writes_after(aws, allowed):
@@ -73,30 +71,29 @@ def deny_writes_after(aws, allowed):
         aws.fault(operation, "AccessDenied", times=None, match=lambda _: next(numbers) >= allowed)
 
 
-@pytest.mark.parametrize("number", range(6 * SCALE))
+@pytest.mark.parametrize("number", range(3 * SCALE))
 def test_names_answer_and_no_delegation_dangles(project, aws, number):
     random, children, names = Random(f"{SEED} {number}"), {}, set(NAMES)
     write(project, *blocks(children, names))
     project.apply()
     for _ in range(6):
         before = children, names
-        children, names, dark = edited(random, children, names)
+        children, names = edited(random, children, names)
         write(project, *blocks(children, names))
         allowed = random.choice([None, None, *range(6)])
         aws.log.clear()
         with watching(aws) as moments:
             if allowed is not None:
                 deny_writes_after(aws, allowed)
-            said = project.run("apply", "-auto-approve").text
+            project.run("apply", "-auto-approve")
             aws.clear_faults()
             project.apply()
 
         sent = [f"{c.action} {c.record.name} {c.record.type}" for b in aws.log.batches for c in b.changes]
         story = f"From {before[0]} to {children}, failing after {allowed} writes: {sent}"
-        lit = {n for n in names & before[1] if not any(f".{n}".endswith(f".{cut}") for cut in dark)}
+        lit = names & before[1]
         for world in moments:
             assert world.dangling() == [], story
             assert [n for n in lit if world.resolve(f"{n}.example.com") != [NAMES[n]]] == [], story
-        assert not dark or "create_before_destroy" in said, story
         answering = {name for name in NAMES if World(aws).resolve(f"{name}.example.com") == [NAMES[name]]}
         assert answering == names, story

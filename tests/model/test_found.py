@@ -50,7 +50,8 @@ def test_target_leaves_no_record_without_an_owner(series, project):
     project.write("main.tf", to_text(moved, 0))
     assert "left with no owner" in project.run("plan", "-target=aws_route53_record.r0").text
     project.write("main.tf", to_text(moved[1:], 0))
-    assert "A record is kept" in project.apply("-target=aws_route53_record.r0").text
+    kept = project.run("apply", "-auto-approve", "-target=aws_route53_record.r0")
+    assert kept.code == 2 and "A record is kept" in kept.text
     series.apply(moved[1:])
 
 

@@ -21,14 +21,12 @@ edits = st.tuples(st.sampled_from(["add", "add", "supplant", *EDITS]), numbers)
 steps = st.tuples(st.sampled_from(WAYS), numbers, st.lists(edits, min_size=2, max_size=8))
 
 
-@pytest.mark.parametrize("part", range(3))
+@pytest.mark.parametrize("part", [0, *(pytest.param(part, marks=pytest.mark.thorough) for part in (1, 2))])
 def test_each_apply_leaves_what_the_model_says(project, aws, part):
     folders = count()
 
     @seed(f"{SEED} {part}")
     @settings(
-        database=None,
-        deadline=None,
         max_examples=5 * SCALE,
         phases=[Phase.generate],
         report_multiple_bugs=False,

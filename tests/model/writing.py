@@ -5,6 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from tests.model.model import BALANCER, NAMES, POLICIES, VALUES, ZONES, Set, full
+from tests.support.route53 import FOREIGN_CHECK
 
 LABELS = [f"r{number}" for number in range(8)]
 KEYS = ["k0", "k1", "k2", "k3"]
@@ -17,7 +18,16 @@ _BLOCKS = {
         if block
     },
 }
-_ARGUMENTS = ["zone_id", "name", "type", "ttl", "records", "set_identifier", "allow_overwrite"]
+_ARGUMENTS = [
+    "zone_id",
+    "name",
+    "type",
+    "ttl",
+    "records",
+    "set_identifier",
+    "allow_overwrite",
+    "health_check_id",
+]
 _MULTIVALUE = "multivalue_answer_routing_policy"
 
 
@@ -130,4 +140,6 @@ def _arguments(resource, others):
         arguments["set_identifier"] = text(found.set_id, "set_identifier")
         routing = {name: json.dumps(value) for name, value in choices[found.choice][0].items()}
         arguments |= {f"{block}_routing_policy": routing} if block else {_MULTIVALUE: "true"}
+    if found.policy == "Failover" and found.target is None:
+        arguments["health_check_id"] = text(FOREIGN_CHECK)  # A primary with values needs one.
     return arguments | ({"allow_overwrite": "true"} if resource.overwrites else {})

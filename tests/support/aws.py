@@ -5,7 +5,7 @@ A zone is given by its id or by its name.
 
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from uuid import uuid4
 
@@ -20,10 +20,67 @@ from trueup.sandbox.log import Log
 from trueup.sandbox.throttle import CHANGES, REQUESTS
 
 
+class Hold:
+    """Keeps a request in flight until the test releases it."""
+
+    def __init__(self):
+        self._arrived, self._released = threading.Event(), threading.Event()
+        self._outcome = None
+
+    def __call__(self, _request):
+        self._arrived.set()
+        self._released.wait()
+        return self._outcome
+
+    def wait(self):
+        assert self._arrived.wait(120), "the request never came"
+
+    def release(self, outcome=None):
+        """The outcome is that of a fault."""
+        self._outcome = outcome
+        self._released.set()
+
+
 class Aws(Sandbox):
+    def __init__(self):
+        super().__init__()
+        self._connections = []
+        self._http.process_request = self._take_connection
+
+    def _take_connection(self, connection, address):
+        thread = threading.Thread(
+            target=self._http.process_request_thread, args=(connection, address), daemon=True
+        )
+        self._connections.append((connection, thread))
+        thread.start()
+
     def reset(self):
         super().reset()
         self._is_throttled = False
+        self._holds = []
+
+    def hold(self, operation, **options):
+        """Options are those of `fault`."""
+        self._holds.append(hold := Hold())
+        self.fault(operation, hold, **options)
+        return hold
+
+    def hang_up(self):
+        """Ends every connection, so that no request of a run that was killed reaches the next test."""
+        for hold in self._holds:
+            hold.release("drop")
+        self._accept_all()
+        while self._connections:
+            connection, thread = self._connections.pop()
+            with suppress(OSError):  # it has ended
+                connection.shutdown(socket.SHUT_RDWR)
+            thread.join(120)
+
+    def _accept_all(self):
+        """Connections are taken in order, and each gets a thread."""
+        with socket.create_connection(self._http.server_address) as last:
+            last.shutdown(socket.SHUT_WR)
+            last.recv(1)
 
     def throttle(self, requests=REQUESTS, changes=CHANGES):
         super().throttle(requests, changes)
@@ -38,6 +95,7 @@ class Aws(Sandbox):
         rates = ("TRUEUP_ROUTE53_REQUEST_RATE", "TRUEUP_ROUTE53_CHANGE_RATE")
         return {
             "AWS_ENDPOINT_URL": self.url,
+            "TRUEUP_DRAIN": "off",  # Or a test would sit through its TTLs.
             "TRUEUP_SANDBOX_DNS_PORT": str(self.dns_port),
             **({} if self._is_throttled else dict.fromkeys(rates, "1000000")),
         }
@@ -56,10 +114,7 @@ class Aws(Sandbox):
         self.route53.list_hosted_zones()  # The test's own connection stays open, so it must come first.
         others = set(threading.enumerate())
         yield
-        # Connections are taken in order, and each gets a thread.
-        with socket.create_connection(self._http.server_address) as last:
-            last.shutdown(socket.SHUT_WR)
-            last.recv(1)
+        self._accept_all()
         for thread in set(threading.enumerate()) - others:
             thread.join()
 
@@ -74,6 +129,24 @@ class Aws(Sandbox):
         """Gives the id. Options are those of CreateHostedZone."""
         created = self.route53.create_hosted_zone(Name=name, **{"CallerReference": str(uuid4()), **options})
         return created["HostedZone"]["Id"].rpartition("/")[2]
+
+    def guard(self, zone, *guardrails):
+        """Moves the zone to the advanced tier, and turns these on."""
+        id = self.zone_id(zone)
+        self.route53.update_hosted_zone_tier(HostedZoneId=id, HostedZoneTier="ADVANCED")
+        for name in guardrails:
+            setting = {"Name": name, "Status": "ENABLED"}
+            self.route53.update_hosted_zone_features(HostedZoneId=id, ChangeGuardrails=[setting])
+
+    def unguard(self, zone):
+        """For a scene from before Route 53 had guardrails."""
+        self.account.zones[self.zone_id(zone)].guardrails.clear()
+
+    def protect(self, zone, name, type, comment=""):
+        protection = {"RecordName": name, "RecordType": type, "Comment": comment}
+        self.route53.create_resource_record_set_protections(
+            HostedZoneId=self.zone_id(zone), Protections=[protection]
+        )
 
     def zone_id(self, zone):
         name = zone.removesuffix(".") + "."

@@ -2,6 +2,8 @@
 
 A request is one message on the socket that is this process's input. It carries four descriptors: the
 run's three streams, and a socket that brings its settings and takes back its id and its exit code.
+
+DEADLINE_CLOCK names the file of a `Clock`. The run then reads the time from that, and its deadlines follow.
 """
 
 import atexit
@@ -11,10 +13,12 @@ import importlib
 import json
 import os
 import pkgutil
+import queue
 import signal
 import socket
 import sys
 import threading
+import time
 import traceback
 from contextlib import suppress
 
@@ -43,6 +47,36 @@ def preload():
     gc.freeze()
 
 
+def follow_deadline_clock(path):
+    """A wait counts from when its queue or thread was made, as the clock may move before the wait begins."""
+    from trueup import concurrency
+
+    now, monotonic = time.time, time.monotonic
+    time.time = lambda: now() + os.path.getsize(path)
+    time.monotonic = lambda: monotonic() + os.path.getsize(path)
+
+    class Queue(queue.SimpleQueue):
+        def __init__(self):
+            self._made = time.monotonic()
+
+        def get(self, timeout=None):
+            while timeout is not None and time.monotonic() < self._made + timeout:
+                with suppress(queue.Empty):
+                    return super().get(timeout=0.02)
+            return super().get(block=timeout is None)
+
+    class Thread(threading.Thread):
+        def start(self):
+            self._made = time.monotonic()
+            super().start()
+
+        def join(self, timeout=None):
+            while self.is_alive() and (timeout is None or time.monotonic() < self._made + timeout):
+                super().join(0.02)
+
+    concurrency.SimpleQueue, threading.Thread = Queue, Thread
+
+
 def run(settings, streams):
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -58,6 +92,8 @@ def run(settings, streams):
         os.chdir(settings["cwd"])
         os.environ.clear()
         os.environ.update(settings["env"])
+        if "DEADLINE_CLOCK" in os.environ:
+            follow_deadline_clock(os.environ["DEADLINE_CLOCK"])
         sys.argv = ["trueup", *settings["arguments"]]
         code = importlib.import_module("trueup.cli").main()
     except SystemExit as error:

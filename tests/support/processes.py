@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import select
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +23,11 @@ def wait_until(condition, seconds=120):
         time.sleep(0.02)
 
 
+def without_progress(text):
+    """Without the lines that tell of slow work. A busy machine can add them to any run."""
+    return re.sub(r"(?m)^(.* \[[\dms]+ elapsed\]\n)+(\.\.\. and \d+ more\n)?", "", text)
+
+
 @dataclass(frozen=True)
 class Result:
     code: int  # Negative for a signal.
@@ -30,6 +37,11 @@ class Result:
     @property
     def output(self):
         return self.stdout + self.stderr
+
+    @property
+    def errors(self):
+        """Standard error as it is on an idle machine."""
+        return without_progress(self.stderr)
 
     @property
     def text(self):
@@ -131,9 +143,11 @@ class _Fork:
             self._line = line.makefile("rb", buffering=0)
         self.pid = int(self._line.readline())
         self._code = None
+        self._lock = threading.Lock()  # a fault polls from the sandbox's thread
 
     def poll(self):
-        if self._code is None and select.select([self._line], [], [], 0)[0]:
-            with self._line:
-                self._code = int(self._line.readline())
+        with self._lock:
+            if self._code is None and select.select([self._line], [], [], 0)[0]:
+                with self._line:
+                    self._code = int(self._line.readline())
         return self._code

@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import sys
+import threading
 from functools import partial
 
 from tests.support import tools
@@ -23,7 +24,7 @@ class Project:
         self.dir = directory
         self.env = {}  # Added to every run. None takes a variable out.
         self._aws, self._forks, self._binary, self._plugins = aws, forks, binary, plugins
-        self._started = []
+        self._started, self._starting = [], threading.Lock()
 
     def at(self, directory):
         """The same command in another folder, named from this one."""
@@ -58,8 +59,15 @@ class Project:
             launch = partial(spawn, [sys.executable, "-m", "trueup", *arguments])
         else:
             launch = partial(self._forks.fork, arguments)
-        self._started.append(running := Running(partial(launch, self.dir, environment), stdin))
+        with self._starting:
+            self._started.append(running := Running(partial(launch, self.dir, environment), stdin))
         return running
+
+    @property
+    def running(self):
+        """The latest run, for a fault. A request can come before `start` has returned."""
+        with self._starting:
+            return self._started[-1]
 
     def run(self, *arguments, env=None, stdin="", fresh=False):
         running = self.start(*arguments, env=env, stdin=stdin, fresh=fresh)

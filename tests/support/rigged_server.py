@@ -2,9 +2,12 @@
 
 DISK_TRACE names a file that gets a line for each write to the disk, such as "journal pwrite 0" for the first
 of that kind. DISK_FAULT is such a line and, after a colon, what happens there.
+
+CLOCK names the file of a `Clock`. The run then reads the time from that, and moves it on as it sleeps.
 """
 
 import errno
+import math
 import os
 import resource
 import runpy
@@ -17,6 +20,8 @@ from pathlib import Path
 from trueup.concurrency import Pool
 
 SPEED = 100
+_POLL = 0.05  # subprocess sleeps up to this long while a provider starts or ends, which is no wait
+_OVERSLEEP = 20  # so that a wait of minutes takes few turns
 _NEED_SPACE = ("pwrite", "link")
 
 
@@ -26,6 +31,19 @@ def hurry():
     threading.Event.wait = lambda event, timeout=None: wait(event, timeout and timeout / SPEED)
     submit = Pool.submit
     Pool.submit = lambda pool, job, delay=0: submit(pool, job, delay / SPEED)
+
+
+def follow_clock():
+    now, sleep = time.time, time.sleep
+
+    def sleep_on(seconds):
+        if "CLOCK" in os.environ and seconds > _POLL:
+            with open(os.environ["CLOCK"], "ab") as clock:
+                clock.write(bytes(math.ceil(seconds * _OVERSLEEP)))
+        sleep(seconds)
+
+    time.time = lambda: now() + (os.path.getsize(os.environ["CLOCK"]) if "CLOCK" in os.environ else 0)
+    time.sleep = sleep_on
 
 
 class Disk:
@@ -63,6 +81,8 @@ class Disk:
             end = offset + real(descriptor, data[: len(data) // 2], offset)
         if fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
+        if fault == "signal":
+            os.kill(os.getpid(), signal.SIGTERM)
         if fault == "size limit":  # It holds for the run's output too, as when that goes to a log.
             resource.setrlimit(resource.RLIMIT_FSIZE, (end, end))
         self._is_full = fault
@@ -79,6 +99,7 @@ def _role(file):
 
 if __name__ == "__main__":
     hurry()
+    follow_clock()
     disk = Disk()
     for name in ("pwrite", "ftruncate", "link", "replace", "unlink"):
         disk.rig(name)

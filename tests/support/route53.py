@@ -5,6 +5,7 @@ import json
 ZONE = 'resource "aws_route53_zone" "main" { name = "example.com" }\n'
 LOOKED_UP = 'data "aws_route53_zone" "main" { name = "example.com" }\n'
 BALANCER = "Z35SXDOTRQ7X7K"
+FOREIGN_CHECK = "0f0e0d0c-0b0a-4908-8706-050403020100"  # Another account's health check.
 
 
 class Raw(str):
@@ -122,7 +123,7 @@ VALUES = {
 SOA = "ns1.example.com. hostmaster.example.com. 1 7200 900 1209600 60"
 POLICIES = {
     "weighted": {"weighted_routing_policy": Block(weight=0)},
-    "failover": {"failover_routing_policy": Block(type="PRIMARY")},
+    "failover": {"failover_routing_policy": Block(type="SECONDARY")},
     "latency": {"latency_routing_policy": Block(region="eu-west-1")},
     "state": {"geolocation_routing_policy": Block(country="US", subdivision="WA")},
     "continent": {"geolocation_routing_policy": Block(continent="EU")},

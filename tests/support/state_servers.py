@@ -31,8 +31,14 @@ class StateServer:
         self._server.server_close()
 
     def fault(self, method, ending, what, times=1):
-        """`what` is a reply, "drop" (after the work is done) or "trickle" (a reply that never ends)."""
+        """`what` is a reply, "drop" (after the work is done) or "trickle" (a reply that never ends).
+
+        A function is called once the work is done, and before the true reply is sent.
+        """
         self._faults += [(method, ending, what)] * times
+
+    def mend(self):
+        self._faults.clear()
 
     def serve(self, request):
         with self._lock:
@@ -43,6 +49,10 @@ class StateServer:
             if fault is None:
                 return self.answer(request)
             self._faults.remove(fault)
+            if callable(fault[2]):
+                reply = self.answer(request)
+                fault[2]()
+                return reply
             if fault[2] == "drop":
                 self.answer(request)
             return fault[2]
@@ -80,19 +90,23 @@ class HttpServer(StateServer):
 class CloudServer(StateServer):
     """One organization, "acme". Each token that starts with "token-" is a user of its own."""
 
+    gives_reasons = True  # of locks, which not every server does
+
     def __init__(self, tls):
         super().__init__(tls)
         self.workspaces = {}
+        self.services = {}  # what it offers besides the API
 
-    def add(self, name, mode="local", tags=(), project=None):
+    def add(self, name, mode="local", tags=(), project=None, version="latest"):
         self.workspaces[name] = SimpleNamespace(
             name=name, mode=mode, tags=set(tags), project=project, holder=None, state=None, outputs={}
         )
+        self.workspaces[name].version, self.workspaces[name].reason = version, None
         return self.workspaces[name]
 
     def answer(self, request):
         if request.path == "/.well-known/terraform.json":
-            return 200, dict.fromkeys(("tfe.v2", "tfe.v2.1", "tfe.v2.2"), "/api/v2/")
+            return 200, dict.fromkeys(("tfe.v2", "tfe.v2.1", "tfe.v2.2"), "/api/v2/") | self.services
         user = (request.headers["Authorization"] or "").removeprefix("Bearer ")
         if not user.startswith("token-"):
             return _refusal(401, "unauthorized")
@@ -145,6 +159,17 @@ class CloudServer(StateServer):
             case "DELETE", []:
                 del self.workspaces[workspace.name]
                 return 204, b""
+            case "POST", ["actions", "safe-delete"]:
+                if workspace.holder:
+                    return _refusal(409, "Workspace is currently locked. It must be unlocked to be deleted.")
+                if any(
+                    r["mode"] == "managed" for r in json.loads(workspace.state or "{}").get("resources", ())
+                ):
+                    return _refusal(
+                        409, "Workspace cannot be safely deleted: it is still managing resources."
+                    )
+                del self.workspaces[workspace.name]
+                return 204, b""
             case "GET", ["tag-bindings" | "effective-tag-bindings"]:
                 pairs = [dict(zip(("key", "value"), t.split("="), strict=False)) for t in workspace.tags]
                 return 200, {"data": [{"id": "t", "type": rest[0], "attributes": pair} for pair in pairs]}
@@ -152,6 +177,7 @@ class CloudServer(StateServer):
                 if workspace.holder:
                     return _refusal(409, "Unable to lock workspace. The workspace is already locked.")
                 workspace.holder = user
+                workspace.reason = json.loads(request.body).get("reason") if self.gives_reasons else None
             case "POST", ["actions", "unlock" | "force-unlock" as action]:
                 if not workspace.holder or (action == "unlock" and workspace.holder != user):
                     return _refusal(409, "Unable to unlock workspace.")
@@ -204,7 +230,9 @@ def _described(workspace):
         "execution-mode": workspace.mode,
         "operations": workspace.mode != "local",
         "locked": bool(workspace.holder),
-        "terraform-version": "latest",
+        "locked-reason": workspace.holder and workspace.reason,
+        "terraform-version": workspace.version,
+        "permissions": {"can-force-delete": True},  # tells a client that the server has safe-delete
         "tag-names": sorted(workspace.tags),
     }
     related = {

@@ -1,5 +1,7 @@
 """Where scripts/tools.py put the real binaries."""
 
+import shutil
+
 import pytest
 
 from scripts import tools as installer
@@ -19,6 +21,27 @@ def terraform():
 
 def tofu():
     return _installed("current") / "bin" / "tofu"
+
+
+def nsd():
+    return shutil.which("nsd") or _installed("nsd") / "nsd"
+
+
+def named():
+    return shutil.which("named") or _installed("named") / "named"
+
+
+def seaweedfs():
+    return _installed("s3") / "bin" / "weed"
+
+
+def openssh(program):
+    return _installed("ssh") / "bin" / program
+
+
+def wrapper(name):
+    """The library of nss_wrapper or uid_wrapper."""
+    return next(_installed("wrappers").glob(f"usr/lib/*/lib{name}_wrapper.so"))
 
 
 def plugins():

@@ -11,6 +11,7 @@ COMMANDS = {
     "adopt": ("adopt:adopt", "Write configuration and import blocks for a live zone"),
     "watch": ("watch:watch", "Keep address records following what they point at"),
     "audit": ("audit:audit", "Look for broken delegations and dangling records"),
+    "trace": ("trace:trace", "Show where a name leads, and what leads to a name or an address"),
     "check": ("check:check", "Check the configuration, or a plan of Terraform's, for harm to DNS"),
     "history": ("history:history", "List what past runs did to DNS"),
     "undo": ("history:undo", "Put back the records that a run changed"),

@@ -11,6 +11,7 @@ import click
 from trueup.cli.command_table import COMMANDS
 from trueup.cli.flags import Switch, load
 from trueup.diagnostics import Error
+from trueup.operations.user_files import rewrite
 
 
 def complete(line: str, point: str) -> int:
@@ -61,9 +62,8 @@ def set_up(install: bool) -> int:
     for path, text in files.items():
         content, addition = path.read_bytes(), f"\n{text}".encode()
         if install and addition not in content:
-            with path.open("ab") as file:
-                file.write(addition)
+            rewrite(path, content + addition)
         elif not install and addition in content:
-            path.write_bytes(content.replace(addition, b""))
+            rewrite(path, content.replace(addition, b""))
         print(f"Completion is {'set up in' if install else 'removed from'} {path}.")
     return 0

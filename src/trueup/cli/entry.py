@@ -7,32 +7,31 @@ import gc
 import os
 import sys
 
+from trueup.cli import streams
 from trueup.cli.command_table import COMMANDS, LACKING, usage
 
 
 def main() -> int:
     # A large plan makes millions of objects that live to the end. Looking for cycles often only costs time.
     gc.set_threshold(3_000_000, 10, 20)
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # closed by the caller; the state file must not get its number
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    streams.take_over()
     code = _report_errors(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # Python flushes once more at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if not streams.are_whole():
         code = 1
+        if fault := streams.fault():
+            from trueup.cli.terminal import report
+            from trueup.diagnostics import Diagnostic
+
+            detail = f"{fault} Do not rely on it. Whatever the command changed stays changed."
+            report([Diagnostic("The output could not be written", detail)])
     gc.freeze()  # or Python frees them one by one at exit
     return code
 
 
 def _report_errors(arguments: list[str]) -> int:
     try:
-        code = _dispatch(arguments)
-        sys.stdout.flush()
-        return code
-    except BrokenPipeError:
+        return _dispatch(arguments)
+    except streams.OutputLost:
         return 1
     except (Exception, KeyboardInterrupt) as exception:
         from trueup.cli.views import current_view

@@ -6,19 +6,19 @@ import os
 import re
 import signal
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from importlib import import_module
 from typing import Any, TypeVar
 
 import click
 
-from trueup.cli import process
+from trueup.cli import process, status
 from trueup.cli.command_table import COMMANDS
-from trueup.concurrency import wait_listeners
+from trueup.cli.views import current_view
 from trueup.diagnostics import Error, did_you_mean
-from trueup.environment import Environment
+from trueup.durations import nanoseconds
+from trueup.environment import Environment, split_arguments
+from trueup.interrupts import postponement_listeners
 from trueup.logs import start_logging
-from trueup.values.durations import nanoseconds
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -124,8 +124,8 @@ def switch(*names: str, help: str, default: bool = False, **settings: Any) -> Ca
 
 def load(name: str) -> click.Command:
     module, function = COMMANDS[name][0].split(":")
-    found: click.Command = getattr(import_module(f"trueup.cli.commands.{module}"), function)
-    return found
+    loaded: click.Command = getattr(import_module(f"trueup.cli.commands.{module}"), function)
+    return loaded
 
 
 def run(name: str, arguments: list[str]) -> int:
@@ -133,11 +133,13 @@ def run(name: str, arguments: list[str]) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    postponement_listeners[:] = [lambda: current_view().interrupted()]
     _start_log(process.environment())
-    found = load(name)
     try:
-        with found.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:
-            return int(found.invoke(context) or 0)
+        with status.showing(name):
+            loaded = load(name)
+            with loaded.make_context(f"trueup {name}", arguments, help_option_names=list(_HELP)) as context:
+                return int(loaded.invoke(context) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
@@ -149,13 +151,7 @@ def run(name: str, arguments: list[str]) -> int:
         raise Error("Invalid command line", detail) from None
 
 
-def _say_waiting(what: str) -> None:
-    with suppress(OSError):
-        click.echo(f"Still waiting for {what}...", err=True)
-
-
 def _start_log(environment: Environment) -> None:
-    wait_listeners[:] = [_say_waiting]
     path = environment.log_path and os.path.join(environment.started_in, environment.log_path)
     for fault in start_logging(environment.log, environment.log_provider, path):
         click.echo(f"Warning: {fault}", err=True)
@@ -168,10 +164,5 @@ def _from_environment(context: click.Context) -> list[str]:
     words = []
     for variable in variables:
         if text := process.environment().cli_args.get(variable):
-            import shlex
-
-            try:
-                words += shlex.split(text)
-            except ValueError as error:
-                raise Error("Invalid command line", f"{variable} cannot be read: {error}.") from None
+            words += split_arguments(variable, text)
     return words

@@ -14,9 +14,6 @@ from trueup.diagnostics import Error
 
 JSON = "trueup.json"  # in the context's `meta`: whether the output is a stream of JSON
 
-# What the commands that edit a state lack.
-REMOTE_ONLY = {"-ignore-remote-version": "It is for HCP Terraform."}
-
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
@@ -58,6 +55,11 @@ locking = together(
     click.option("-lock-timeout", type=Duration(), default="0s", help="How long to wait for the lock."),
 )
 
+# ignore_remote_version: bool
+remote_version = together(
+    switch("-ignore-remote-version", help="Go on even if the HCP workspace runs another Terraform version."),
+)
+
 # state_path: str | None
 state_path = together(
     click.option("-state", "state_path", metavar="PATH", help="Use this local state file."),
@@ -70,13 +72,18 @@ backup_path = together(
     ),
 )
 
+
+def variables_with(var_help: str, file_help: str) -> Callable[[F], F]:
+    return together(
+        click.option(
+            "-var", "variables", multiple=True, metavar="NAME=VALUE", callback=_in_order, help=var_help
+        ),
+        click.option("-var-file", multiple=True, metavar="FILE", expose_value=False, help=file_help),
+    )
+
+
 # variables: list[tuple["var" | "var-file", str]]
-variables = together(
-    click.option(
-        "-var", "variables", multiple=True, metavar="NAME=VALUE", callback=_in_order, help="Set a variable."
-    ),
-    click.option("-var-file", multiple=True, metavar="FILE", expose_value=False, help="Read variables."),
-)
+variables = variables_with("Set a variable.", "Read variables from a file.")
 
 # Passes nothing. Terraform needs them to find the modules, which an edit of the state does not read here.
 unused_variables = together(
@@ -118,7 +125,7 @@ parallelism = together(
         type=click.IntRange(min=1),
         metavar="N",
         default=10,
-        help="How many calls a provider plugin gets at once.",
+        help="How many calls a provider plugin gets at once. The default is 10.",
     ),
 )
 
@@ -130,13 +137,23 @@ rules = together(
     switch("-strict", callback=_if_given, help="Make every rule's warning an error."),
 )
 
+# drain: str | None
+drain = together(
+    click.option(
+        "-drain",
+        metavar="DURATION",
+        help="The longest to wait for cached answers before a delete, or off. The default is 5m.",
+    ),
+)
+
 # on_empty: str, name_servers: str | None, and those of `rules`
 dns = together(
     click.option(
         "-on-empty",
-        type=click.Choice(["hold", "remove", "error"]),
-        default="hold",
-        help="What becomes of a record whose instance has no address. The default is hold.",
+        type=click.Choice(["auto", "hold", "remove", "error"]),
+        default="auto",
+        help="What becomes of a record whose instance has no address. The default, auto, "
+        "removes it if this run takes the address away, and otherwise holds it.",
     ),
     click.option(
         "-name-servers",
@@ -144,4 +161,9 @@ dns = together(
         help="Whether a zone's name_servers are those AWS assigned, or those of its apex NS record.",
     ),
     rules,
+)
+
+
+provider = click.option(
+    "-provider", metavar="aws.ALIAS", default="aws", help="The provider configuration to use."
 )

@@ -27,3 +27,9 @@ def change_directory(directory: str) -> None:
 def turn_color_off() -> None:
     global _current
     _current = environment()._replace(color=False)
+
+
+def folder_in_repository() -> str:
+    """Reports name files from the repository's top, or else from where the command was started."""
+    settings = environment()
+    return os.path.relpath(settings.directory, settings.first("GITHUB_WORKSPACE") or settings.started_in)

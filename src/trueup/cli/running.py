@@ -1,4 +1,4 @@
-"""Ties a run to this process: its view, and its signals."""
+"""Ties a project to this process: its view, and its signals."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from typing import Any
 from trueup.cli import process
 from trueup.cli.signals import stop_gently
 from trueup.cli.views import choose_view
-from trueup.workdir.run import Run
+from trueup.project.project import Project
 
 
-def new_run(compact_warnings: bool = False, **flags: Any) -> Run:
+def open_project(compact_warnings: bool = False, **flags: Any) -> Project:
     """From the parameters that the shared options pass."""
-    return Run(
+    return Project(
         choose_view(compact_warnings=compact_warnings), process.environment(), stoppable=stop_gently, **flags
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from trueup.interrupts import STOPPING
 
 
 def stop_gently(stop: Callable[[], None]) -> AbstractContextManager[None]:
@@ -31,7 +31,7 @@ def stop_at_once() -> AbstractContextManager[None]:
 @contextmanager
 def _handled_by(handler: Any) -> Iterator[None]:
     # nohup asks for SIGHUP to be ignored.
-    numbers = [n for n in _STOPPING if n != signal.SIGHUP or signal.getsignal(n) is not signal.SIG_IGN]
+    numbers = [n for n in STOPPING if n != signal.SIGHUP or signal.getsignal(n) is not signal.SIG_IGN]
     previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TextIO
 
-from trueup.cli import process
+from trueup.cli import process, status, streams
 from trueup.diagnostics import Diagnostic
 from trueup.render.diagnostics import diagnostics_text
 from trueup.render.style import bold, plain
@@ -19,25 +18,14 @@ def say(text: str = "", *, end: str = "\n", stream: TextIO | None = None) -> Non
     if not (stream.isatty() and process.environment().color):
         text = plain(text)
     encoding = stream.encoding or "utf-8"
-    try:
-        stream.write((text + end).encode(encoding, "backslashreplace").decode(encoding))
-        stream.flush()
-    except BrokenPipeError:
-        # A reader that went away must not stop an apply halfway, or keep a plan from being saved.
-        discard(stream)
+    stream.write((text + end).encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
 
 
-def say_progress(text: str = "", *, end: str = "\n") -> None:
-    """A full disk or a terminal that hung up must not cost the results of the calls in flight."""
-    try:
-        say(text, end=end)
-    except OSError:
-        discard(sys.stdout)
-
-
-def discard(stream: TextIO) -> None:
-    """From now on, what is written to it goes nowhere."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+def stop_if_unwritable() -> None:
+    """For where a command can stop without harm. A reader that merely went away stops nothing."""
+    if streams.fault():
+        raise streams.OutputLost
 
 
 def say_json(document: object, indent: int | None = None) -> None:
@@ -50,21 +38,33 @@ def say_exactly(text: str) -> None:
     """For what programs read: always UTF-8, and nothing taken out."""
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.flush()
 
 
-def report(diagnostics: Iterable[Diagnostic], *, compact: bool = False) -> None:
+def report(diagnostics: Sequence[Diagnostic], compact: bool = False) -> None:
     """Warnings go to standard output and errors to standard error, as Terraform's do."""
-    found = list(diagnostics)
-    if warnings := [d for d in found if not d.is_error]:
-        say(diagnostics_text(warnings, compact=compact and len(warnings) == len(found)))
-    if errors := [d for d in found if d.is_error]:
+    if warnings := [d for d in diagnostics if not d.is_error]:
+        say(diagnostics_text(warnings, compact=compact and len(warnings) == len(diagnostics)))
+    if errors := [d for d in diagnostics if d.is_error]:
         say(diagnostics_text(errors), stream=sys.stderr)
+
+
+def read_input() -> bytes:
+    with status.reading_input():
+        return sys.stdin.buffer.read()
 
 
 def ask(question: str, description: str = "", *, secret: bool = False) -> str | None:
     """The line that the user types, or None if the input has ended."""
+    with status.paused():
+        return _ask(question, description, secret)
+
+
+def _ask(question: str, description: str, secret: bool) -> str | None:
     lines = [bold(question), *(f"  {line}" for line in description.splitlines())]
     say("\n".join(lines) + "\n")
+    if not streams.are_whole():  # nobody can answer a question that they have not seen
+        raise streams.OutputLost
     if secret and sys.stdin.isatty():
         from getpass import getpass
 

@@ -60,12 +60,10 @@ _REFUSED: Mapping[tuple[str, str], tuple[str, str]] = {
     ("", "language"): ("the language block", TERRAFORM_ONLY),
     ("lifecycle", "action_trigger"): ("actions", KEEP_IN_TERRAFORM),
     ("lifecycle", "enabled"): ("lifecycle.enabled", f"{TERRAFORM_ONLY} Use count."),
-    ("lifecycle", "destroy"): ("lifecycle.destroy on a resource", f"{TERRAFORM_ONLY} Use a removed block."),
     ("terraform", "encryption"): ("state encryption", "Decrypt the state with OpenTofu first."),
     ("terraform", "experiments"): ("language experiments", "Remove the argument."),
     ("terraform", "state_store"): ("state stores", 'Use the "s3" or the "local" backend.'),
     ("module", "lifecycle"): ("lifecycle blocks in a module call", TERRAFORM_ONLY),
-    ("removed", "connection"): ("connection blocks", "Only local-exec provisioners run."),
 }
 
 

@@ -68,9 +68,9 @@ def body_references(body: Body, bound: frozenset[str] = frozenset()) -> list[Ref
 
 def sensitive_paths(schema: Schema, value: Value) -> tuple[Path, ...]:
     """The paths in an unmarked value that the schema itself declares sensitive."""
-    layout = _layout(schema)
-    if not layout.has_secrets or not isinstance(value, dict):
+    if not schema.has_secrets or not isinstance(value, dict):
         return ()
+    layout = _layout(schema)
     paths: list[Path] = [(name,) for name in layout.secrets]
     for name, nested in layout.nested_secrets.items():
         for steps, item in _items(nested, value.get(name)):
@@ -96,15 +96,15 @@ class _Layout:
             for name, t in self.settable.items()
             if isinstance(t, Primitive) and t in _CLASSES
         }
+        self.open = {name for name, field in fields.items() if not is_exact(field.type)}
         self.required = [name for name, field in fields.items() if field.required]
         self.required_blocks = [name for name, nested in schema.blocks.items() if nested.min_items]
         self.labels = {name: int(n.nesting == "map") for name, n in schema.blocks.items()} | {"dynamic": 1}
         self.secrets = sorted(name for name, field in fields.items() if field.sensitive)
         inner = {name: f.nested for name, f in fields.items() if f.nested and not f.sensitive}
         self.nested_secrets = {
-            name: n for name, n in sorted({**inner, **schema.blocks}.items()) if _layout(n.schema).has_secrets
+            name: n for name, n in sorted({**inner, **schema.blocks}.items()) if n.schema.has_secrets
         }
-        self.has_secrets: bool = bool(self.secrets or self.nested_secrets)
 
 
 # Bounded, as a watch gets new schemas each time that it restarts a provider.
@@ -189,12 +189,12 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
             hint = hint or f' Did you mean a block of type "{successor}"?'
         if name in layout.schema.blocks:
             hint = f' Did you mean to define a block of type "{name}"? Then leave out the equals sign.'
-        detail = f'An argument named "{name}" is not expected here.{hint}'
+        detail = f'An argument named "{name}" is not expected here.{hint or _if_later(layout.schema)}'
         raise Error("Unsupported argument", detail, attribute.range)
     value = evaluate(expression, scope, names)
     if type(value) is layout.plain.get(name):
         return value
-    if not is_exact(field.type):
+    if name in layout.open:
         check_depth(value, expression.range)
     try:
         converted = convert(value, layout.settable.get(name, field.type))
@@ -204,6 +204,12 @@ def _argument(attribute: Attribute, layout: _Layout, scope: Scope, names: Names)
     if field.nested or name not in layout.settable:
         _check_settable(name, field, plain(converted), attribute.range)
     return bare(converted)
+
+
+def _if_later(schema: Schema) -> str:
+    if not schema.follows:
+        return ""
+    return f'\ntrueup knows those of {schema.follows}. If a later one has it, run "trueup init -upgrade".'
 
 
 def _brackets(value: Value, type: Type) -> str:
@@ -254,7 +260,7 @@ def _nested(name: str, group: list[Block], layout: _Layout, attributes: Mapping[
     elif field:
         hint = f' Did you mean to define argument "{name}"? Then assign it with an equals sign.'
     else:
-        hint = did_you_mean(name, layout.schema.blocks)
+        hint = did_you_mean(name, layout.schema.blocks) or _if_later(layout.schema)
     detail = f'Blocks of type "{name}" are not expected here.{hint}'
     raise Error("Unsupported block type", detail, group[0].range)
 

@@ -56,12 +56,20 @@ class Output(NamedTuple):
 
 
 class Provisioner(NamedTuple):
-    """A local-exec provisioner. The others are refused when loading."""
-
+    type: str
     range: Range
-    body: Body  # without `when` and `on_failure`
+    body: Body  # without `when`, `on_failure` and `connection`
+    connection: Body | None = None  # its own, merged into its resource's
     when: Literal["create", "destroy"] = "create"
     on_failure: Literal["fail", "continue"] = "fail"
+
+    @property
+    def connects(self) -> bool:
+        return self.type != "local-exec"
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        return (self.body, self.connection) if self.connection else (self.body,)
 
 
 class MapKey(str):
@@ -76,6 +84,15 @@ class Lifecycle(NamedTuple):
     replace_triggered_by: tuple[Expression, ...] = ()
     preconditions: tuple[Condition, ...] = ()
     postconditions: tuple[Condition, ...] = ()
+    destroy: bool = True  # or else an object is forgotten where it would be deleted
+
+    @property
+    def is_protected(self) -> bool:
+        """Whether nothing may delete its objects."""
+        return self.prevent_destroy or not self.destroy
+
+    def ignores(self, argument: str) -> bool:
+        return self.ignore_all or any(path[0] == argument for path in self.ignore_changes)
 
 
 class Resource(NamedTuple):
@@ -90,6 +107,7 @@ class Resource(NamedTuple):
     depends_on: tuple[Reference, ...] = ()
     lifecycle: Lifecycle = Lifecycle()
     provisioners: tuple[Provisioner, ...] = ()
+    connection: Body | None = None  # what it refers to is a dependency, even if no provisioner uses it
     check: str = ""  # the check block that a data block sits in
 
 
@@ -127,7 +145,7 @@ class Moved(NamedTuple):
 class Removed(NamedTuple):
     range: Range
     target: Target  # relative to the module that holds the block, with no keys
-    destroy: bool
+    destroy: bool | None  # None if the block does not say
     provisioners: tuple[Provisioner, ...] = ()
 
 
@@ -138,6 +156,7 @@ class Import(NamedTuple):
     id: Expression | None
     identity: Expression | None = None
     for_each: Expression | None = None
+    module: ModulePath = ()  # the one that holds the block; `to` is relative to it
 
 
 class Check(NamedTuple):
@@ -154,6 +173,8 @@ class BackendBlock(NamedTuple):
 
 @dataclass(eq=False)
 class Module:
+    """One call of a module, before `count` or `for_each` repeats it."""
+
     path: ModulePath
     directory: str  # as path.module gives it
     variables: dict[str, Variable] = field(default_factory=dict)

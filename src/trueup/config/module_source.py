@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from trueup.config.addresses import PUBLIC_REGISTRIES
 from trueup.diagnostics import Error, Range
+from trueup.patterns import lazy_pattern
 
 _PART = r"[0-9A-Za-z](?:[\w-]*[0-9A-Za-z])?"
-_REGISTRY = re.compile(rf"(?:([\w-]+(?:\.[\w-]+)+(?::[0-9]+)?)/)?({_PART}/{_PART}/[0-9a-z]+)")
-_SCP = re.compile(r"(\w[\w.-]*)@(\w[\w.-]*):/?(.*)")
+_REGISTRY = lazy_pattern(rf"(?:([\w-]+(?:\.[\w-]+)+(?::[0-9]+)?)/)?({_PART}/{_PART}/[0-9a-z]+)")
+_SCP = lazy_pattern(r"(\w[\w.-]*)@(\w[\w.-]*):/?(.*)")
 _FORGES = ("github.com", "bitbucket.org")
 
 

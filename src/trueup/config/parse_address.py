@@ -21,15 +21,17 @@ from trueup.config.addresses import (
 from trueup.diagnostics import Error, Range
 from trueup.hcl.static import as_traversal
 from trueup.hcl.syntax import Expression
+from trueup.patterns import lazy_pattern
 
 _Parts: TypeAlias = list[tuple[str, Key]]  # each name, with the key that follows it
 
 _NAME = r"[^\W\d][\w-]*"
-_PART = re.compile(rf'({_NAME})(?:\[\s*(?:([0-9]{{1,18}})|("(?:[^"\\]|\\.)*"))\s*\])?(\.(?!\Z)|\Z)', re.S)
-_LONG_ESCAPE = re.compile(r"\\(?:\\|U([0-9a-fA-F]{8}))")
-_PROVIDER = re.compile(rf'((?:module\.{_NAME}\.)*)provider(?:\["([^"]*)"\]|\.({_NAME}))(?:\.({_NAME}))?')
+_PART = lazy_pattern(rf'({_NAME})(?:\[\s*(?:([0-9]{{1,18}})|("(?:[^"\\]|\\.)*"))\s*\])?(\.(?!\Z)|\Z)', re.S)
+_LONG_ESCAPE = lazy_pattern(r"\\(?:\\|U([0-9a-fA-F]{8}))")
+_PROVIDER = lazy_pattern(rf'((?:module\.{_NAME}\.)*)provider(?:\["([^"]*)"\]|\.({_NAME}))(?:\.({_NAME}))?')
 _LABEL = r"[a-z0-9]+(?:-[a-z0-9]+)*"
-_SOURCE = re.compile(rf"(?:(?:(\w[\w.-]*(?::[0-9]+)?)/)?({_LABEL}|-)/)?({_LABEL})")
+_NAMESPACE = r"[a-z0-9]+(?:[-_][a-z0-9]+)*"
+_SOURCE = lazy_pattern(rf"(?:(?:(\w[\w.-]*(?::[0-9]+)?)/)?({_NAMESPACE}|-)/)?({_LABEL})")
 
 _FORMS = 'An address looks like aws_route53_record.www, data.aws_ami.base or module.dns["a"].TYPE.NAME[0].'
 

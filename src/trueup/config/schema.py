@@ -30,6 +30,7 @@ class Nested(NamedTuple):
     nesting: Nesting
     min_items: int = 0
     max_items: int = 0  # 0 for no limit
+    computed: bool = False  # the provider may fill in blocks where the configuration has none
 
     @property
     def type(self) -> Type:
@@ -46,6 +47,14 @@ class Schema:
     fields: Mapping[str, Field]
     blocks: Mapping[str, Nested] = field(default_factory=dict)
     version: int = 0
+    # For a copy of another provider's schema, which release that is. A later one may have added attributes.
+    follows: str = ""
+
+    @cached_property
+    def has_secrets(self) -> bool:
+        """Whether it declares any attribute sensitive, at any depth."""
+        nested = (*(f.nested for f in self.fields.values() if f.nested), *self.blocks.values())
+        return any(f.sensitive for f in self.fields.values()) or any(n.schema.has_secrets for n in nested)
 
     @cached_property
     def type(self) -> ObjectType:

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from trueup.diagnostics import Error, Range
+from trueup.patterns import lazy_pattern
 
 _VERSION = r"v?([0-9]{1,18}(?:\.[0-9]{1,18}){0,2})(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
-_CONSTRAINT = re.compile(rf"\s*+(~>|[<>!]=|[<>=]|)\s*+{_VERSION}\s*")
+_CONSTRAINT = lazy_pattern(rf"\s*+(~>|[<>!]=|[<>=]|)\s*+{_VERSION}\s*")
 _COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,

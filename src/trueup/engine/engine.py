@@ -1,46 +1,51 @@
-"""The engine, as `workdir` and `upkeep` see it.
+"""The engine, as `project` and `operations` see it.
 
 Planning and applying are imported late, as `validate` needs neither and has to start fast.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from trueup.config.addresses import Address, ProviderAddress, ResourceAddress, Target, unkeyed
-from trueup.config.model import Config, Module
+from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, ResourceAddress, Target, unkeyed
+from trueup.config.model import Config, Lifecycle, Module
 from trueup.config.schema import Schema
-from trueup.diagnostics import Diagnostic, Error, has_errors, warning
+from trueup.diagnostics import Diagnostic, Error, Range, has_errors, interrupted, warning
 from trueup.engine.evaluation.stored_objects import reshape
 from trueup.engine.evaluation.validation import Validation
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
+from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.plans.model import Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed, tidy
 from trueup.engine.runtime.events import Observer
 from trueup.engine.runtime.provider_pool import ProviderPool
+from trueup.engine.runtime.read_shape import ReadShape
 from trueup.engine.runtime.scheduler import Blocked
-from trueup.engine.runtime.secrets import HIDDEN, Secrets, stored_secrets
 from trueup.engine.stored.state_updates import Restoration, StateUpdate
 from trueup.environment import Environment
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
-from trueup.providers.changes import Change
+from trueup.providers.changes import CacheTime, Change
 from trueup.providers.protocol import Catalog, ImportObject, Provider
-from trueup.state.model import State
+from trueup.secrets import HIDDEN, Secrets
+from trueup.state.model import State, StoredOutput
+from trueup.state.secrets import stored_secrets
 from trueup.values.marks import plain
-from trueup.values.model import Object, Value
-from trueup.values.ops import is_known
+from trueup.values.model import Object, Path, Unknown, Value
+from trueup.values.ops import is_known, is_null
 
 if TYPE_CHECKING:
     from trueup.engine.applying.applier import Outcome
     from trueup.engine.stored.state_walk import StateWalk
-    from trueup.state.backends.protocol import Backend
+    from trueup.state.backend import Backend
+    from trueup.state.journal_lines import Ending
 
 __all__ = [
     "HIDDEN",
@@ -51,7 +56,6 @@ __all__ = [
     "Restoration",
     "Secrets",
     "StateUpdate",
-    "is_left_behind",
     "reachable",
     "stored_secrets",
 ]
@@ -63,13 +67,8 @@ class BlockSummary(NamedTuple):
     provider: ProviderAddress
     # Through locals, variables and modules. Each comes with the attribute, if one is named.
     reads: frozenset[tuple[ResourceAddress, str | None]]
-
-
-def is_left_behind(diagnostic: Diagnostic) -> bool:
-    """Whether a warning of `recover` is about an object that the state does not get."""
-    from trueup.engine.applying.replay import LEFT_BEHIND
-
-    return diagnostic.title == LEFT_BEHIND
+    needs: frozenset[ResourceAddress]  # what Terraform takes it to depend on directly
+    lifecycle: Lifecycle  # as written
 
 
 class Engine:
@@ -85,8 +84,9 @@ class Engine:
         observer: Observer,
         environment: Environment,
     ) -> None:
-        self._pool = ProviderPool(catalog)
+        self._pool, self._files = ProviderPool(catalog), config.files
         self._recovered: State | None = None
+        self.ending: Ending | None = None  # of the run that `recover` found in the journal
         self.context = RunContext(Graph(config), self._pool, variables, workspace, observer, environment)
 
     def __enter__(self) -> Self:
@@ -94,7 +94,7 @@ class Engine:
 
     def __exit__(self, _type: object, exception: object, _trace: object) -> None:
         if isinstance(exception, Error):
-            exception.diagnostics = list(map(self.secrets().hide_in, exception.diagnostics))
+            exception.diagnostics = self.with_value_lines(map(self.secrets().hide_in, exception.diagnostics))
         try:
             if not isinstance(exception, KeyboardInterrupt):  # the user has stopped waiting
                 self._close_ephemerals()
@@ -128,22 +128,24 @@ class Engine:
 
         It stores nothing, so that a run which goes no further loses nothing. `options` are the coming plan's.
         """
-        from trueup.engine.applying.announcing import has_moved_on
-        from trueup.engine.applying.replay import Replay, happened
-        from trueup.engine.stored.state_updates import by_provider_instance
-
-        state, self._recovered = backend.read(), None
+        state, self._recovered, self.ending = backend.read(), None, None
         entries = backend.journal.entries()
         if not entries:
             return state, []
+
+        from trueup.engine.applying.announcing import has_moved_on
+        from trueup.engine.applying.replay import Replay, happened, outcomes
+        from trueup.engine.stored.state_updates import by_provider_instance
+        from trueup.state.journal_lines import Ending
+
         before, trials = state.copy(), _trials(options or Options())
-        writes = list(
-            happened(by_provider_instance(self._pool, entries), self._state_walk(before).configured)
-        )
-        replay = Replay(state, moved_on=has_moved_on(state, backend.journal, entries[-1]))
+        lists, configured = by_provider_instance(self._pool, entries), self._state_walk(before).configured
+        writes, results = list(happened(lists, configured)), outcomes(lists, configured)
+        moved_on = has_moved_on(state, backend.journal, entries[-1])
+        replay = Replay(state, moved_on=moved_on)
         found = replay.recover(writes, lambda candidate: [self.plan(candidate, each) for each in trials])
         if self.interrupted:
-            raise Error("Interrupted", "Nothing was changed.")
+            raise interrupted("Nothing was changed.")
         self.expire()
         if count := sum(
             state.objects.get(a) != before.objects.get(a) for a in {*state.objects, *before.objects}
@@ -154,15 +156,17 @@ class Engine:
             )
             found.append(warning("Recovered from an interrupted run", detail))
         self._recovered = state.copy()
+        # A run does not announce its final save. If that is what moved the state, nothing was left to enter.
+        self.ending = Ending(is_partial=True, outcomes=results, moved_on=moved_on and count > 0)
         return state, found
 
     def store_recovered(self, backend: Backend) -> list[Diagnostic]:
         """Stores what `recover` found in a journal, and then retires that journal."""
-        if self._recovered is None:
+        if self._recovered is None or self.ending is None:
             return []
         backend.write(self._recovered)
         self._recovered = None
-        return backend.journal.retire()
+        return backend.journal.retire(self.ending)
 
     def plan(self, state: State, options: Options, only: set[ResourceAddress] | None = None) -> Plan:
         """With `only`, just those resources are planned, and what follows from their changes."""
@@ -170,13 +174,19 @@ class Engine:
         from trueup.engine.planning.planner import make_plan
 
         already_open = len(self.context.leases.open)
-        plan = make_plan(self.context, state, options, only)
+        self.context.read_shape = self._read_shape(state)
+        plan, reviews = make_plan(self.context, state, options, only)
+        plan.has_read_shape = True
         plan.diagnostics += self._close_ephemerals(already_open)
         if not plan.errored:
             try:
-                Order(self.context.graph, plan)
+                dropped = Order(self.context.graph, plan).dropped
             except Error as error:
                 plan.diagnostics += error.diagnostics
+            else:
+                plan.drains = list(filterfalse(set(dropped).__contains__, plan.drains))
+                harms = (harm for review in reviews for harm in review.if_dropped(dropped))
+                plan.diagnostics += tidy([self.placed(harm, at) for at, harm in harms], self.context.secrets)
         return plan
 
     def with_checks(self, plan: Plan) -> Plan:
@@ -189,23 +199,55 @@ class Engine:
         from trueup.engine.applying.applier import apply_plan
 
         warnings = self.store_recovered(backend)
+        self.context.read_shape = self._read_shape(plan.stored) if plan.has_read_shape else None
         outcome = apply_plan(self.context, plan, backend)
         outcome.diagnostics.extend([*warnings, *self._close_ephemerals()])
         return outcome
 
     def restore(
-        self, state: State, backend: Backend, stages: Sequence[Sequence[Restoration]]
+        self,
+        state: State,
+        backend: Backend,
+        stages: Sequence[Sequence[Restoration]],
+        cache_times: Sequence[CacheTime],
     ) -> list[Diagnostic]:
         """Makes these writes, and stores the state that follows. `state` is the one from `recover`."""
         from trueup.engine.applying.restoring import restore
+        from trueup.engine.applying.switches import Switches
+        from trueup.state.journal_lines import Ending
 
-        found, result = self.store_recovered(backend), state.copy()
-        found += restore(self._state_walk(state), result, backend, stages)
-        if has_errors(found):  # a call that failed may still have happened, which the next run finds out
-            return tidy(found, self.context.secrets)
-        reshape(result, self._pool.shape(state))
-        backend.write(result)
-        return tidy([*found, *backend.journal.retire()], self.context.secrets)
+        diagnostics, result = self.store_recovered(backend), state.copy()
+        switches = Switches(result, cache_times)
+        if cache_times and self.context.environment.drain_limit is not None:
+            switches.announce()
+            backend.write(result)
+        diagnostics += restore(self._state_walk(state), result, backend, stages)
+        diagnostics += backend.journal.warnings()
+        # A call that failed may still have happened, which the next run finds out from the journal.
+        if not has_errors(diagnostics):
+            switches.note(cache_time.step for cache_time in cache_times)
+            switches.end()
+            reshape(result, self._pool.shape(state))
+            diagnostics += self._follow_with_outputs(state, result)
+            backend.write(result)
+            diagnostics += backend.journal.retire(Ending())
+        return tidy(diagnostics, self.context.secrets)
+
+    def _follow_with_outputs(self, old: State, new: State) -> list[Diagnostic]:
+        """Updates the outputs that read a changed object, and warns of those that may be out of date."""
+        addresses = {*old.objects, *new.objects}
+        changed = {a.resource for a in addresses if old.objects.get(a) != new.objects.get(a)}
+        if not (changed and new.outputs):
+            return []
+        blocks = {block for address, block in self.context.graph.blocks.items() if address in changed}
+        stale = {*self._update_outputs(new, blocks), *(new.outputs.keys() - self.root.outputs.keys())}
+        if not (names := sorted(stale & new.outputs.keys())):
+            return []
+        detail = (
+            f"These cannot be evaluated now, and keep their values: {', '.join(names)}."
+            "\nThe next apply updates them."
+        )
+        return [warning("Outputs may be out of date", detail)]
 
     def preview(self, wanted: Callable[[ResourceAddress], bool]) -> Plan:
         """Plans those blocks as if there were no state. All that the others give is unknown."""
@@ -241,11 +283,32 @@ class Engine:
         result = state.copy()
         imported = self._state_walk(known).import_(block, address, id)
         result.objects[address] = self._pool.shape(state)(address, imported)
+        self.context.read_shape = self._read_shape(result)
+        self._update_outputs(result, {block})
         return result
 
-    def scope(self, state: State) -> Scope:
-        """The root module, as the stored state has it."""
-        return self._state_walk(state).scope()
+    def _update_outputs(self, state: State, blocks: set[ResourceNode]) -> list[str]:
+        """Those that read the blocks. Gives the names of those that are unknown or in error, which stay."""
+        value_store, stale = self._state_walk(state).value_store, []
+        for name, output in self.root.outputs.items():
+            node = self.context.graph.names.named["output", (), name]
+            if blocks.isdisjoint(node.needs):
+                continue
+            value: Value = Unknown()
+            with suppress(Blocked, Error):
+                value = plain(value_store.value(node, ()))
+            if not is_known(value):
+                stale.append(name)
+            elif is_null(value):
+                state.outputs.pop(name, None)
+            else:
+                stored = state.outputs.get(name, StoredOutput(None))
+                state.outputs[name] = stored._replace(value=value, sensitive=output.sensitive)
+        return stale
+
+    def scope(self, state: State, module: ModuleInstance = ()) -> Scope:
+        """An instance of a module, by default the root, as the stored state has it."""
+        return self._state_walk(state).scope(module)
 
     def provider(self, state: State, address: ProviderAddress, type: str) -> Provider:
         """The one that serves a resource type, configured."""
@@ -258,6 +321,26 @@ class Engine:
     def placed(self, diagnostic: Diagnostic, address: Address) -> Diagnostic:
         """At its line in the instance's block, if the configuration has that."""
         return placed([diagnostic], self.context.graph.blocks.get(address.resource), address)[0]
+
+    def with_value_lines(
+        self, diagnostics: Iterable[Diagnostic], planned: Mapping[str, Object | None] | None = None
+    ) -> list[Diagnostic]:
+        """For a plan that was made elsewhere, `planned` has each instance's values by its address."""
+        diagnostics = list(diagnostics)
+        if not any(each.rule and each.path and not each.value_range for each in diagnostics):
+            return diagnostics
+        text = "".join(self._files.values())
+        # A provider's function could start a plugin, which is too much for a line number.
+        if "provider::" in text or not ("yamldecode" in text or "csvdecode" in text):
+            return diagnostics
+        from trueup.engine.evaluation.value_lines import ValueLines
+
+        return list(map(ValueLines(self.context, planned).added_to, diagnostics))
+
+    def range_of(self, address: Address) -> Range | None:
+        """That of the instance's block, if the configuration has it."""
+        block = self.context.graph.blocks.get(address.resource)
+        return block.range if block else None
 
     def provider_of(self, change: Change) -> Provider:
         from trueup.engine.evaluation.effect_links import provider_instance_of
@@ -284,7 +367,10 @@ class Engine:
     def blocks(self) -> Mapping[ResourceAddress, BlockSummary]:
         return {
             address: BlockSummary(
-                block.resource.provider, frozenset((other.address, name) for other, name in block.reads)
+                block.resource.provider,
+                frozenset((other.address, name) for other, name in block.reads),
+                frozenset(other.address for other in block.behind()),
+                block.resource.lifecycle,
             )
             for address, block in self.context.graph.blocks.items()
         }
@@ -296,6 +382,10 @@ class Engine:
         """Of those instances that can be evaluated on the stored state."""
         return self._state_walk(state).configurations(addresses)
 
+    def marks(self, state: State, types: Collection[str]) -> dict[Address, tuple[Path, ...]]:
+        """What the files now mark as sensitive in stored objects. The state learns that at the next apply."""
+        return self._state_walk(state).marks(address for address in state.objects if address.type in types)
+
     def known_outputs(self, state: State) -> dict[str, Value]:
         """Those of the root module that can be evaluated on the stored state."""
         scope, values = self.scope(state), {}
@@ -306,14 +396,7 @@ class Engine:
 
     def wanted_imports(self, state: State, types: Iterable[str]) -> list[ImportObject]:
         """What the `import` blocks of these types ask for. Their errors are left for a plan to report."""
-        from trueup.engine.planning.imports import wanted_imports
-
-        scope, wanted, found = self.scope(state), set(types), []
-        for resource, blocks in self.context.graph.imports.items():
-            if resource.type in wanted:
-                with suppress(Error):
-                    found += [request for request, _ in wanted_imports(blocks, scope).values()]
-        return found
+        return self._state_walk(state).wanted_imports(set(types))
 
     def promised(self, state: State) -> set[Address]:
         """The instances whose configuration is still the one that was approved for them."""
@@ -331,6 +414,9 @@ class Engine:
         from trueup.engine.stored.state_walk import StateWalk
 
         return StateWalk(self.context, state)
+
+    def _read_shape(self, state: State) -> ReadShape:
+        return ReadShape(self._pool.shape(state), self._files.values())
 
 
 def _trials(coming: Options) -> list[Options]:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from trueup.config.addresses import Address
+from trueup.diagnostics import Diagnostic
 from trueup.engine.plans.model import Options, Plan
-from trueup.providers.changes import Action
+from trueup.engine.repair import mended, plan_repair
+from trueup.providers.changes import Action, Change
 
 if TYPE_CHECKING:
     from trueup.engine.applying.applier import Outcome
     from trueup.engine.engine import Engine
-    from trueup.state.backends.protocol import Backend
+    from trueup.state.backend import Backend
 
 MAX_ROUNDS = 5  # after the plan itself
 
@@ -35,6 +39,10 @@ class Supervisor(Protocol):
 
     def round_planned(self, number: int, plan: Plan) -> None: ...
 
+    def repair_planned(self, plan: Plan) -> None: ...
+
+    def warn(self, diagnostic: Diagnostic) -> None: ...
+
     def approves(self, plan: Plan, unattended: bool) -> bool:
         """With `unattended`, nobody expects a question, so it must not wait for an answer for ever."""
 
@@ -55,14 +63,41 @@ def apply_and_settle(
         supervisor.applying(plan)
         outcomes.append(outcome := engine.apply(plan, backend))
         supervisor.applied(outcome)
-        further = None if outcome.errored else _next_round(engine, plan, outcome)
+        if outcome.errored:
+            _repair(engine, plan, outcome, backend, supervisor, is_unattended=rounds and auto_approve)
+            return Settlement(plan, outcomes)
+        further = _next_round(engine, plan, outcome)
         if further is None or further.errored:
             return Settlement(plan, outcomes, further)
         number = len(outcomes)
         obstacle = _broken_rule(engine, further, plan, number) if rounds else Obstacle.SAVED_PLAN
-        if obstacle := obstacle or _offer(supervisor, further, number, auto_approve):
+        if obstacle := obstacle or _offer(supervisor, further, plan, number, auto_approve):
             return Settlement(plan, outcomes, further, obstacle)
         plan = further
+
+
+def _repair(
+    engine: Engine,
+    failed: Plan,
+    outcome: Outcome,
+    backend: Backend,
+    supervisor: Supervisor,
+    *,
+    is_unattended: bool,
+) -> None:
+    """Puts right the records that a failed apply has left stale, and names the rest."""
+    from trueup.engine.applying.stale import stale_warning
+
+    stale = outcome.stale
+    try:
+        if plan := plan_repair(engine, failed, outcome, is_unattended=is_unattended):
+            supervisor.repair_planned(plan)
+            supervisor.applying(plan)
+            supervisor.applied(repaired := engine.apply(plan, backend))
+            stale -= mended(plan, repaired)
+    finally:
+        if stale:
+            supervisor.warn(stale_warning(stale))
 
 
 def _next_round(engine: Engine, plan: Plan, outcome: Outcome) -> Plan | None:
@@ -70,10 +105,15 @@ def _next_round(engine: Engine, plan: Plan, outcome: Outcome) -> Plan | None:
     if plan.options.mode != "normal" or not outcome.unsettled:
         return None
     engine.expire()
-    further = engine.plan(
-        outcome.state, Options(refresh=False, targets=plan.options.targets), set(outcome.unsettled)
-    )
-    return None if further.is_empty and not further.errored else further
+    # What is draining is planned too, so that the round keeps what that depends on.
+    resources = outcome.unsettled | {address.resource for address in outcome.draining}
+    further = engine.plan(outcome.state, Options(refresh=False, targets=plan.options.targets), resources)
+    news = [
+        change
+        for change in further.changes
+        if not (change.action is Action.DELETE and change.address._replace(deposed="") in outcome.draining)
+    ]
+    return None if replace(further, changes=news).is_empty and not further.errored else further
 
 
 def _broken_rule(engine: Engine, further: Plan, after: Plan, number: int) -> Obstacle | None:
@@ -85,21 +125,38 @@ def _broken_rule(engine: Engine, further: Plan, after: Plan, number: int) -> Obs
 def _is_in_scope(engine: Engine, further: Plan, after: Plan) -> bool:
     """Whether a round changes only outputs, what the plan before it put off, and types that may settle."""
     deferred = {deferred.resource for deferred in after.deferred}
-    replaced = {change.address for change in after.changes if change.deletes}
+    replaced = {change.address._replace(deposed="") for change in after.changes if change.deletes}
     return all(
         change.action is Action.READ
         or change.address.resource in deferred
         or (change.action is Action.DELETE and change.address._replace(deposed="") in replaced)
-        or change.address.type in engine.provider_of(change).settling_types
+        or engine.provider_of(change).traits(change.address.type).settles
         for change in further.pending
     )
 
 
-def _offer(supervisor: Supervisor, further: Plan, number: int, auto_approve: bool) -> Obstacle | None:
-    """Approval given in advance does not cover a round that deletes or replaces."""
+def _offer(
+    supervisor: Supervisor, further: Plan, after: Plan, number: int, auto_approve: bool
+) -> Obstacle | None:
+    """Approval given in advance does not cover a delete or replacement that the plan before did not have."""
     supervisor.round_planned(number, further)
     if not auto_approve:
         return None if supervisor.approves(further, unattended=False) else Obstacle.NOT_APPROVED
-    if any(change.deletes for change in further.changes):
+    if _deletes_more(further, after):
         return None if supervisor.approves(further, unattended=True) else Obstacle.DELETES_UNATTENDED
     return None
+
+
+def _deletes_more(further: Plan, after: Plan) -> bool:
+    shown = {_identity(change) for change in after.changes if change.deletes}
+    put_off = {deferred.resource for deferred in after.deferred if deferred.planned}
+    # A withdrawal follows from what was approved, and loses nothing.
+    deletes = (change for change in further.changes if change.deletes and not change.held)
+    return any(
+        _identity(change) not in shown and change.address.resource not in put_off for change in deletes
+    )
+
+
+def _identity(change: Change) -> tuple[Address, object]:
+    """A replaced object that is still there has been deposed since, so only its id tells it."""
+    return change.address._replace(deposed=""), change.before and change.before.get("id")

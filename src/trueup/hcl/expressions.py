@@ -27,6 +27,7 @@ from trueup.hcl.syntax import (
     TupleLiteral,
     Unary,
 )
+from trueup.patterns import lazy_pattern
 from trueup.values.model import Value
 from trueup.values.numbers import parse_number
 
@@ -34,10 +35,10 @@ _LEVELS = ("||", "&&", "== !=", "< <= > >=", "+ -", "* / %")
 _PRECEDENCE = {operator: level for level, group in enumerate(_LEVELS, 1) for operator in group.split()}
 _FOR = "Invalid 'for' expression"
 # A plain key, and its value too where that is simple.
-_SIMPLE_PAIR = re.compile(
+_SIMPLE_PAIR = lazy_pattern(
     rf"(?P<key>{simple.NAME}|{simple.STRING})[ ]*+=(?![=>])(?:[ ]*+{simple.VALUE}(?=[ ]*+[,}}\n]))?",
     re.VERBOSE,
-).match
+)
 
 
 def number(range: Range) -> Literal:
@@ -219,7 +220,7 @@ class ExpressionParser(Lexer):
         return ObjectLiteral(self.since(start), tuple(pairs), _constant(pairs))
 
     def _simple_pair(self) -> tuple[Expression, Expression] | None:
-        match = _SIMPLE_PAIR(self.text, self.start)
+        match = _SIMPLE_PAIR.match(self.text, self.start)
         if match is None or self.depth + 2 > MAX_DEPTH:  # a simple value takes up to two levels
             return None
         written, range = match["key"], make_range((self.source, self.start, self.end))

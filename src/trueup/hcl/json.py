@@ -11,8 +11,9 @@ from trueup.hcl.expressions import number
 from trueup.hcl.lexer import MAX_DEPTH, normalize, stray, too_deep
 from trueup.hcl.simple import KEYWORDS
 from trueup.hcl.syntax import Body, Expression, JsonObject, JsonString, Literal, TupleLiteral
+from trueup.patterns import lazy_pattern
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""[ \t\r\n]*+(?:
         (?P<string>"(?:[^"\\\x00-\x1f]++|\\.)*+")
       | (?P<number>-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)
@@ -20,7 +21,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_SURROGATE = lazy_pattern(r"[\ud800-\udfff]")
 
 
 def parse_json_file(source: Source) -> Body:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from trueup.diagnostics import Diagnostic, Error, Range, Source
+from trueup.diagnostics import Code, Diagnostic, Error, Range, Source
+from trueup.patterns import lazy_pattern
 
 # Each level costs a few Python frames, here and in everything that walks the tree.
 MAX_DEPTH = 100
@@ -20,8 +21,8 @@ _TOKEN = rf"""(?:
   | (?P<symbol>==|!=|<=|>=|&&|\|\||=>|::|\.\.\.|~}}|/\*|<<|[\s\S]|\Z)
 )"""
 _COMMENT = r"(?:\#|//)[^\n]*+|/\*[\s\S]*?\*/"
-_IN_LINE = re.compile(rf"(?:[ \t]++|\r(?=\n)|{_COMMENT})*+{_TOKEN}", re.VERBOSE).match
-_ACROSS_LINES = re.compile(rf"(?:[ \t\n]++|\r(?=\n)|{_COMMENT})*+{_TOKEN}", re.VERBOSE).match
+_IN_LINE = lazy_pattern(rf"(?:[ \t]++|\r(?=\n)|{_COMMENT})*+{_TOKEN}", re.VERBOSE)
+_ACROSS_LINES = lazy_pattern(rf"(?:[ \t\n]++|\r(?=\n)|{_COMMENT})*+{_TOKEN}", re.VERBOSE)
 
 END = ""
 
@@ -42,7 +43,7 @@ class Lexer:
 
     def advance(self) -> None:
         self.last = self.end
-        match = (_IN_LINE if self.newlines else _ACROSS_LINES)(self.text, self.end)
+        match = (_IN_LINE if self.newlines else _ACROSS_LINES).match(self.text, self.end)
         assert match is not None and match.lastgroup is not None
         kind = match.lastgroup
         self.start, self.end = match.span(kind)
@@ -118,7 +119,8 @@ class Lexer:
                 f'The "{bracket}" here is never closed. Look for a missing closer in it or just after it.',
                 Range(self.source, start, start + 1),
             )
-        return Error(*(stray(self.text, self.start) or (title, detail)), self.here())
+        code = Code.UNTERMINATED if self.text.startswith("/*", self.start) else None
+        return Error(*(stray(self.text, self.start) or (title, detail)), self.here(), code=code)
 
 
 def too_deep(range: Range) -> Error:
@@ -144,7 +146,7 @@ def _identifier_length(text: str) -> int:
     return next((i for i, c in enumerate(text) if c != "-" and not f"_{c}".isidentifier()), len(text))
 
 
-_CONFLICT = re.compile(r"(?:<{7}|={7}|>{7}|\|{7})(?:\s|\Z)")
+_CONFLICT = lazy_pattern(r"(?:<{7}|={7}|>{7}|\|{7})(?:\s|\Z)")
 _HINTS = {
     "'": 'Strings take double quotes ("), not single ones.',
     "`": 'Strings take double quotes ("), not backticks. For several lines, use a heredoc (<<EOT).',

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from sys import intern
 
-from trueup.diagnostics import Diagnostic, Error, Range, Source
+from trueup.diagnostics import Code, Diagnostic, Error, Range, Source
 from trueup.hcl import simple, templates
 from trueup.hcl.expressions import ExpressionParser
 from trueup.hcl.lexer import END
 from trueup.hcl.simple import make_range
 from trueup.hcl.syntax import Attribute, Block, Body, Expression, Literal
+from trueup.patterns import lazy_pattern
 
 MAX_ERRORS = 20
 
@@ -21,7 +22,7 @@ _SIMPLE_LINE = re.compile(
     )(?=\n)""",
     re.VERBOSE,
 ).match
-_NEXT_BLOCK = re.compile(rf'^{simple.NAME}(?: +"[^"\n]*")* *\{{', re.MULTILINE)
+_NEXT_BLOCK = lazy_pattern(rf'^{simple.NAME}(?: +"[^"\n]*")* *\{{', re.MULTILINE)
 
 
 def parse_file(source: Source) -> Body:
@@ -38,10 +39,7 @@ def parse_file(source: Source) -> Body:
             parser.problems += error.diagnostics
             # A header in the first column is almost surely a new top-level block.
             header = _NEXT_BLOCK.search(source.text, max(parser.end, offset + 1))
-            if header is None or error.diagnostics[0].title in (
-                "Unterminated comment",
-                "Unterminated heredoc",
-            ):
+            if header is None or error.diagnostics[0].code is Code.UNTERMINATED:
                 break
             offset, parser.depth, parser.newlines, parser.opened = header.start(), 0, True, []
     _check(parser)

@@ -6,10 +6,11 @@ import re
 from sys import intern
 
 from trueup.hcl.simple import KEYWORDS, NAME, STRING
+from trueup.patterns import lazy_pattern
 from trueup.values.model import Value
 
 _SEPARATOR = r"[ ]*+(?:[,\n]|(?=[}\#]))"
-_ITEM = re.compile(
+_ITEM = lazy_pattern(
     rf"""[ \t\n]*+(?:(?:\#|//)[^\n]*+[ \t\n]*+)*+(?:
         (?P<end>\}})
       | (?P<key>(?!for[ =]){NAME}|{STRING})[ ]*+=[ ]*+(?:
@@ -23,8 +24,8 @@ _ITEM = re.compile(
         )
     )""",
     re.VERBOSE,
-).match
-_AFTER_OBJECT = re.compile(_SEPARATOR).match
+)
+_END = lazy_pattern(_SEPARATOR)
 
 
 def read_object(text: str, offset: int, levels: int) -> tuple[dict[str, Value], int] | None:
@@ -33,7 +34,7 @@ def read_object(text: str, offset: int, levels: int) -> tuple[dict[str, Value], 
     None leaves it to the parser: it holds something else, or a mistake, or needs more than `levels`.
     """
     result: dict[str, Value] = {}
-    while levels >= 2 and (match := _ITEM(text, offset)):  # a list takes two
+    while levels >= 2 and (match := _ITEM.match(text, offset)):  # a list takes two
         form, offset = match.lastgroup or "", match.end()
         if form == "end":
             return result, offset
@@ -46,7 +47,7 @@ def read_object(text: str, offset: int, levels: int) -> tuple[dict[str, Value], 
             result[key] = tuple(written.split('"')[1::2])
         elif form == "keyword":
             result[key] = KEYWORDS[written]
-        elif (inner := read_object(text, offset, levels - 1)) and (after := _AFTER_OBJECT(text, inner[1])):
+        elif (inner := read_object(text, offset, levels - 1)) and (after := _END.match(text, inner[1])):
             result[key], offset = inner[0], after.end()
         else:
             break

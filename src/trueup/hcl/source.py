@@ -12,17 +12,26 @@ MAX_BYTES = 64 * 1024 * 1024
 def read_source(path: str | os.PathLike[str], base: str = "") -> Source:
     """A relative path starts at `base`, which is no part of the source's name."""
     name = os.fspath(path)
+    return decode(name, read_bytes(name, base))
+
+
+def read_bytes(name: str, base: str = "") -> bytes:
     try:
         with open(os.path.join(base, name), "rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Error("Failed to read file", f"{name} cannot be read: {error.strerror}.") from None
-    return decode(name, data)
+    _check_size(name, data)
+    return data
+
+
+def _check_size(name: str, data: bytes) -> None:
+    if len(data) > MAX_BYTES:
+        raise Error("File too large", f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Split it up.")
 
 
 def decode(name: str, data: bytes) -> Source:
-    if len(data) > MAX_BYTES:
-        raise Error("File too large", f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Split it up.")
+    _check_size(name, data)
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from trueup.diagnostics import Range
 from trueup.values.model import Value
@@ -45,7 +45,7 @@ class Splat:
     """`[*]` or `.*`. The `reach` accesses after it apply to each element."""
 
     reach: int
-    memo: tuple[Value, Value] | None = None  # the last collection, and what came of it
+    memo: tuple[list[Value], Value] | None = None  # the last collection and keys, and what came of them
 
 
 Access: TypeAlias = str | Expression | Splat  # an attribute's name, an index's key, or a splat
@@ -72,6 +72,7 @@ class Call(Expression):
     name: str
     arguments: tuple[Expression, ...]
     expands: bool = False  # the last argument is followed by `...`
+    memo: Any = 0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -86,6 +87,7 @@ class Operation(Expression):
 
     first: Expression
     rest: tuple[tuple[str, Expression], ...]
+    memo: Any = 0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -93,6 +95,7 @@ class Conditional(Expression):
     condition: Expression
     if_true: Expression
     if_false: Expression
+    memo: Any = 0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -128,6 +131,7 @@ class For(Expression):
     value: Expression
     condition: Expression | None = None
     groups: bool = False
+    memo: Any = 0
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -10,17 +10,18 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from trueup.diagnostics import Diagnostic, Error, Range
+from trueup.diagnostics import Code, Diagnostic, Error, Range
 from trueup.hcl.lexer import normalize
 from trueup.hcl.syntax import Conditional, Expression, For, Join, Literal, Template
+from trueup.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from trueup.hcl.expressions import ExpressionParser
 
 _SIGNS = r"\$\$\{|%%\{|[$%](?!\{)"
-_QUOTED_TEXT = re.compile(rf'(?:[^"\\$%\n\r]++|\\[^\n]|{_SIGNS})*+')
-_LINE_TEXT = re.compile(rf"(?:[^$%\n]++|{_SIGNS})*+\n?")
-_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
+_QUOTED_TEXT = lazy_pattern(rf'(?:[^"\\$%\n\r]++|\\[^\n]|{_SIGNS})*+')
+_LINE_TEXT = lazy_pattern(rf"(?:[^$%\n]++|{_SIGNS})*+\n?")
+_ESCAPE = lazy_pattern(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\"": '"', "\\\\": "\\", "$${": "${", "%%{": "%{"}
 
 
@@ -116,6 +117,7 @@ def heredoc(parser: ExpressionParser) -> Expression:
                 "Unterminated heredoc",
                 f"A heredoc ends at a line with only {marker} on it, and that line must end with a newline.",
                 opening._replace(end=opening.end - 1),
+                code=Code.UNTERMINATED,
             )
         offset = pieces.add_line(offset)
     if opening.text.startswith("<<-"):

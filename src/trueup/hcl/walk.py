@@ -13,6 +13,15 @@ def is_plain_data(node: Expression) -> bool:
     return type(node) is syntax.Literal or (type(node) is syntax.ObjectLiteral and node.constant is not None)
 
 
+def descendants(node: Expression) -> list[Expression]:
+    """The expression and all that are inside it, apart from the insides of plain data."""
+    nodes = [node]
+    for each in nodes:
+        if not is_plain_data(each):
+            nodes += children(each)
+    return nodes
+
+
 def children(node: Expression) -> Sequence[Expression]:
     """The expressions directly inside one."""
     parts: Sequence[object]

@@ -9,12 +9,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from trueup.hcl.lexer import is_identifier
+from trueup.patterns import lazy_pattern
 from trueup.values.model import Null, Value
 from trueup.values.numbers import number_text
 
 _INDENT = "  "
 _LIST_WIDTH = 80
-_SPECIAL = re.compile(r'[$%]\{|["\\]|[^ -~]')
+_SPECIAL = lazy_pattern(r'[$%]\{|["\\]|[^ -~]')
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": "\\\\", "${": "$${", "%{": "%%{"}
 
 

@@ -1,20 +1,19 @@
-"""HTTP requests. A token goes only to the address that it was meant for, and into no message."""
+"""Fetches a registry's documents and packages, and puts each failure in the installer's words."""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from trueup.concurrency import waiting_for
-from trueup.diagnostics import Error
+from trueup.activity import waiting_for
+from trueup.diagnostics import Error, redact_urls
 from trueup.install.archives import MAX_BYTES
 from trueup.install.observer import InstallObserver
 
 if TYPE_CHECKING:
-    from trueup.install.transport import Response
+    from trueup.http import Response
 
 DOCUMENT_SECONDS = 5 * 60
 PACKAGE_SECONDS = 60 * 60
@@ -38,12 +37,9 @@ class Reply(NamedTuple):
         try:
             return json.loads(self.body)
         except (ValueError, RecursionError):
-            raise Error("Invalid registry response", f"{shown(self.url)} did not answer with JSON.") from None
-
-
-def shown(text: str) -> str:
-    """The text with the passwords and queries taken out of any URLs in it."""
-    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?[^\s']*)?", r"\1\2", text)
+            raise Error(
+                "Invalid registry response", f"{redact_urls(self.url)} did not answer with JSON."
+            ) from None
 
 
 @contextmanager
@@ -52,12 +48,12 @@ def expecting(url: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-        detail = f"The answer from {shown(url)} lacks something that the protocol requires."
+        detail = f"The answer from {redact_urls(url)} lacks something that the protocol requires."
         raise Error("Invalid registry response", detail) from None
 
 
 def get(url: str, token: str = "") -> Reply:
-    with waiting_for(shown(url)), _open(url, token, DOCUMENT_SECONDS) as response:
+    with waiting_for(redact_urls(url)), _open(url, token, DOCUMENT_SECONDS) as response:
         body = bytearray()
         for piece in response.pieces:
             body += piece
@@ -80,17 +76,17 @@ def download(url: str, path: str, label: str, observer: InstallObserver) -> None
 
 
 def _failure(url: str, cause: object, kind: type[Error] = Error) -> Error:
-    return kind("Download failed", shown(f"Cannot fetch {url} ({cause})."))
+    return kind("Download failed", redact_urls(f"Cannot fetch {url} ({cause})."))
 
 
 @contextmanager
 def _open(url: str, token: str, seconds: float) -> Iterator[Response]:
-    from trueup.install.transport import request
+    from trueup.http import request
 
     try:
         with request(url, token, seconds) as response:
             if response.status == 404:
-                raise NotFound("Download failed", f"There is nothing at {shown(url)} (HTTP 404).")
+                raise NotFound("Download failed", f"There is nothing at {redact_urls(url)} (HTTP 404).")
             if response.status in (401, 403):
                 cause = (
                     f"HTTP {response.status}; check the host's token, in TF_TOKEN_* or a credentials block"

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
 
 from trueup.diagnostics import Error, Range, did_you_mean
-from trueup.hcl.syntax import Access, Expression, Literal, Selection, Splat, Traversal
+from trueup.hcl.syntax import Access, Expression, Selection, Splat, Traversal
 from trueup.lang.context import Context, derived, require
 from trueup.lang.scope import Reference
 from trueup.values.marks import unwrap, wrap
+from trueup.values.memo import Remembered, is_unchanged
 from trueup.values.model import List, Map, Sensitive, Set, Unknown, Value
 from trueup.values.ops import bare, element, elements, is_null, type_of, type_text
 from trueup.values.types import (
@@ -47,17 +50,13 @@ def selection(node: Selection, context: Context) -> Value:
 
 
 def _apply(value: Value, accesses: Sequence[Access], range: Range, context: Context) -> Value:
-    position = 0
-    while position < len(accesses):
-        access = accesses[position]
-        position += 1
+    rest = iter(accesses)
+    for access in rest:
         if isinstance(access, str):
             item = value.get(access) if type(value) is dict else None  # as `each` and its value mostly are
             value = attribute(value, access, range) if item is None else item
         elif isinstance(access, Splat):
-            each = accesses[position : position + access.reach]
-            value = _remembered_splat(value, access, each, range, context)
-            position += access.reach
+            value = _remembered_splat(value, access, tuple(islice(rest, access.reach)), range, context)
         else:
             value = index(value, context.evaluate(access), range)
     return value
@@ -67,7 +66,7 @@ def attribute(value: Value, name: str, range: Range, *, secret: bool = False) ->
     if isinstance(value, dict):
         if name in value:
             return element(value, name)
-        hint = "" if secret else did_you_mean(name, value)
+        hint = "" if secret else _hint(value, name)
         if isinstance(value, Map):
             raise Error("Missing map element", f'This map has no element with the key "{name}".{hint}', range)
         raise Error(_ATTRIBUTE, f'This object has no attribute named "{name}".{hint}', range)
@@ -89,6 +88,15 @@ def attribute(value: Value, name: str, range: Range, *, secret: bool = False) ->
         raise Error(_ATTRIBUTE, f'This object has no attribute named "{name}".{hint}', range)
     hint = f" For that of each element, write [*].{name}." if _is_sequence(type) else ""
     raise Error(_ATTRIBUTE, f'A {type_text(type)} has no attributes, so no "{name}".{hint}', range)
+
+
+@Remembered
+def _hint(mapping: dict[str, Value], name: str) -> str:
+    """Under `try`, each instance may miss the same attribute, of one large value or of many alike."""
+    return _hint_among(name, tuple(mapping))
+
+
+_hint_among = lru_cache(maxsize=256)(did_you_mean)
 
 
 def index(collection: Value, key: Value, range: Range) -> Value:
@@ -153,14 +161,17 @@ def _remembered_splat(
     value: Value, splat: Splat, each: Sequence[Access], range: Range, context: Context
 ) -> Value:
     """Without the memo, `element(a.b[*].id, count.index)` would cost the square of the count."""
-    memo = splat.memo
-    if memo and memo[0] is value:
-        return memo[1]
     source, marks = unwrap(value)
-    result = wrap(_splat(source, each, range, context), marks)
-    if all(type(access) is Literal or not isinstance(access, Expression) for access in each):
-        splat.memo = value, result
-    return result
+    if not isinstance(source, tuple) or not source:
+        return wrap(_splat(source, each, range, context), marks)
+    try:
+        inputs = [source, *(context.evaluate(access) for access in each if isinstance(access, Expression))]
+    except Error:  # it counts only if an element gets as far as that key
+        return wrap(_splat(source, each, range, context), marks)
+    memo = splat.memo
+    if not memo or not all(map(is_unchanged, memo[0], inputs)):
+        memo = splat.memo = inputs, _splat(source, each, range, context)
+    return wrap(memo[1], marks)
 
 
 def _splat(source: Value, each: Sequence[Access], range: Range, context: Context) -> Value:

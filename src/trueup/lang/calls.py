@@ -47,6 +47,8 @@ def call(node: Call, context: Context) -> Value:
         ) from None
     if isinstance(result, tuple) and len(result) > MAX_ELEMENTS:
         raise too_large(node.range)
+    if on_call := context.scope.host.on_call:
+        on_call(name, arguments, result)
     return result
 
 

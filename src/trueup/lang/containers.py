@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from trueup.diagnostics import Error
 from trueup.hcl.syntax import BareKey, Expression, For, JsonObject, Literal, ObjectLiteral, TupleLiteral
 from trueup.lang.context import Context, Loops, derived, require
+from trueup.lang.filters import candidates
 from trueup.values.depth import check_size
 from trueup.values.marks import unwrap, wrap
-from trueup.values.model import Marks, Set, Unknown, Value
-from trueup.values.ops import elements, is_null, type_of, type_text
+from trueup.values.model import Marks, Unknown, Value
+from trueup.values.ops import is_null, type_of, type_text
 from trueup.values.types import BOOL, DYNAMIC, STRING, Primitive
 
 _USUAL_NESTING = 4
@@ -108,13 +107,6 @@ def _condition(node: Expression, context: Context) -> tuple[Value, Marks]:
     return keep, marks
 
 
-def _entries(collection: Value) -> Iterable[tuple[Value, Value]]:
-    items = elements(collection)
-    if isinstance(collection, dict):
-        return zip(sorted(collection), items, strict=True)
-    return zip(items, items, strict=True) if isinstance(collection, Set) else enumerate(items)
-
-
 def _loop(node: For, collection: Value, outer: Context) -> Value:
     names = dict(outer.names)
     context = Context(outer.rules, outer.scope, names, outer.loops)
@@ -122,7 +114,7 @@ def _loop(node: For, collection: Value, outer: Context) -> Value:
     groups: dict[str, list[Value]] = {}
     unknowns: list[Unknown] = []  # conditions and keys, which leave the result's shape unknown
     marks = 0
-    for position, item in _entries(collection):
+    for position, item in candidates(node, collection, outer):
         if node.key_name:
             names[node.key_name] = position
         names[node.value_name] = item

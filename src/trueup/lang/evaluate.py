@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from trueup.diagnostics import Error
 from trueup.hcl import syntax
 from trueup.hcl.static import as_template, verbatim
-from trueup.hcl.walk import children, is_plain_data
+from trueup.hcl.walk import descendants
 from trueup.lang import access, calls, containers, operators, templates
 from trueup.lang.context import Context, Evaluators
+from trueup.lang.reuse import reusing
 from trueup.lang.scope import Scope, StaticScope
 from trueup.values.model import Value
 
@@ -30,15 +31,13 @@ def evaluate(expression: syntax.Expression, scope: Scope, names: Mapping[str, Va
 
 def literal_value(expression: syntax.Expression) -> Value:
     """A value that uses no references and no functions. A JSON string in it is plain text."""
-    pending = [verbatim(expression)]
-    for node in pending:
+    expression = verbatim(expression)
+    for node in descendants(expression):
         if isinstance(node, syntax.Call):
             raise Error(
                 "Function calls not allowed", "This must be a constant. Write its value out.", node.range
             )
-        if not is_plain_data(node):
-            pending += children(node)
-    return evaluate(pending[0], StaticScope())
+    return evaluate(expression, StaticScope())
 
 
 def _literal(node: syntax.Literal, context: Context) -> Value:
@@ -62,14 +61,14 @@ _RULES: Evaluators = {
     syntax.Repeated: _repeated,
     syntax.Traversal: access.traversal,
     syntax.Selection: access.selection,
-    syntax.Call: calls.call,
+    syntax.Call: reusing(calls.call),
     syntax.Unary: operators.unary,
-    syntax.Operation: operators.operation,
-    syntax.Conditional: operators.conditional,
+    syntax.Operation: reusing(operators.operation),
+    syntax.Conditional: reusing(operators.conditional),
     syntax.TupleLiteral: containers.tuple_literal,
     syntax.ObjectLiteral: containers.object_literal,
     syntax.JsonObject: containers.object_literal,
-    syntax.For: containers.for_expression,
+    syntax.For: reusing(containers.for_expression),
     syntax.Template: templates.template,
     syntax.Join: templates.join,
 }

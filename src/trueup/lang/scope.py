@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from trueup.diagnostics import Error, Range
@@ -20,6 +21,7 @@ class Host(NamedTuple):
     directory: str = "."  # relative file names start here
     applying: bool = False  # timestamp, uuid and bcrypt are unknown until then
     plan_time: str | None = None  # for plantimestamp; None makes it unknown
+    on_call: Callable[[str, list[Value], Value], None] | None = None  # hears of arguments and result
 
 
 class Scope(Protocol):

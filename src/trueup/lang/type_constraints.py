@@ -10,6 +10,7 @@ from trueup.hcl.static import as_call, as_keyword, as_list, as_pairs
 from trueup.hcl.syntax import Expression, Literal
 from trueup.lang.evaluate import literal_value
 from trueup.values.convert import ConversionError, convert
+from trueup.values.memo import Remembered, is_large
 from trueup.values.model import Sensitive, Value
 from trueup.values.ops import element, is_null
 from trueup.values.types import (
@@ -57,6 +58,10 @@ def _fill(value: Value, defaults: Defaults | None) -> Value:
         return value
     if isinstance(value, Sensitive):
         return Sensitive(_fill(value.value, defaults), value.marks)
+    return _fill_large(value, defaults) if is_large(value) else _fill_inside(value, defaults)
+
+
+def _fill_inside(value: Value, defaults: Defaults) -> Value:
     inner = defaults.children
     every = inner.get(None)
     if isinstance(value, tuple) and value:
@@ -66,6 +71,9 @@ def _fill(value: Value, defaults: Defaults | None) -> Value:
         filled.update({key: default for key, default in defaults.values.items() if is_null(filled.get(key))})
         return {key: _fill(item, inner.get(key, every)) for key, item in filled.items()}
     return value
+
+
+_fill_large = Remembered(_fill_inside)
 
 
 def _invalid(detail: str, expression: Expression) -> Error:

@@ -13,6 +13,7 @@ from trueup.diagnostics import Diagnostic, Error, has_errors, warning
 from trueup.providers.changes import Action, Effect, PlanView, Review
 from trueup.providers.proposal import unknown_computed
 from trueup.providers.protocol import (
+    Accepted,
     Applied,
     Apply,
     DataResult,
@@ -27,6 +28,7 @@ from trueup.providers.protocol import (
     Refresh,
     Refreshed,
     Replies,
+    Traits,
 )
 from trueup.state.model import State
 from trueup.values.convert import ConversionError
@@ -43,17 +45,27 @@ _UNREAD = b"not rehearsed"  # the private data of an import, of which only the i
 
 class AsStored(Provider):
     def __init__(
-        self, provider: Provider, state: State, rehearsed: Collection[str], *, is_confined: bool
+        self,
+        provider: Provider,
+        state: State,
+        rehearsed: Collection[str],
+        *,
+        serves: Callable[[Address], bool],
+        is_confined: bool,
     ) -> None:
         """`provider` serves the `rehearsed` types as usual.
+
+        `serves` tells its objects from the native ones of the same provider block.
 
         Unless it `is_confined` it is never configured, so it has no way to its service. Its changes are then
         planned from the schema alone.
         """
         self._provider, self._state = provider, state
-        self._rehearsed, self._is_confined = rehearsed, is_confined
-        self.settling_types, self.guarded_types = provider.settling_types, provider.guarded_types
-        self.pointing_arguments, self.queues = provider.pointing_arguments, provider.queues
+        self._rehearsed, self._serves, self._is_confined = rehearsed, serves, is_confined
+        self.queues = provider.queues
+
+    def traits(self, type: str) -> Traits:
+        return self._provider.traits(type)
 
     def config_schema(self) -> Schema:
         return self._provider.config_schema()
@@ -87,7 +99,7 @@ class AsStored(Provider):
 
         return _split(requests, can_plan, self._provider.plan, self._plan)
 
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied]:
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied | Accepted]:
         return _split(requests, self._is_rehearsed, partial(self._provider.apply, journal=journal), _apply)
 
     def open_ephemeral(self, requests: Sequence[ReadData]) -> Replies[Opened]:
@@ -108,6 +120,7 @@ class AsStored(Provider):
             (change.address, note)
             for change in plan_view.changes
             if change.provider.identity == plan_view.me.identity
+            and self._serves(change.address)
             and change.address.type not in self._rehearsed
             and change.action not in (Action.NO_OP, Action.READ, Action.FORGET)
         ]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from trueup.config.addresses import Address, Mode
-from trueup.config.schema import Field, Schema
+from trueup.config.schema import Field, Nested, Schema
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import (
     Applied,
@@ -23,10 +23,11 @@ from trueup.providers.protocol import (
     Refreshed,
     Replies,
 )
+from trueup.providers.store_block import STORE, applied_store, forces_replacement, is_identical, planned_store
 from trueup.state.model import State
 from trueup.values.json import from_json
 from trueup.values.model import Object, Unknown, Value
-from trueup.values.ops import element, equal, is_null, type_of
+from trueup.values.ops import element, is_null, type_of
 from trueup.values.types import DYNAMIC, STRING
 
 Request = TypeVar("Request")
@@ -38,7 +39,8 @@ DATA = Schema(
         "input": Field(DYNAMIC, optional=True),
         "output": Field(DYNAMIC, computed=True),
         "triggers_replace": Field(DYNAMIC, optional=True),
-    }
+    },
+    {"store": Nested(STORE, "single")},
 )
 REMOTE_STATE = Schema(
     {
@@ -162,17 +164,23 @@ def _plan(request: Propose) -> Planned:
     config, prior = request.config, request.prior and request.prior.value
     if config is None:
         return Planned(None)
+    if prior is None:
+        return Planned(_fresh(config))
+    if not is_identical(prior["triggers_replace"], config["triggers_replace"]):
+        return Planned(_fresh(config), replace_paths=[("triggers_replace",)])
+    store = planned_store(prior.get("store"), config["store"])  # an older saved plan has no such block
+    if forces_replacement(store):
+        return Planned(_fresh(config), replace_paths=[("store", "input")])
+    if is_identical(prior["input"], config["input"]):
+        return Planned(EMPTY_DATA.replace({**prior, "store": store}))
+    output = Unknown(type_of(config["input"]))
+    return Planned(config.replace({"id": prior["id"], "output": output, "store": store}))
+
+
+def _fresh(config: Object) -> Object:
     output = None if is_null(config["input"]) else Unknown(type_of(config["input"]))
-    if prior is None or not _identical(prior["triggers_replace"], config["triggers_replace"]):
-        fresh = config.replace({"id": Unknown(STRING, not_null=True), "output": output})
-        return Planned(fresh, replace_paths=[("triggers_replace",)] if prior else ())
-    if _identical(prior["input"], config["input"]):
-        return Planned(prior)
-    return Planned(config.replace({"id": prior["id"], "output": Unknown(type_of(config["input"]))}))
-
-
-def _identical(a: Value, b: Value) -> bool:
-    return equal(a, b) and (is_null(a) or type_of(a) == type_of(b))
+    store = planned_store(None, config["store"])
+    return config.replace({"id": Unknown(STRING, not_null=True), "output": output, "store": store})
 
 
 def _apply(request: Apply) -> Applied:
@@ -181,7 +189,9 @@ def _apply(request: Apply) -> Applied:
         return Applied(None)
     id = _new_id() if isinstance(planned["id"], Unknown) else planned["id"]
     output = planned["input"] if isinstance(planned["output"], Unknown) else planned["output"]
-    return Applied(ProviderObject(planned.replace({"id": id, "output": output})))
+    assert request.config is not None
+    store = applied_store(planned["store"], request.config["store"])
+    return Applied(ProviderObject(planned.replace({"id": id, "output": output, "store": store})))
 
 
 def _new_id() -> str:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from trueup.config.addresses import Address, ProviderAddress
+from trueup.config.addresses import Address, ProviderAddress, ResourceAddress
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic
+from trueup.state.model import State
 from trueup.values.model import Object, Origin, Path, Value
 
 
@@ -62,10 +63,24 @@ class Change:
     moved_from: Address | None = None
     import_id: str | None = None
     held: str = ""  # why the object is left as it is, or with DELETE why it is withdrawn
+    is_unmade: bool = False  # it is left wrong, and not merely for want of an address
     follows: tuple[str, ...] = ()  # the reasons of the effects that its configuration reads
     keep_old: bool = False  # a replacement that leaves the old remote object to whoever still wants it
+    gains: tuple[str, ...] = ()  # the dependencies that only its new configuration has
     note: Note | None = None  # set in review, handed back at apply
     written: Object | None = None  # `config` without ignore_changes, for the review. It is not saved.
+    # Under destroy = false a replacement deletes nothing, so it is a CREATE. This is the old object.
+    forgotten: Object | None = None
+    private: bytes = b""  # what the provider planned, which it gets back when it plans again during apply
+
+    @property
+    def forgets_old(self) -> bool:
+        return self.forgotten is not None and self.action is Action.CREATE
+
+    @property
+    def as_replacement(self) -> Change:
+        """For comparing the forgotten object with its successor. Any other change is itself."""
+        return replace(self, action=Action.REPLACE, before=self.forgotten) if self.forgets_old else self
 
     @property
     def writes(self) -> bool:
@@ -91,7 +106,35 @@ def delete_of(change: Change) -> Half:
     return Half(change.address, deletes=True)
 
 
-Wait: TypeAlias = tuple[Address | Half, Address | Half]  # an address stands for both halves
+class Join(NamedTuple):
+    """A point in the order that is passed once all that it waits for is done."""
+
+    number: int
+
+
+# An address stands for both halves of its change, and that of a deferred block for a further round.
+Point: TypeAlias = Half | Join | Address | ResourceAddress
+Wait: TypeAlias = tuple[Point, Point]  # the first waits for the second
+
+
+class CacheTime(NamedTuple):
+    """Once the step is done, cached answers go on leading to what the key names."""
+
+    step: Half
+    key: str
+    seconds: int
+    not_before: int = 0  # since the epoch. An earlier, longer TTL keeps them until then at least
+    is_sensitive: bool = False  # whether either figure rests on a sensitive TTL
+
+    def until(self, done: int) -> int:
+        return max(done + self.seconds, self.not_before)
+
+
+class Drain(NamedTuple):
+    """The step waits until no cached answer leads to any of the keys."""
+
+    step: Half
+    keys: tuple[str, ...]
 
 
 class Effect(NamedTuple):
@@ -129,8 +172,33 @@ class PlanView(NamedTuple):
         return self.by_address.get(origin.address)
 
 
-@dataclass
+class Move(NamedTuple):
+    """An effect by which an object that stays loses the values of some attributes."""
+
+    writer: Change
+    target: Change
+    attributes: tuple[str, ...]
+
+
+class WholePlan(NamedTuple):
+    """The plan as a `Reviewer` sees it, with the verdicts of the providers worked in."""
+
+    changes: Sequence[Change]
+    unplanned: Sequence[Change]  # as in `PlanView`
+    drift: Sequence[Change]
+    deferred: Sequence[ResourceAddress] = ()  # the blocks of which nothing is known yet
+    moves: Sequence[Move] = ()
+    dependencies: Callable[[Address], Sequence[str]] = lambda address: ()  # as the state has them
+    ignores: Callable[[Address, str], bool] = lambda address, argument: False  # by ignore_changes
+    is_left_out: Callable[[Address], bool] = lambda address: False  # by -target
+    prior: State | None = None  # None for another tool's plan
+    is_drained: bool = False  # whether its deletes are to wait for caches
+
+
+@dataclass(eq=False, repr=False)
 class Review:
+    """What a provider or a reviewer makes of the whole plan."""
+
     diagnostics: list[tuple[Address, Diagnostic]] = field(default_factory=list)
     notes: dict[Address, Note] = field(default_factory=dict)
     # Each group reaches `apply` in one call or not at all, at its writes' place in the order.
@@ -140,8 +208,19 @@ class Review:
     together_if_possible: list[Sequence[Address]] = field(default_factory=list)
     # The first of each pair waits for the second, unless that would close a cycle.
     after: list[Wait] = field(default_factory=list)
-    # The same, but in a cycle these give way to those.
+    # The same, where the step would succeed without it but do harm. In a cycle these give way to those.
+    after_for_safety: list[Wait] = field(default_factory=list)
+    # The same, but in a cycle these give way to both.
     after_if_possible: list[Wait] = field(default_factory=list)
+    # Creates and deletes that nobody sees half done. One may follow another as soon as that is `Accepted`.
+    unseen: set[Half] = field(default_factory=set)
+    cache_times: list[CacheTime] = field(default_factory=list)
+    # By the id of what holds objects, for how many seconds a cache may keep that one of them is missing.
+    absence_times: dict[str, int] = field(default_factory=dict)
+    # One that a write would have to wait for is dropped.
+    drains: list[Drain] = field(default_factory=list)
+    # Given the waits and drains that could not be kept, says what comes of that.
+    if_dropped: Callable[[Sequence[Wait | Drain]], list[tuple[Address, Diagnostic]]] = lambda waits: []
     # Halves that leave their group, and take their own place in the order.
     apart: set[Half] = field(default_factory=set)
     # Replacements whose delete leaves its group if it would otherwise outlive something that it depended on.
@@ -150,9 +229,19 @@ class Review:
     replace: set[Address] = field(default_factory=set)
     # Deletes that must wait until what depended on them has been written. A replacement creates first.
     delete_last: set[Address] = field(default_factory=set)
+    # Deposed objects that hold what a write needs. Their deletes would otherwise be late.
+    delete_first: set[Address] = field(default_factory=set)
     # Deletes that must not reach the remote object, which something else still wants.
     forget: set[Address] = field(default_factory=set)
+    # A sentence for each object of another owner that the plan makes wrong. The apply ends with them.
+    stranded: list[str] = field(default_factory=list)
     # Updates whose planned value the whole plan corrects. One that then changes nothing is dropped.
     amend: dict[Address, Object] = field(default_factory=dict)
+    # Objects that change, each with a resource that it has used so far, though perhaps by no reference.
+    used: list[tuple[Address, ResourceAddress]] = field(default_factory=list)
+    # Objects that -target leaves out, and that the plan makes wrong. The apply is then not complete.
+    left_out: list[Address] = field(default_factory=list)
     # Changes to leave undone, with the reason and what expressions read meanwhile.
     hold: dict[Address, tuple[str, Object | None]] = field(default_factory=dict)
+    # Those among them that wait for no address, so that the apply is no success.
+    unmade: set[Address] = field(default_factory=set)

@@ -88,6 +88,8 @@ def unfaithful(schema: Schema, prior: Value, config: Value, planned: Value, path
         before = prior[name] if isinstance(prior, dict) else None
         values = before, config[name], planned[name]
         if name in schema.blocks:
+            if schema.blocks[name].computed and config[name] is None:
+                continue
             found += _unfaithful_nested(schema.blocks[name], *values, (*path, name))
         else:
             found += _unfaithful_field(schema.fields[name], *values, (*path, name))

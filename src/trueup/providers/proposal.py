@@ -37,6 +37,18 @@ def unknown_computed(schema: Schema, config: Object) -> Object:
     return Object(values, schema.type)
 
 
+def with_computed_blocks_unset(schema: Schema, config: Object) -> Object:
+    """A null, in place of no blocks, tells the provider that it may compute them."""
+    changes: dict[str, Value] = {}
+    for name, block in schema.blocks.items():
+        if block.computed and isinstance(config[name], tuple | dict) and not config[name]:
+            changes[name] = None
+        elif block.schema.blocks and (items := objects_in(block, config[name])):
+            inner = [with_computed_blocks_unset(block.schema, item) for item in items]
+            changes[name] = with_objects(block, config[name], inner)
+    return config.replace(changes) if changes else config
+
+
 def nested_members(schema: Schema) -> dict[str, Nested]:
     """Nested blocks and nested attributes alike."""
     return {**{name: f.nested for name, f in schema.fields.items() if f.nested}, **schema.blocks}

@@ -16,10 +16,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from trueup.concurrency import Pool
-from trueup.config.addresses import Address, Mode, ProviderSource, ResourceAddress
+from trueup.config.addresses import Address, Mode, ProviderAddress, ProviderSource, ResourceAddress
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
-from trueup.providers.changes import Change, Effect, Note, PlanView, Review
+from trueup.providers.changes import Change, Effect, Note, PlanView, Review, WholePlan
 from trueup.state.model import State, Stored
 from trueup.values.model import Object, Path, Value
 
@@ -99,6 +99,11 @@ class Propose(NamedTuple):
     applying: bool = False
     meta: Meta = None
     is_forced: bool = False  # it will be replaced whatever the answer is
+    is_deprived: bool = False  # the run itself takes away a target that the prior object points at
+    is_repair: bool = False  # it is planned after a failed apply, to put right what that left
+    is_protected: bool = False  # by prevent_destroy or destroy = false, so it cannot be withdrawn
+    sensitive: Sequence[Path] = ()  # in the configuration; a message must not quote them
+    planned_private: bytes = b""  # at apply, what the plan gave
 
 
 class Planned(NamedTuple):
@@ -111,6 +116,15 @@ class Planned(NamedTuple):
     equivalent: bool = False  # the value only respells the prior one: store it, send nothing
     held: str = ""  # why nothing can be sent now. `value` is then what expressions read
     withdraw: bool = False  # with `held`: delete the prior object meanwhile
+    is_partial: bool = False  # it is written, but keeps or lacks a value that is absent
+    is_unmade: bool = False  # it should be withdrawn and cannot be, so the run is no success
+
+
+class Owner(NamedTuple):
+    """The provider configuration that a change belongs to, and the way to journal a write as its own."""
+
+    provider: Provider
+    journal: Callable[[Any], str]
 
 
 class Apply(NamedTuple):
@@ -125,6 +139,15 @@ class Apply(NamedTuple):
     journal_key: Callable[[], Any]
     meta: Meta = None
     begin: Callable[[], None] = lambda: None  # a provider that `queues` calls this when its turn has come
+    sensitive: Sequence[Path] = ()  # before or after; a message must not quote them
+    wants_acceptance: bool = False  # whether the provider may yield `Accepted` for it
+    owner: Owner | None = None  # only in a step that spans provider configurations, one of which gets it all
+
+
+class Accepted(NamedTuple):
+    """A write is made, but not published yet. It answers no request: `Applied` or an error still follows."""
+
+    value: Object | None
 
 
 class Applied(NamedTuple):
@@ -154,17 +177,22 @@ class Lag(NamedTuple):
     is_sure: bool = True  # False where the read may be right as it is
 
 
+class Traits(NamedTuple):
+    """How the engine treats the objects of one resource type."""
+
+    settles: bool = False  # its changes may be applied in a further round
+    # Where it settles: the arguments that say what an object points at, and so follow their sources.
+    pointing_arguments: frozenset[str] = frozenset()
+    target_attributes: tuple[str, ...] = ()  # their values are what records point at
+    is_shared: bool = False  # two addresses can mean one remote object, so a review sees `PlanView.unplanned`
+    is_guarded: bool = False  # an `id` means one object in any account, kept while any address holds it
+
+
 class Provider(ABC):
     """One provider configuration. Creating it and asking for schemas should start and import little."""
 
-    # The types whose changes may be applied in a further round.
-    settling_types: frozenset[str] = frozenset()
-    # Of those types, the arguments that say what an object points at, and so follow their sources.
-    pointing_arguments: frozenset[str] = frozenset()
-    # The types of which two addresses can mean one remote object. Their review sees `PlanView.unplanned`.
-    shared_types: frozenset[str] = frozenset()
-    # The types whose `id` means one object in any account, which is not deleted while an address holds it.
-    guarded_types: frozenset[str] = frozenset()
+    # Whether a stored object can have an effect with no change planned, so that `effects` must see them all.
+    has_standing_effects: bool = False
     # Whether a write's result is the whole truth, so that no object of its own needs reading again after it.
     results_are_final: bool = False
     # Whether it journals its writes, so that the state need not be saved after each.
@@ -202,8 +230,12 @@ class Provider(ABC):
     def plan(self, requests: Sequence[Propose]) -> Replies[Planned]: ...
 
     @abstractmethod
-    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied]:
+    def apply(self, requests: Sequence[Apply], journal: Callable[[Any], str]) -> Replies[Applied | Accepted]:
         """`journal` stores a JSON entry durably, for `recover` and the history, and gives the run's id."""
+
+    def traits(self, type: str) -> Traits:
+        """Needs no `configure`, and starts no process."""
+        return Traits()
 
     def open_ephemeral(self, requests: Sequence[ReadData]) -> Replies[Opened]:
         """Only a provider that has a schema of this mode is asked, here and in the next two."""
@@ -217,6 +249,10 @@ class Provider(ABC):
 
     def hide(self, texts: Iterable[str]) -> None:  # noqa: B027
         """Keeps these out of its own logs and crash reports."""
+
+    def outcomes(self, entries: Sequence[Any]) -> Iterable[Any]:
+        """Further entries, for the history: what became of the journalled writes that have no result."""
+        return ()
 
     def recover(self, entries: Sequence[Any]) -> Iterable[Recovered]:
         """The journalled writes that did happen, in order. Raises where that cannot be told."""
@@ -268,10 +304,27 @@ class Provider(ABC):
         """Ends any process that it started."""
 
 
+class Reviewer(Protocol):
+    """Judges what no single provider configuration can, as it spans several."""
+
+    def needs(self, plan: WholePlan) -> Sequence[tuple[ProviderAddress, str]] | None:
+        """The providers that it will ask, each by its configuration and a type that it serves.
+
+        None, if there is nothing to review.
+        """
+
+    def may_use(self, plan: WholePlan) -> Sequence[tuple[ProviderAddress, str]]:
+        """Further providers, which it does without if they cannot be configured."""
+
+    def review(self, plan: WholePlan, providers: Mapping[ProviderAddress, Provider]) -> Review:
+        """Runs on a worker thread, and may read."""
+
+
 class Catalog(Protocol):
     """Finds who serves a type. One provider block may be served by two: a native one and a plugin."""
 
     workers: Pool  # for all plugins and provisioners, as -parallelism limits the whole run
+    reviewers: Sequence[Reviewer]
 
     def route(self, source: ProviderSource, mode: Mode, type: str) -> str:
         """A short name for the implementation, which journals store. For functions, `type` is empty."""

@@ -1,93 +1,156 @@
-"""An audit's report, as text and as JSON."""
+"""An audit, as JSON and as text. The text is made from the JSON's items, so both hide the same."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
-from trueup.aws.route53.rules.registry import RULES
+from trueup.aws.route53.rules.lost_targets import ADDRESS_NOT_HELD, ADDRESS_RELEASED, LOAD_BALANCER_GONE
+from trueup.dns import names
+from trueup.dns.rules.name_servers import ANSWER_DIFFERS, DELEGATION_MISMATCH, LAME_SERVER, STALE_PARENT_DS
+from trueup.dns.rules.rule import Finding
+from trueup.dns.zone import Zone
+from trueup.operations.audit.result import Audit, Note
+from trueup.operations.audit.targets import is_missing_target
+from trueup.render.dns import parts
 from trueup.render.style import bold, counted, green, red, yellow
-from trueup.upkeep.audit.report import Item, Report, Subject
 from trueup.values.text import go_quote, one_line
 
+_Json: TypeAlias = dict[str, Any]
 _LISTED = 50  # of each kind of information
 _NAMED = 3  # records in a folded line
-_TITLES = {
-    "delegation": "The delegation does not match the child zone",
-    "address": "The account no longer has this address",
-    "load_balancer": "The account no longer has this load balancer",
-    "missing_target": "The target does not exist",
-    "lame": "A delegated server does not host the zone",
-    "ds": "The parent's DS has no key behind it",
-    "answer": "The name servers give another answer",
+# These kinds were released before they had rules. Any other finding's kind is its rule's id.
+_KINDS = {
+    DELEGATION_MISMATCH.id: "delegation",
+    ADDRESS_RELEASED.id: "address",
+    ADDRESS_NOT_HELD.id: "address",
+    LOAD_BALANCER_GONE.id: "load_balancer",
+    LAME_SERVER.id: "lame",
+    STALE_PARENT_DS.id: "ds",
+    ANSWER_DIFFERS.id: "answer",
 }
 
 
-def report_text(report: Report) -> str:
-    parts = [_in_full(red("Finding:"), item) for item in report.findings]
-    parts += [_in_full(yellow("Warning:"), item) for item in report.warnings]
-    if report.not_checked:
-        parts.append("\n".join([bold(yellow("Not checked:")), *_folded(report.not_checked)]))
-    if report.information:
-        parts.append("\n".join([bold("Information:"), *_lines(report.information)]))
-    verdict = red(counted(len(report.findings), "finding")) if report.findings else "No findings"
-    summary = f"{verdict} in {counted(len(report.zones), 'zone')}"
-    if report.warnings:
-        summary += f"; {counted(len(report.warnings), 'warning')}"
-    if report.not_checked:
-        summary += f"; {len(report.not_checked)} not checked"
-    is_clean = not (report.findings or report.warnings or report.not_checked)
-    return "\n\n".join([*parts, bold(green(f"{summary}.") if is_clean else f"{summary}.")])
-
-
-def report_json(report: Report) -> dict[str, Any]:
-    def items(found: list[Item]) -> list[dict[str, Any]]:
-        return [{"kind": i.kind, **i.subject._asdict(), "evidence": i.evidence, "fix": i.fix} for i in found]
-
+def audit_json(audit: Audit) -> _Json:
+    findings = audit.report.findings
     return {
         "format_version": "1.0",
-        "zones": [{"zone_id": zone.zone_id, "name": zone.name} for zone in report.zones],
-        "findings": items(report.findings),
-        "warnings": items(report.warnings),
-        "not_checked": items(report.not_checked),
-        "information": items(report.information),
+        "zones": [_zone_json(audit, zone) for zone in audit.zones],
+        "findings": [_finding_json(audit, finding) for finding in findings if finding.is_error],
+        "warnings": [_finding_json(audit, finding) for finding in findings if not finding.is_error],
+        "not_checked": [_note_json(audit, note) for note in audit.not_checked],
+        "information": [_finding_json(audit, finding) for finding in audit.information],
     }
 
 
-def _in_full(label: str, item: Item) -> str:
-    place = f"{_subject(item.subject)}, in zone {item.subject.zone_id}"
-    lines = [place, f"Evidence: {item.evidence}", f"Fix: {item.fix}"]
-    rule = RULES.get(item.kind)
-    body = "\n".join(f"  {one_line(line)}" for line in lines + ([f"Rule: {rule.id}"] if rule else []))
-    return f"{bold(label)} {bold(rule.title if rule else _TITLES[item.kind])}\n\n{body}"
+def _finding_json(audit: Audit, finding: Finding) -> _Json:
+    rule = finding.rule
+    evidence, _, fix = audit.secrets.hide(finding.detail).partition("\n")
+    kind = "missing_target" if is_missing_target(finding) else _KINDS.get(rule.id, rule.id)
+    place = _place_json(audit, finding)
+    texts = {"evidence": evidence, "fix": fix or rule.reason}
+    return {"kind": kind, "rule": rule.id, **place, **texts, "claimable": finding.is_claimable}
 
 
-def _folded(items: list[Item]) -> list[str]:
+def _note_json(audit: Audit, note: Note) -> _Json:
+    texts = {"evidence": audit.secrets.hide(note.text), "fix": None}
+    return {"kind": note.kind, "rule": None, **_place_json(audit, note), **texts, "claimable": None}
+
+
+def _zone_json(audit: Audit, zone: Zone) -> _Json:
+    name = None if zone.name == names.ROOT else audit.secret_names.hide(parts.zone_name(zone))
+    return {"zone_id": parts.zone_id(zone) or None, "name": name}
+
+
+def _place_json(audit: Audit, about: Finding | Note) -> _Json:
+    zone, address = about.zone or Zone("", names.ROOT), about.address
+    place = _zone_json(audit, zone) | {"type": None, "set_identifier": None}
+    if about.key:
+        name, type, set_id = about.key
+        hiding = parts.Parts(zone, about.key, audit.secret_names)
+        place["name"] = hiding.name(name)
+        place["type"] = hiding.shown("type", type)
+        place["set_identifier"] = hiding.shown("set_id", set_id) or None
+        address = address or zone.owners.get(about.key)
+    return place | {"address": str(address) if address else None}
+
+
+def audit_text(audit: Audit) -> str:
+    return "\n\n".join(filter(None, [*audit_sections(audit), audit_verdict(audit)]))
+
+
+def audit_sections(audit: Audit) -> list[str]:
+    errors = [finding for finding in audit.report.findings if finding.is_error]
+    warnings = [finding for finding in audit.report.findings if not finding.is_error]
+    errors.sort(key=lambda finding: not finding.is_claimable)
+    sections = ["\n\n".join(_in_full(audit, finding) for finding in (*errors, *warnings))]
+    if audit.not_checked:
+        lines = _folded([_note_json(audit, note) for note in audit.not_checked])
+        sections.append("\n".join([bold(yellow("Not checked:")), *lines]))
+    if audit.information:
+        lines = _lines([_finding_json(audit, finding) for finding in audit.information])
+        sections.append("\n".join([bold("Information:"), *lines]))
+    return sections
+
+
+def audit_verdict(audit: Audit) -> str:
+    errors = [finding for finding in audit.report.findings if finding.is_error]
+    warnings = [finding for finding in audit.report.findings if not finding.is_error]
+    verdict = red(counted(len(errors), "finding")) if errors else "No findings"
+    summary = f"{verdict} in {counted(len(audit.zones), 'zone')}"
+    if claimable := sum(finding.is_claimable for finding in errors):
+        summary += f"; {claimable} that a stranger can claim"
+    if warnings:
+        summary += f"; {counted(len(warnings), 'warning')}"
+    if audit.not_checked:
+        summary += f"; {len(audit.not_checked)} not checked"
+    is_clean = not (errors or warnings or audit.not_checked)
+    return bold(green(f"{summary}.") if is_clean else f"{summary}.")
+
+
+def _in_full(audit: Audit, finding: Finding) -> str:
+    item = _finding_json(audit, finding)
+    label = red("Finding:") if finding.is_error else yellow("Warning:")
+    risk = ["Risk: A stranger can claim it."] if finding.is_claimable else []
+    lines = [
+        f"{subject(item)}, in zone {item['zone_id']}",
+        f"Evidence: {item['evidence']}",
+        *risk,
+        f"Fix: {item['fix']}",
+        f"Rule: {item['rule']}",
+    ]
+    body = "\n".join(f"  {one_line(line)}" for line in lines)
+    return f"{bold(label)} {bold(finding.rule.title)}\n\n{body}"
+
+
+def _folded(items: list[_Json]) -> list[str]:
     """A line for each reason. Most records of a sound zone point elsewhere, so those count as one reason."""
-    groups: dict[tuple[str, str], list[Item]] = {}
+    groups: dict[tuple[str, str], list[_Json]] = {}
     for item in items:
-        reason = "They point outside what audit can see." if item.kind == "outside_target" else item.evidence
-        groups.setdefault((item.kind, reason), []).append(item)
+        is_outside = item["kind"] == "outside_target"
+        reason = "They point outside what audit can see." if is_outside else item["evidence"]
+        groups.setdefault((item["kind"], reason), []).append(item)
     lines = []
     for (kind, reason), alike in groups.items():
-        subjects = list(dict.fromkeys(_subject(item.subject) for item in alike))
-        more = f" and {len(subjects) - _NAMED:,} more" if subjects[_NAMED:] else ""
-        why = reason if alike[1:] else alike[0].evidence
-        lines.append(one_line(f"  {kind.replace('_', ' ')}: {', '.join(subjects[:_NAMED])}{more}: {why}"))
+        subjects = list(dict.fromkeys(map(subject, alike)))
+        more = f" and {len(subjects) - _NAMED:,} more" if len(subjects) > _NAMED else ""
+        why = reason if len(alike) > 1 else alike[0]["evidence"]
+        fields = (kind.replace("_", " "), ", ".join(subjects[:_NAMED]) + more, why)
+        lines.append(one_line(f"  {': '.join(filter(None, fields))}"))
     return lines
 
 
-def _lines(items: list[Item]) -> list[str]:
+def _lines(items: list[_Json]) -> list[str]:
     lines = []
-    for kind in dict.fromkeys(item.kind for item in items):
-        alike = [item for item in items if item.kind == kind]
-        label = kind.replace("_", " ")
-        lines += [one_line(f"  {label}: {_subject(i.subject)}: {i.evidence}") for i in alike[:_LISTED]]
+    for kind in dict.fromkeys(item["kind"] for item in items):
+        alike = [item for item in items if item["kind"] == kind]
+        lines += [one_line(f"  {kind}: {subject(item)}: {item['evidence']}") for item in alike[:_LISTED]]
         if len(alike) > _LISTED:
-            lines.append(f"  {label}: and {len(alike) - _LISTED:,} more, which -json lists")
+            lines.append(f"  {kind}: and {len(alike) - _LISTED:,} more, which -json lists")
     return lines
 
 
-def _subject(subject: Subject) -> str:
-    set_id = subject.set_identifier and go_quote(subject.set_identifier)
-    record = " ".join(filter(None, (subject.name or subject.zone_id, subject.type, set_id)))
-    return f"{record} ({subject.address})" if record and subject.address else record or subject.address or ""
+def subject(item: _Json) -> str:
+    set_id = item["set_identifier"] and go_quote(item["set_identifier"])
+    record = " ".join(filter(None, (item["name"] or item["zone_id"], item["type"], set_id)))
+    address: str = item["address"] or ""
+    return f"{record} ({address})" if record and address else record or address

@@ -41,6 +41,8 @@ def _full(diagnostic: Diagnostic) -> str:
         else:
             place.append(f"  on {range}{', in ' + context if context else ''}:")
             place += (f"{n:4}: {line}" for n, line in enumerate(_excerpt(range), range.line))
+    if diagnostic.value_range:  # the line is not shown, as it may hold secrets beside the value
+        place.append(f"  The value is from {diagnostic.value_range}.")
     detail = diagnostic.detail.rstrip() + (f"\nRule: {diagnostic.rule}" if diagnostic.rule else "")
     body = [printable(part) for part in ("\n".join(place), detail) if part]
     return "\n\n".join([f"{bold(label)} {bold(printable(diagnostic.title))}", *body])
@@ -60,7 +62,9 @@ def _summary(rest: list[Diagnostic]) -> str:
 
 
 def _place(diagnostic: Diagnostic) -> str:
-    return ", ".join(str(part) for part in (diagnostic.range, diagnostic.address) if part)
+    return ", ".join(
+        str(part) for part in (diagnostic.value_range or diagnostic.range, diagnostic.address) if part
+    )
 
 
 def _compact(group: list[Diagnostic]) -> str:
@@ -113,11 +117,9 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
     if diagnostic.address:
         document["address"] = diagnostic.address
     if range := diagnostic.range:
-        document["range"] = {
-            "filename": range.source.name,
-            "start": _position(range, range.start),
-            "end": _position(range, range.end),
-        }
+        document["range"] = _range_json(range)
+    if diagnostic.value_range:
+        document["value_range"] = _range_json(diagnostic.value_range)
     if range and not _is_private(range):
         start, end = _span(range)
         text = range.source.text
@@ -130,6 +132,11 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
             "values": [],
         }
     return document
+
+
+def _range_json(range: Range) -> dict[str, Any]:
+    start, end = _position(range, range.start), _position(range, range.end)
+    return {"filename": range.source.name, "start": start, "end": end}
 
 
 def _position(range: Range, offset: int) -> dict[str, int]:

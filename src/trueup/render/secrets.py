@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from trueup.config.decode import sensitive_paths
 from trueup.config.schema import Schema
-from trueup.engine.runtime.secrets import Secrets
+from trueup.engine.plans.model import OutputChange, Plan
+from trueup.providers.changes import Change
+from trueup.secrets import Secrets
+from trueup.state.secrets import has_name, paths_naming
 from trueup.values.marks import mark
 from trueup.values.model import Path, Sensitive, Value
 from trueup.values.ops import equal, find, rebuild
@@ -15,8 +19,8 @@ _TELLING = 6  # a shorter secret could be part of another text by chance
 
 
 def marked(value: Value, schema: Schema, paths: Iterable[Path]) -> Value:
-    found = (*paths, *sensitive_paths(schema, value))
-    return mark(value, _by_attribute(value, found)) if found and value is not None else value
+    hidden = (*paths, *sensitive_paths(schema, value))
+    return mark(value, _by_attribute(value, hidden)) if hidden and value is not None else value
 
 
 def concealed(values: list[Value], schema: Schema, paths: Iterable[Path]) -> list[Value]:
@@ -46,3 +50,31 @@ def concealed(values: list[Value], schema: Schema, paths: Iterable[Path]) -> lis
 
 def _by_attribute(value: Value, paths: tuple[Path, ...]) -> Iterable[Path]:
     return [(name,) for name in value] if () in paths else paths
+
+
+def with_names_marked(plan: Plan) -> Plan:
+    """For showing only: whatever holds the sensitive name of a zone or a record is sensitive too."""
+    names = Secrets(plan.secret_names())
+    if not names:
+        return plan
+
+    def marked_change(change: Change) -> Change:
+        return replace(
+            change,
+            sensitive_before=(*change.sensitive_before, *paths_naming(change.as_replacement.before, names)),
+            sensitive_after=(*change.sensitive_after, *paths_naming(change.after, names)),
+            import_id=change.import_id and names.hide(change.import_id),
+        )
+
+    def marked_output(output: OutputChange) -> OutputChange:
+        return output._replace(
+            sensitive_before=output.sensitive_before or has_name(output.before, names),
+            sensitive_after=output.sensitive_after or has_name(output.after, names),
+        )
+
+    return replace(
+        plan,
+        changes=list(map(marked_change, plan.changes)),
+        drift=list(map(marked_change, plan.drift)),
+        outputs=list(map(marked_output, plan.outputs)),
+    )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from trueup.patterns import lazy_pattern
 
-_COLOUR = re.compile("\x1b\\[[0-9;]*m")
+_COLOUR = lazy_pattern("\x1b\\[[0-9;]*m")
 # Control characters, and those that reorder or break a line, could make text lie about itself.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = lazy_pattern(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
 
 def bold(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from trueup.upkeep.watch.events import Event
+from trueup.operations.watch.events import Event
 from trueup.values.text import one_line
 
 

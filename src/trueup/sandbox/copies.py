@@ -10,21 +10,26 @@ _PATH = re.compile(r'"(?:\$\{path\.(?:module|root|cwd)\}/|(?=\.\.?[/"]))([^"$\n]
 _UNWANTED = frozenset({".git", ".terraform", ".venv", "node_modules"})
 
 
-def copy_configuration(directory: Path, root: Path) -> Path:
-    """Copies the folder, and what its files name by a relative path, each to its own path under `root`."""
-    copier = _Copier(directory.resolve(), root)
-    copier.copy(copier.directory)
-    data = copier.directory / ".terraform"
+def copy_configuration(directory: Path, data_dir: str, root: Path) -> tuple[Path, Path]:
+    """Copies the folder, and what its files name by a relative path, each to its own path under `root`.
+
+    Of its data folder, only the modules and providers are taken. It gives the copies of both folders.
+    """
+    directory = directory.resolve()
+    data = Path(os.path.normpath(directory / data_dir))
+    copier = _Copier(directory, data, root)
+    copier.copy(directory)
     copier.copy(data / "modules")
     # A provider can be a gigabyte. `init` replaces such a link, and never writes through it.
     for package in data.glob("providers/*/*/*/*/*/"):
-        copier.place(package).symlink_to(package.resolve())
-    return copier.place(copier.directory)
+        if not (link := copier.place(package)).exists():
+            link.symlink_to(package.resolve())
+    return copier.place(directory), copier.place(data)
 
 
 class _Copier:
-    def __init__(self, directory: Path, root: Path) -> None:
-        self.directory = directory
+    def __init__(self, directory: Path, data: Path, root: Path) -> None:
+        self.directory, self._data = directory, data
         self._root = root.resolve()
         self._done: set[Path] = set()
 
@@ -48,7 +53,8 @@ class _Copier:
             # A folder above is a module, as in `source = "../.."`. It may hold a great deal besides.
             is_above = real in self.directory.parents
             for child in sorted(path.iterdir()):
-                if child.name not in _UNWANTED and (not is_above or _is_configuration(child)):
+                is_wanted = child.name not in _UNWANTED and child != self._data
+                if is_wanted and (not is_above or _is_configuration(child)):
                     self.copy(child)
 
     def _follow(self, file: Path) -> None:

@@ -3,12 +3,14 @@
 import socketserver
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from dns.message import Message, make_query
 
 from trueup.sandbox import dns_server, moto_bridge, sts
+from trueup.sandbox.dns_hierarchy import ROOT_ADDRESS, DnsHierarchy
 from trueup.sandbox.faults import Action, Fault, Intercepted
 from trueup.sandbox.http_server import HttpServer
 from trueup.sandbox.lag import Lag
@@ -124,6 +126,12 @@ class Sandbox:
         with self._lock:
             return answers.respond(self.account.zones.values(), query)
 
+    @contextmanager
+    def dns_hierarchy(self) -> Iterator[str]:
+        """Serves a root and each name server apart, all on `dns_port`. Gives the root's address."""
+        with DnsHierarchy(lambda: self.account.zones.values(), self._lock, self.dns_port):
+            yield ROOT_ADDRESS
+
     def _answer(self, request: Request) -> Reply:
         _identify(request)
         try:
@@ -174,7 +182,14 @@ class Sandbox:
     def _serve_route53(self, request: Request, throttle: Throttle, log: Log) -> Reply:
         operation, handler, ids = routes.find(request.method, request.path)
         throttle.admit(operation)
-        call = Call(self.account, ids, request.params, from_xml(request.body), throttle.spend)
+        call = Call(
+            self.account,
+            ids,
+            request.params,
+            from_xml(request.body),
+            throttle.spend,
+            self.sts.caller(request),
+        )
         try:
             result = handler(call)
         except AwsError as error:

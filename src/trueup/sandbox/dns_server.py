@@ -10,7 +10,11 @@ from dns.message import Message
 Answer = Callable[[Message], Message]
 
 
-def bind(answer: Answer) -> tuple[socketserver.UDPServer, socketserver.TCPServer]:
+def bind(
+    answer: Answer, address: str = "127.0.0.1", port: int = 0
+) -> tuple[socketserver.UDPServer, socketserver.TCPServer]:
+    """Port 0 stands for any that is free."""
+
     class Datagram(socketserver.BaseRequestHandler):
         def handle(self) -> None:
             data, sender = self.request
@@ -25,11 +29,13 @@ def bind(answer: Answer) -> tuple[socketserver.UDPServer, socketserver.TCPServer
                 self.wfile.write(len(reply).to_bytes(2) + reply)
 
     while True:
-        udp = socketserver.UDPServer(("127.0.0.1", 0), Datagram)
+        udp = socketserver.UDPServer((address, port), Datagram)
         try:
-            tcp = socketserver.ThreadingTCPServer(("127.0.0.1", udp.server_address[1]), Stream)
+            tcp = socketserver.ThreadingTCPServer((address, udp.server_address[1]), Stream)
         except OSError:  # A port that is free for UDP may be taken for TCP.
             udp.server_close()
+            if port:
+                raise
         else:
             tcp.daemon_threads = True
             return udp, tcp

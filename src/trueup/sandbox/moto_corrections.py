@@ -4,6 +4,7 @@ Each service is corrected on its first request, as importing moto's EC2 alone ta
 """
 
 import base64
+import hashlib
 import ipaddress
 import itertools
 import re
@@ -12,6 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from trueup.sandbox.route53 import service_zones
 from trueup.sandbox.wire import from_xml
 
 Method = Callable[..., Any]
@@ -20,8 +22,6 @@ Method = Callable[..., Any]
 _ADDRESSES = itertools.count(int(ipaddress.IPv4Address("198.18.0.10")))
 # From the range kept for documentation.
 _IPV6_BLOCKS = ipaddress.IPv6Network("2001:db8:1000::/36").subnets(new_prefix=56)
-_ELB_ZONE_ID = "Z35SXDOTRQ7X7K"
-_NLB_ZONE_ID = "Z26RNL4JYFTOTI"
 
 
 def correct(service: str) -> None:
@@ -36,6 +36,10 @@ def correct(service: str) -> None:
         _load_balancers()
     if service == "s3":
         _buckets()
+    if service == "elasticbeanstalk":
+        _environments()
+    if service == "ses":
+        _mail_identities()
 
 
 def validate_certificates(cname_of: Callable[[str], str | None]) -> None:
@@ -267,10 +271,74 @@ def _load_balancers() -> None:
         # Without a health check the provider panics.
         target = f"TCP:{balancer.listeners[0].instance_port}"
         balancer.health_check = classic.FakeHealthCheck("5", "10", "2", "30", target)
-        balancer.canonical_hosted_zone_name_id = _ELB_ZONE_ID
+        balancer.canonical_hosted_zone_name_id = service_zones.id_of(balancer.dns_name)
         return balancer
 
     @_around(modern.FakeLoadBalancer)
     def __init__(original: Method, balancer: Any, *arguments: Any, **options: Any) -> None:
         original(balancer, *arguments, **options)
-        balancer.canonical_hosted_zone_id = _NLB_ZONE_ID if balancer.type == "network" else _ELB_ZONE_ID
+        if balancer.type == "network":
+            balancer.dns_name = re.sub(r"([^.]+)\.elb\.", r"elb.\1.", balancer.dns_name)
+        zone_id = service_zones.id_of(balancer.dns_name)
+        balancer.canonical_hosted_zone_id = zone_id or balancer.canonical_hosted_zone_id
+
+
+@cache
+def _environments() -> None:
+    from moto.core.responses import ActionResult
+    from moto.elasticbeanstalk.exceptions import InvalidParameterValueError
+    from moto.elasticbeanstalk.models import eb_backends
+    from moto.elasticbeanstalk.responses import EBResponse
+
+    def host(call: Any, prefix: str) -> str:
+        return f"{prefix}.{call.region}.elasticbeanstalk.com".lower()
+
+    def is_free(call: Any, prefix: str) -> bool:
+        """The names are shared by all accounts."""
+        backends = (account[call.region] for account in eb_backends.values())
+        environments = (each for backend in backends for each in backend.describe_environments())
+        return all(each.cname != host(call, prefix) or each.status == "Terminated" for each in environments)
+
+    @_around(EBResponse)
+    def create_environment(original: Method, call: Any) -> Any:
+        prefix = call._get_param("CNAMEPrefix") or f"{call._get_param('EnvironmentName')}.eba-sandbox1"
+        if not is_free(call, prefix):
+            raise InvalidParameterValueError(f"DNS name ({host(call, prefix)}) is not available.")
+        reply = original(call)
+        reply.result.cname = host(call, prefix)
+        return reply
+
+    def terminate_environment(call: Any) -> Any:
+        for environment in call.elasticbeanstalk_backend.describe_environments():
+            if environment.environment_name == call._get_param("EnvironmentName"):
+                environment.status = "Terminated"
+                return ActionResult(environment)
+        raise InvalidParameterValueError("No Environment found.")
+
+    def check_dns_availability(call: Any) -> Any:
+        return ActionResult({"Available": is_free(call, call._get_param("CNAMEPrefix"))})
+
+    for action in (terminate_environment, check_dns_availability):
+        setattr(EBResponse, action.__name__, action)
+
+
+@cache
+def _mail_identities() -> None:
+    from moto.ses.models import SESBackend
+    from moto.ses.responses import EmailResponse
+
+    def tokens(backend: Any, domain: str) -> list[str]:
+        """moto gives every identity the same three."""
+        seeds = (f"{backend.account_id} {backend.region_name} {domain} {number}" for number in range(3))
+        return [hashlib.sha256(seed.encode()).hexdigest()[:32] for seed in seeds]
+
+    @_around(EmailResponse)
+    def verify_domain_dkim(original: Method, call: Any) -> Any:
+        reply = original(call)
+        reply.result["DkimTokens"] = tokens(call.backend, call._get_param("Domain").lower())
+        return reply
+
+    @_around(SESBackend)
+    def get_identity_dkim_attributes(original: Method, backend: Any, identities: list[str]) -> Any:
+        backend.dkim_tokens.update({identity: tokens(backend, identity) for identity in identities})
+        return original(backend, identities)

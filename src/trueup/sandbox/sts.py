@@ -20,8 +20,11 @@ class Sts:
         namespace = "https://sts.amazonaws.com/doc/2011-06-15/"
         return xml_reply(f"{request.operation}Response", document, namespace=namespace)
 
+    def caller(self, request: Request) -> str:
+        return self.sessions.get(request.access_key, f"arn:aws:iam::{self.account_id}:user/sandbox")
+
     def _identity(self, request: Request) -> Document:
-        arn = self.sessions.get(request.access_key, f"arn:aws:iam::{self.account_id}:user/sandbox")
+        arn = self.caller(request)
         return {"Arn": arn, "UserId": "AIDASANDBOX", "Account": arn.split(":")[4]}
 
     def _assume(self, request: Request) -> Document:

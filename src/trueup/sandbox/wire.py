@@ -17,6 +17,8 @@ ROUTE53_NAMESPACE = "https://route53.amazonaws.com/doc/2013-04-01/"
 # The elements that hold a list, and what each calls its members.
 _MEMBERS = {
     "AddTags": "Tag",
+    "ChangeBatchSummaries": "ChangeBatchSummary",
+    "ChangeGuardrails": "ChangeGuardrail",
     "Changes": "Change",
     "ChildHealthChecks": "ChildHealthCheck",
     "CidrBlocks": "member",
@@ -30,11 +32,14 @@ _MEMBERS = {
     "KeySigningKeys": "member",
     "Messages": "Message",
     "NameServers": "NameServer",
+    "Protections": "ResourceRecordSetProtectionConfig",
     "QueryLoggingConfigs": "QueryLoggingConfig",
     "Regions": "Region",
     "RemoveTagKeys": "Key",
     "ResetElements": "ResettableElementName",
     "ResourceIds": "ResourceId",
+    "ResourceRecordSetChanges": "ResourceRecordSetChange",
+    "ResourceRecordSetProtections": "ResourceRecordSetProtection",
     "ResourceRecords": "ResourceRecord",
     "ResourceTagSets": "ResourceTagSet",
     "Tags": "Tag",
@@ -43,6 +48,7 @@ _MEMBERS = {
 _STATUS = {
     "AccessDenied": 403,
     "ExpiredToken": 403,
+    "FeatureNotEnabled": 403,
     "HealthCheckAlreadyExists": 409,
     "HostedZoneAlreadyExists": 409,
     "InternalError": 500,
@@ -54,6 +60,7 @@ _STATUS = {
     "NoSuchHostedZone": 404,
     "NoSuchKeySigningKey": 404,
     "NoSuchQueryLoggingConfig": 404,
+    "ProtectionAlreadyExists": 409,
     "ServiceUnavailable": 503,
     "SlowDown": 503,
     "VPCAssociationNotFound": 404,
@@ -96,7 +103,8 @@ class Request:
 
     @property
     def is_write(self) -> bool:
-        return self.service != "sts" and not self.operation.startswith(("Get", "List", "Describe", "Head"))
+        reads = ("Get", "List", "Describe", "Head", "Check", "GET ")
+        return self.service != "sts" and not self.operation.startswith(reads)
 
 
 @dataclass

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from functools import lru_cache
-from sys import intern
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
@@ -28,6 +27,7 @@ _FILE_FIELDS = frozenset({"version", "terraform_version", "serial", "lineage", "
 _OUTPUT_FIELDS = frozenset({"value", "type", "sensitive"})
 _RESOURCE_FIELDS = frozenset({"module", "mode", "type", "name", "each", "provider", "instances"})
 _GO_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "<>&\u2028\u2029"]
+_LARGE = 1 << 24  # characters. In a smaller state, sharing repeats saves too little to be worth its time.
 _EMPTY: list[Any] = []  # nothing that is read from a state is added to
 
 
@@ -41,9 +41,7 @@ def parse(data: bytes | None, name: str) -> State:
         return State()
     check_size(len(data), name)
     try:
-        # Each form of a large state is let go as soon as the next exists. A third of the first is
-        # indentation, which is safe to take out because no string can hold a line break.
-        data = data.replace(b"\n" + b" " * 10, b"\n")
+        # Each form of a large state is let go as soon as the next exists.
         text = _text(data)
         del data
         document = _document(text, name)
@@ -72,7 +70,7 @@ def _text(data: bytes) -> str:
 
 def _document(text: str, name: str) -> dict[str, Any]:
     try:
-        document = loads(text, _with_repeats_shared)
+        document = loads(text, partial(_with_repeats_shared, {}) if len(text) > _LARGE else None)
     except (ValueError, ArithmeticError, Error) as exception:
         line = getattr(exception, "lineno", None)
         raise InvalidField("it is not valid JSON" + (f" (line {line})" if line else "")) from None
@@ -92,11 +90,11 @@ def _document(text: str, name: str) -> dict[str, Any]:
     return document
 
 
-def _with_repeats_shared(data: dict[str, Any]) -> dict[str, Any]:
+def _with_repeats_shared(texts: dict[str, str], data: dict[str, Any]) -> dict[str, Any]:
     """Much of a large state is the same ids and empty lists, over and over."""
     for name, item in data.items():
         if type(item) is str:
-            data[name] = intern(item)
+            data[name] = texts.setdefault(item, item)
         elif type(item) is list and not item:
             data[name] = _EMPTY
     return data
@@ -258,3 +256,13 @@ def _plain(value: object) -> object:
     if isinstance(value, tuple):
         return list(value)
     raise TypeError(type(value).__name__)
+
+
+def same_content(a: State, b: State) -> bool:
+    # Outputs are compared as text, because Python takes `true` for 1 and a list for a set.
+    return (
+        a.objects == b.objects
+        and {"check_results": None, **a.extra} == {"check_results": None, **b.extra}
+        and a.resource_extra == b.resource_extra
+        and encode(outputs_to_json(a)) == encode(outputs_to_json(b))
+    )

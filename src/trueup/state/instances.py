@@ -56,7 +56,7 @@ def object_from_json(data: Any, provider: ProviderAddress) -> Stored:
         bool(status),
         tuple(sensitive),
         _private(field(data, "private", str, "")) if "private" in data else b"",
-        tuple(dependencies),
+        _shared(tuple(dependencies)),
         "create_before_destroy" in data and field(data, "create_before_destroy", bool, False),
         identity,
         field(data, "identity_schema_version", int, 0),
@@ -70,6 +70,12 @@ def _private(text: str) -> bytes:
         return base64.b64decode(text, validate=True)
     except ValueError:
         raise InvalidField('"private" is not base64') from None
+
+
+@lru_cache(maxsize=64)
+def _shared(dependencies: tuple[str, ...]) -> tuple[str, ...]:
+    """The instances of a block have the same."""
+    return dependencies
 
 
 def _is_step(step: Any) -> bool:

@@ -12,6 +12,8 @@ MAX_DEPTH = 500
 
 _ONE_KIND = bytes.maketrans(b"{}", b"[]")
 _OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
+# It never ends inside an escape. After a copy of a whole large state, malloc would keep that much for good.
+_PIECE = re.compile(rb".{1,65536}\\*+.?", re.DOTALL)
 
 
 def check_size(size: int, name: str) -> None:
@@ -32,7 +34,9 @@ def call_seconds(environment: Environment) -> int:
 
 def too_deep(json: bytes) -> bool:
     """Works on the text, which is many times quicker than a walk over what it holds."""
-    marks = re.sub(rb"\\.", b"", json).translate(_ONE_KIND, _OTHER_BYTES)
+    pieces = (piece[0] for piece in _PIECE.finditer(json))
+    unescaped = (re.sub(rb"\\.", b"", piece) if b"\\" in piece else piece for piece in pieces)
+    marks = b"".join(piece.translate(_ONE_KIND, _OTHER_BYTES) for piece in unescaped)
     brackets = re.sub(rb'"[^"]*"', b"", marks.replace(b'""', b""))
     if b"[" * (MAX_DEPTH + 1) in brackets:
         return True

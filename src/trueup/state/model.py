@@ -33,7 +33,7 @@ class Stored(NamedTuple):
 
     @property
     def sensitive_paths(self) -> tuple[Path, ...]:
-        return tuple(map(_path, self.sensitive_attributes))
+        return tuple(map(_path, self.sensitive_attributes)) if self.sensitive_attributes else ()
 
 
 def _path(steps: list[Any]) -> Path:
@@ -61,6 +61,11 @@ class State:
     @property
     def is_empty(self) -> bool:
         return not self.objects and not self.outputs
+
+    def set_extra(self, name: str, value: dict[str, Any] | None) -> None:
+        """None drops the field. The mapping is replaced, as copies of the state may share it."""
+        others = {other: kept for other, kept in self.extra.items() if other != name}
+        self.extra = others if value is None else others | {name: value}
 
     def copy(self) -> State:
         return replace(self, objects=dict(self.objects), outputs=dict(self.outputs))

@@ -10,6 +10,10 @@ def first_missing(value: Value) -> AbsentText | None:
     return next(find(value, AbsentText), None)
 
 
+def has_absent(value: Value) -> bool:
+    return first_missing(value) is not None
+
+
 def built_from(result: Value, parts: Value) -> Value:
     """`result`, with every string in it made `AbsentText` if there is one among `parts` (a tuple will do)."""
     source = first_missing(parts)

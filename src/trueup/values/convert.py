@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from trueup.values.marks import marks_in, plain
+from trueup.values.memo import LARGE, Remembered, is_large
 from trueup.values.model import List, Map, Null, Object, Path, Sensitive, Set, Unknown, Value
 from trueup.values.numbers import number_text, parse_number
 from trueup.values.ops import (
@@ -15,6 +16,7 @@ from trueup.values.ops import (
     make_set,
     only_strings,
     origins,
+    string_set,
     type_of,
     type_text,
 )
@@ -58,6 +60,8 @@ def convert(value: Value, type: Type) -> Value:
     """A null comes back as `Null`: pass it through `ops.bare` to put it in a typed container."""
     if type is DYNAMIC or (type is STRING and isinstance(value, str)):
         return value
+    if value.__class__ is tuple and 0 < len(value) < LARGE and type.__class__ is SetType:
+        return _to_sequence(value, type)  # as the `records` of each record are
     if isinstance(value, Sensitive):
         try:
             return Sensitive(convert(value.value, type), value.marks)
@@ -68,6 +72,10 @@ def convert(value: Value, type: Type) -> Value:
         return Unknown(result, value.origins, value.not_null) if isinstance(value, Unknown) else Null(result)
     if isinstance(type, Primitive):
         return _to_primitive(value, type)
+    return _large_to_container(value, type) if is_large(value) else _to_container(value, type)
+
+
+def _to_container(value: Value, type: Type) -> Value:
     if isinstance(value, dict):
         if isinstance(type, ObjectType):
             return _to_object(value, type)
@@ -81,6 +89,9 @@ def convert(value: Value, type: Type) -> Value:
                 raise ConversionError(f"a tuple of {len(type.elements)} elements is required")
             return tuple(_part(value, index, t) for index, t in enumerate(type.elements))
     raise _mismatch(value, type)
+
+
+_large_to_container = Remembered(_to_container)
 
 
 def _mismatch(value: Value, type: Type) -> ConversionError:
@@ -150,7 +161,7 @@ def _to_sequence(value: tuple[Value, ...], type: ListType | SetType) -> Value:
     if isinstance(value, kind) and value.element == type.element:
         return value
     if value and type.element is STRING and only_strings(value):  # as most records are
-        return List(value, STRING) if kind is List else make_set(value, STRING)
+        return List(value, STRING) if kind is List else string_set(value)
     items, common = _elements(value, range(len(value)), type)
     if kind is List:
         if not has_known_length(value):

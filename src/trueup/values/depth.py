@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from trueup.diagnostics import Error, Range
+from trueup.values.memo import LARGE, Remembered
 from trueup.values.model import Value
 from trueup.values.ops import LEAVES, children
 
@@ -12,12 +15,33 @@ MAX_DEPTH = 100  # its type is stored too, at twice the depth, and the state mus
 
 def check_size(value: Value, range: Range) -> None:
     """A part that is used twice counts twice, as whatever reads the value meets it twice."""
-    level, size = [value], 0
-    while level := [children(each) for each in level if type(each) not in LEAVES]:
-        size += sum(map(len, level))
-        if size > MAX_ELEMENTS:
-            raise too_large(range)
-        level = [item for items in level for item in items]
+    if type(value) not in LEAVES and _size([value]) > MAX_ELEMENTS:
+        raise too_large(range)
+
+
+def _size(level: Iterable[Value]) -> int:
+    """How many elements these hold. It stops counting once they are too many."""
+    size = 0
+    while level:
+        below: list[Value] = []
+        for each in level:
+            if type(each) in LEAVES:
+                continue
+            items = children(each)
+            if len(items) >= LARGE:
+                size += _size_of_large(each)
+            else:
+                size += len(items)
+                below += items
+            if size > MAX_ELEMENTS:
+                return size
+        level = below
+    return size
+
+
+@Remembered
+def _size_of_large(value: Value) -> int:
+    return len(value) + _size(children(value))
 
 
 def too_large(range: Range) -> Error:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+from trueup.patterns import lazy_pattern
 from trueup.values.convert import ConversionError, convert
 from trueup.values.model import List, Map, Null, Object, Sensitive, Unknown, Value
 from trueup.values.numbers import is_infinite, number_text, parse_number
-from trueup.values.ops import KINDS, LEAVES, make_set, only_strings, type_of, type_text
+from trueup.values.ops import KINDS, LEAVES, make_set, only_strings, string_set, type_of, type_text
 from trueup.values.types import (
     DYNAMIC,
     STRING,
@@ -27,7 +27,7 @@ from trueup.values.types import (
 # The standard encoder cannot write an exact fraction. It writes a string that starts with this lone
 # surrogate, which no valid text holds, and the quotes are taken off afterwards.
 _NUMBER_TAG = "\udfff"
-_TAGGED = re.compile(f'"{_NUMBER_TAG}(-?[0-9.]+)"')
+_TAGGED = lazy_pattern(f'"{_NUMBER_TAG}(-?[0-9.]+)"')
 
 
 def loads(text: str | bytes, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
@@ -138,12 +138,12 @@ def from_json(data: Any, type: Type) -> Value:
                 items[key] = from_json(item, type.element)
             return Map(items, type.element)
         if isinstance(data, list) and isinstance(type, ListType | SetType):
-            found = data
-            if not (type.element is STRING and only_strings(data)):
-                found = []
-                for key in range(len(data)):
-                    found.append(from_json(data[key], type.element))
-            return List(found, type.element) if isinstance(type, ListType) else make_set(found, type.element)
+            if type.element is STRING and only_strings(data):
+                return List(data, STRING) if isinstance(type, ListType) else string_set(data)
+            members = []
+            for key in range(len(data)):
+                members.append(from_json(data[key], type.element))
+            return (List if isinstance(type, ListType) else make_set)(members, type.element)
     except ConversionError as error:
         raise error.within(key, "attribute" if isinstance(type, ObjectType) else "element") from None
     if isinstance(data, list) and isinstance(type, TupleType) and len(data) == len(type.elements):

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 
+from trueup.values.memo import Remembered, is_large
 from trueup.values.model import EPHEMERAL, SENSITIVE, Marks, Path, Sensitive, Set, Value
-from trueup.values.ops import contains, find, rebuild
+from trueup.values.ops import children, contains, rebuild
 from trueup.values.paths import has, with_items
 
 
@@ -20,10 +23,17 @@ def is_ephemeral(value: Value) -> bool:
 
 def marks_in(value: Value) -> Marks:
     """Those at any depth."""
-    marks = 0
-    for found in find(value, Sensitive) if is_sensitive(value) else ():
-        marks |= found.marks
-    return marks
+    if not is_sensitive(value):
+        return 0
+    value, marks = unwrap(value)
+    return marks | (_marks_in_large(value) if is_large(value) else _marks_inside(value))
+
+
+def _marks_inside(value: Value) -> Marks:
+    return reduce(or_, map(marks_in, children(value)), 0)
+
+
+_marks_in_large = Remembered(_marks_inside)
 
 
 def unwrap(value: Value) -> tuple[Value, Marks]:
@@ -45,7 +55,12 @@ def plain(value: Value) -> Value:
     """The value without a mark at any depth."""
     if isinstance(value, Sensitive):
         value = value.value
-    return rebuild(value, plain) if is_sensitive(value) else value
+    if not is_sensitive(value):
+        return value
+    return _rebuild_large(value, plain) if is_large(value) else rebuild(value, plain)
+
+
+_rebuild_large = Remembered(rebuild)
 
 
 def paths_with(value: Value, marks: Marks, path: Path = ()) -> Iterable[Path]:

@@ -17,7 +17,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from trueup.values.types import DYNAMIC, ObjectType, Type
+from trueup.values.types import DYNAMIC, STRING, ObjectType, Type
 
 Value: TypeAlias = Any
 Path: TypeAlias = tuple[str | int, ...]
@@ -110,22 +110,24 @@ class AbsentText(str):
 
 
 class List(tuple[Value, ...]):
-    element: Type
+    element: Type = STRING
 
     def __new__(cls, items: Iterable[Value], element: Type) -> List:
-        self = super().__new__(cls, items)
-        self.element = element
+        self = tuple.__new__(cls, items)
+        if element is not STRING:  # an attribute of its own costs a tuple some 180 bytes
+            self.element = element
         return self
 
 
 class Set(tuple[Value, ...]):
     """Distinct elements in Terraform's order. Build one with `make_set`, which sees to both."""
 
-    element: Type
+    element: Type = STRING
 
     def __new__(cls, items: Iterable[Value], element: Type) -> Set:
-        self = super().__new__(cls, items)
-        self.element = element
+        self = tuple.__new__(cls, items)
+        if element is not STRING:  # an attribute of its own costs a tuple some 180 bytes
+            self.element = element
         return self
 
 
@@ -143,7 +145,7 @@ class Object(dict[str, Value]):
     __slots__ = ("type",)
 
     def __init__(self, items: Mapping[str, Value] | Iterable[tuple[str, Value]], type: ObjectType) -> None:
-        super().__init__(items)
+        self.update(items)  # quicker than `super().__init__`, and a plan makes several for each resource
         self.type = type
 
     def replace(self, changes: Mapping[str, Value]) -> Object:

@@ -14,6 +14,7 @@ from trueup.values.numbers import is_infinite, normalize, number_text
 from trueup.values.ops import bare, make_set, type_of, type_text
 from trueup.values.types import (
     DYNAMIC,
+    STRING,
     ListType,
     MapType,
     ObjectType,
@@ -42,6 +43,8 @@ def from_msgpack(data: bytes, type: Type) -> Value:
 
 
 def _encode(value: Value, type: Type) -> Any:
+    if value is None or (type is STRING and isinstance(value, str)):
+        return value
     if isinstance(value, Sensitive):
         value = value.value
     if type is DYNAMIC and (actual := type_of(value)) is not DYNAMIC:
@@ -53,7 +56,12 @@ def _encode(value: Value, type: Type) -> Any:
     if isinstance(type, Primitive):
         return value if isinstance(value, str | bool) else _encode_number(value)
     if isinstance(type, ObjectType):
-        return {name: _encode(value.get(name), type.attributes[name]) for name in sorted(type.attributes)}
+        members = {}
+        for name in sorted(type.attributes):
+            item, inner = value.get(name), type.attributes[name]
+            is_plain = item is None or (inner is STRING and item.__class__ is str)  # as most attributes are
+            members[name] = item if is_plain else _encode(item, inner)
+        return members
     if isinstance(type, TupleType):
         return list(map(_encode, value, type.elements))
     if isinstance(type, MapType):
@@ -92,4 +100,6 @@ def _decode(data: Any, type: Type) -> Value:
 
 
 def _held(data: Any, type: Type) -> Value:
-    return None if data is None else bare(_decode(data, type))
+    if data is None or (type is STRING and isinstance(data, str)):
+        return data
+    return bare(_decode(data, type))

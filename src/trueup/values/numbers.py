@@ -8,18 +8,19 @@ from __future__ import annotations
 
 import math
 import operator
-import re
 from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
+
+from trueup.patterns import lazy_pattern
 
 Number: TypeAlias = int | Decimal
 
 INFINITY = Decimal("Infinity")
 _BITS = 512
 _MAX_EXPONENT = 4000  # Python refuses to print much longer integers
-_SYNTAX = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?|[iI]nf)")
+_SYNTAX = lazy_pattern(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?|[iI]nf)")
 
 
 def parse_number(text: str) -> Number:
@@ -100,6 +101,8 @@ def modulo(a: Number, b: Number) -> Number:
         return multiply(a, b)
     if b == 0:
         return a
+    if isinstance(a, int) and isinstance(b, int) and max(abs(a), abs(b)) < 2**64:  # then nothing is rounded
+        return abs(a) % abs(b) * (-1 if a < 0 else 1)
     x, y = _binary(a), _binary(b)
     return _shortest(_round(x - _round(y * math.trunc(_round(x / y)))))
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
+from trueup.values.memo import LARGE, Remembered
 from trueup.values.model import AbsentText, List, Map, Null, Object, Origin, Sensitive, Set, Unknown, Value
 from trueup.values.types import (
     BOOL,
@@ -32,6 +34,7 @@ _PRIMITIVE_TYPES: dict[type, Type] = {
     Decimal: NUMBER,
     type(None): DYNAMIC,
 }
+_ONLY_STR = frozenset({str})
 LEAVES = frozenset(_PRIMITIVE_TYPES)  # classes that hold nothing else; walks skip them without a call
 KINDS: dict[type, str] = {
     ListType: "list",
@@ -45,6 +48,23 @@ KINDS: dict[type, str] = {
 def type_of(value: Value) -> Type:
     if primitive := _PRIMITIVE_TYPES.get(type(value)):
         return primitive
+    if isinstance(value, tuple | dict) and len(value) >= LARGE:
+        return _large_type_of(value)
+    return _type_of(value)
+
+
+@Remembered
+def _large_type_of(value: Value) -> Type:
+    return _interned(_type_of(value))
+
+
+@lru_cache(maxsize=128)
+def _interned(type: Type) -> Type:
+    """One object for equal types, which then compare at once."""
+    return type
+
+
+def _type_of(value: Value) -> Type:
     match value:
         case Null() | Unknown():
             return value.type
@@ -101,10 +121,19 @@ def contains(value: Value, kind: type) -> bool:
     if type(value) is kind:
         return True
     items = children(value)
+    return _large_holds(value, kind) if len(items) >= LARGE else _holds(items, kind)
+
+
+@Remembered
+def _large_holds(value: Value, kind: type) -> bool:
+    return _holds(children(value), kind)
+
+
+def _holds(items: Collection[Value], kind: type) -> bool:
     if LEAVES.issuperset(map(type, items)):
         return False
-    for item in items:  # noqa: SIM110 - a generator costs twice as much, for every object
-        if item and type(item) not in LEAVES and contains(item, kind):
+    for item in filter(None, items):  # noqa: SIM110 - a generator costs twice as much, for every object
+        if type(item) not in LEAVES and contains(item, kind):
             return True
     return False
 
@@ -113,7 +142,17 @@ def find(value: Value, kind: type) -> Iterator[Any]:
     """Every instance of a class, at any depth."""
     if isinstance(value, kind):
         yield value
-    for item in children(value):
+    items = children(value)
+    yield from _find_in_large(value, kind) if len(items) >= LARGE else _find_in(items, kind)
+
+
+@Remembered
+def _find_in_large(value: Value, kind: type) -> list[Any]:
+    return list(_find_in(children(value), kind))
+
+
+def _find_in(items: Iterable[Value], kind: type) -> Iterator[Any]:
+    for item in items:
         if kind is str or type(item) is not str:
             yield from find(item, kind)
 
@@ -125,7 +164,15 @@ def is_known(value: Value) -> bool:
 def origins(value: Value) -> frozenset[Origin]:
     if isinstance(value, Unknown):
         return value.origins
-    return frozenset().union(*(unknown.origins for unknown in find(value, Unknown)))
+    return _large_origins(value) if len(children(value)) >= LARGE else _origins_inside(value)
+
+
+def _origins_inside(value: Value) -> frozenset[Origin]:
+    parts = [part for item in children(value) if type(item) not in LEAVES and (part := origins(item))]
+    return parts[0] if len(parts) == 1 else frozenset().union(*parts)
+
+
+_large_origins = Remembered(_origins_inside)
 
 
 def equal(a: Value, b: Value) -> bool:
@@ -161,8 +208,12 @@ def same(a: Value, b: Value) -> bool | None:
         return None if isinstance(other, Unknown) or _may_agree(unknown.type, type_of(other)) else False
     if not isinstance(a, tuple | dict) or not isinstance(b, tuple | dict):
         return equal(a, b)
+    return _same_large(a, b) if len(a) >= LARGE else _same_containers(a, b)
+
+
+def _same_containers(a: Value, b: Value) -> bool | None:
     if is_known(a) and is_known(b):
-        return equal(a, b) and type_of(a) == type_of(b)
+        return len(a) == len(b) and type_of(a) == type_of(b) and equal(a, b)
     if type_of(a) != type_of(b):
         return None if _may_agree(type_of(a), type_of(b)) else False
     if isinstance(a, Set):
@@ -170,6 +221,9 @@ def same(a: Value, b: Value) -> bool | None:
     if len(a) != len(b) or (isinstance(a, dict) and set(a) != set(b)):
         return False
     return next((answer for answer in map(same, elements(a), elements(b)) if not answer), True)
+
+
+_same_large = Remembered(_same_containers)
 
 
 def _may_agree(a: Type, b: Type) -> bool:
@@ -247,15 +301,20 @@ def has_known_length(value: Value) -> bool:
 
 def only_strings(items: Iterable[Value]) -> bool:
     """Whether each is a plain string: not null, unknown, marked or `AbsentText`."""
-    return {str}.issuperset(map(type, items))
+    return _ONLY_STR.issuperset(map(type, items))
+
+
+def string_set(texts: Sequence[Value], element: Type = STRING) -> Set:
+    """Of plain strings."""
+    return Set(sorted(set(texts)) if len(texts) > 1 else texts, element)
 
 
 def make_set(items: Iterable[Value], element: Type) -> Set:
-    found = list(items)
-    if only_strings(found):
-        return Set(sorted(set(found)), element)
+    members = list(items)
+    if only_strings(members):
+        return string_set(members, element)
     distinct: dict[tuple[Any, ...], Value] = {}
-    for index, item in enumerate(found):
+    for index, item in enumerate(members):
         key = (*identity(item), -1 if is_known(item) else index)
         if key not in distinct or isinstance(item, AbsentText | Sensitive):
             distinct[key] = bare(item)

@@ -14,6 +14,8 @@ class Primitive(Enum):
     BOOL = "bool"
     DYNAMIC = "dynamic"
 
+    __hash__ = object.__hash__  # that of `Enum` is written in Python, and slow
+
 
 STRING = Primitive.STRING
 NUMBER = Primitive.NUMBER
@@ -39,6 +41,21 @@ class MapType:
 @dataclass(frozen=True, slots=True)
 class TupleType:
     elements: tuple[Type, ...]
+    exact: bool = field(init=False, compare=False, repr=False)
+    _hash: int = field(default=0, init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "exact", all(map(is_exact, self.elements)))
+
+    def __hash__(self) -> int:
+        if not self._hash:
+            object.__setattr__(self, "_hash", hash(self.elements))
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is TupleType and hash(self) == hash(other) and self.elements == other.elements
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +63,22 @@ class ObjectType:
     attributes: Mapping[str, Type]
     optional: frozenset[str] = frozenset()  # only in type constraints
     exact: bool = field(init=False, compare=False, repr=False)  # kept, as providers' types are large
+    _hash: int = field(default=0, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "exact", not self.optional and all(map(is_exact, self.attributes.values())))
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.attributes.items()))
+        if not self._hash:
+            object.__setattr__(self, "_hash", hash(frozenset(self.attributes.items())))
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is ObjectType
+            and hash(self) == hash(other)
+            and (self.attributes, self.optional) == (other.attributes, other.optional)
+        )
 
 
 Type: TypeAlias = Primitive | ListType | SetType | MapType | TupleType | ObjectType
@@ -62,8 +89,6 @@ def is_exact(type: Type) -> bool:
     """Whether it leaves nothing open: no `DYNAMIC` and no optional attribute at any depth."""
     if isinstance(type, Primitive):
         return type is not DYNAMIC
-    if isinstance(type, ObjectType):
+    if isinstance(type, ObjectType | TupleType):
         return type.exact
-    if isinstance(type, TupleType):
-        return all(map(is_exact, type.elements))
     return is_exact(type.element)

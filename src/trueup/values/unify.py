@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from trueup.values.types import (
     DYNAMIC,
@@ -18,6 +19,7 @@ from trueup.values.types import (
 )
 
 
+@lru_cache(maxsize=256)
 def converted_type(source: Type, target: Type) -> Type | None:
     """The type that a `source` has once converted, or None if no value of it could be."""
     if target is DYNAMIC:
@@ -83,9 +85,14 @@ def _parts(type: Type) -> list[Type]:
 
 def unify(types: Iterable[Type]) -> Type | None:
     """The type that all can be converted to, or None. `DYNAMIC` means that only the values can tell."""
-    distinct = list(dict.fromkeys(types))
+    distinct = tuple(dict.fromkeys(types))
     if len(distinct) < 2:
         return distinct[0] if distinct else None
+    return _unify_distinct(distinct)
+
+
+@lru_cache(maxsize=256)
+def _unify_distinct(distinct: tuple[Type, ...]) -> Type | None:
     kinds = {type(t) for t in distinct if t is not DYNAMIC}
     if len(kinds) == 1 and Primitive not in kinds:
         return DYNAMIC if DYNAMIC in distinct else _unify_alike(distinct)
@@ -100,7 +107,7 @@ def unify(types: Iterable[Type]) -> Type | None:
     return next((c for c in candidates if all(converted_type(t, c) for t in distinct)), None)
 
 
-def _unify_alike(types: list[Type]) -> Type | None:
+def _unify_alike(types: Sequence[Type]) -> Type | None:
     first = types[0]
     if isinstance(first, CollectionType):
         return _unify_as(type(first), types)
@@ -116,7 +123,7 @@ def _unify_alike(types: list[Type]) -> Type | None:
     return _tuple_of(map(unify, zip(*rows, strict=True)))
 
 
-def _unify_as(kind: type[CollectionType], types: list[Type]) -> Type | None:
+def _unify_as(kind: type[CollectionType], types: Sequence[Type]) -> Type | None:
     common = unify(part for t in types for part in _parts(t))
     return kind(common) if common and all(converted_type(t, kind(common)) for t in types) else None
 

@@ -1,4 +1,4 @@
-"""Where trueup is meant to differ from Terraform. docs/differences.md lists each."""
+"""Where trueup is meant to differ from Terraform. docs/reference/differences.md lists each."""
 
 import re
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.differential.engine.runs import compare
 from tests.differential.engine.trees import Block, Module, Value, files
+from tests.scenarios.engine.stories import removed
 
 pytestmark = pytest.mark.real
 
@@ -31,6 +32,16 @@ def whole_module_reader(name):
 A, NEW_A = resource("a"), resource("a", text="new")
 FIRST_A, NEW_FIRST_A = resource("a", first=True), resource("a", text="new", first=True)
 FAILING_A = resource("a", text="new", settings={"create_before_destroy", "create_fails"})
+GATE = resource("gate", depends_on=["a"])
+READING_MODULE = Block("module", "n", Value("v", []), module=call(data("d")).module, depends_on=["gate"])
+FAILING_DELETE = """removed {
+  from = terraform_data.b
+  lifecycle { destroy = true }
+  provisioner "local-exec" {
+    when    = destroy
+    command = "false"
+  }
+}"""
 MOVE = 'moved {\nfrom = module.m\nto = module.m["k"]\n}'
 CASES = {
     "a new object waits for the deletes of what it needs": [
@@ -74,6 +85,37 @@ CASES = {
         [call(call(A))],
         [call(), data("d", depends_on=["m"])],
     ],
+    "a module's depends_on puts off a read for all that lies behind it": [
+        [A, GATE, call(data("d"), depends_on=["gate"])],
+        [NEW_A, GATE, call(data("d"), depends_on=["gate"])],
+    ],
+    "so does that of a module further out": [
+        [A, GATE, call(call(data("d")), depends_on=["gate"])],
+        [NEW_A, GATE, call(call(data("d")), depends_on=["gate"])],
+    ],
+    "so does what leaves a module behind it": [
+        [call(A), resource("gate", depends_on=["m"]), READING_MODULE],
+        [call(), resource("gate", depends_on=["m"]), READING_MODULE],
+    ],
+    "a data source's own depends_on looks no further than the resource": [
+        [A, GATE, data("d", depends_on=["gate"])],
+        [NEW_A, GATE, data("d", depends_on=["gate"])],
+    ],
+    "a read that waits does not put off another": [
+        [A, data("d", depends_on=["a"]), data("e", depends_on=["d"])],
+        [NEW_A, data("d", depends_on=["a"]), data("e", depends_on=["d"])],
+    ],
+    "unless a module stands between them": [
+        [A, data("d", depends_on=["a"]), call(data("e"), depends_on=["d"])],
+        [NEW_A, data("d", depends_on=["a"]), call(data("e"), depends_on=["d"])],
+    ],
+    "an object is not forgotten while its dependent cannot be deleted": [
+        [A, resource("b", "a")],
+        [FAILING_DELETE, removed("terraform_data.a", "false")],
+    ],
+    "a removed block that has no object need not say what it wants": [
+        [A, "removed { from = terraform_data.b }", "removed { from = module.m }"]
+    ],
     "a dependent outside the targets passes on no create_before_destroy": [
         [A, resource("b", "a", first=True)],
         [NEW_A, resource("b", "a", first=True), "-target=terraform_data.a"],
@@ -114,6 +156,17 @@ def test_it_goes_as_in_terraform(project, terraform, name):
         root = Module(blocks, statements=[text for text in texts if text not in flags])
         theirs, _, differences = compare(project, terraform, files(root), state, flags)
         assert differences == []
-        assert theirs.result.code == any(block is FAILING_A for block in blocks), theirs.result.stderr
-        assert theirs.state != state
+        assert theirs.result.code == (FAILING_DELETE in texts or any(b is FAILING_A for b in blocks)), (
+            theirs.result.stderr
+        )
+        assert theirs.state != state or FAILING_DELETE in texts
         state = theirs.state
+
+
+def test_a_deposed_object_puts_off_no_read(project, terraform):
+    state = compare(project, terraform, files(Module([FIRST_A])), None, [])[0].state
+    [current] = instances = state["resources"][0]["instances"]
+    instances.append({**current, "deposed": "00000001", "attributes": {**current["attributes"], "id": "old"}})
+    root = Module([FIRST_A, data("d", depends_on=["a"])])
+    theirs, did_work, differences = compare(project, terraform, files(root), state, [])
+    assert did_work and differences == [] and "read during apply" not in theirs.result.stdout

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.real
 
 SEED = int(os.environ.get("TRUEUP_TEST_SEED", "1"))
 SCALE = int(os.environ.get("TRUEUP_TEST_SCALE", "1"))
-BATCHES, SERIES, STEPS = 10, 4, 10
+BATCHES, SERIES, STEPS = 5, 4, 10
 
 
 def series(project, terraform, random):

@@ -1,7 +1,5 @@
 """Time and memory have limits, and a long wait says what it is for."""
 
-import time
-
 import pytest
 
 from tests.support.project import refused
@@ -62,11 +60,14 @@ def test_a_small_file_cannot_ask_for_everything(project, text, title):
     assert title in said and "main.tf line" in said
 
 
-def test_a_write_that_is_never_answered_is_looked_up(project, aws):
+def test_a_write_that_is_never_answered_is_looked_up(project, aws, deadline_clock):
     apply(project, aws)
-    aws.fault("ChangeResourceRecordSets", lambda _: time.sleep(8), after=True)
+    reply = aws.hold("ChangeResourceRecordSets", after=True)
     write(project, record("www", "www", "A", "192.0.2.1"))
-    project.apply(env={"TRUEUP_AWS_TIMEOUT": 2})
+    running = project.start("apply", "-auto-approve", env={"TRUEUP_AWS_TIMEOUT": 900})
+    reply.wait()
+    deadline_clock.advance(900)
+    assert running.wait().code == 0 and project.plan().is_empty
     assert live(aws) == {"www A": ["192.0.2.1"]} and len(aws.log.batches) == 1
 
 
@@ -80,7 +81,9 @@ def test_a_reply_that_drips_meets_the_deadline(project, aws):
 
 def test_a_long_wait_is_named(project, aws):
     apply(project, aws)
-    aws.fault("GetHostedZone", lambda _: running.expect("Still waiting for Route 53 to answer GetHostedZone"))
+    reply = aws.hold("GetHostedZone")
     running = project.start("plan", stdin="")
+    running.expect("waiting for Route 53 to answer GetHostedZone")
+    reply.release()
     result = running.wait()
-    assert result.code == 0 and "Still waiting" in result.stderr
+    assert result.code == 0 and "waiting for Route 53" in result.stderr

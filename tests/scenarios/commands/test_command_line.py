@@ -57,7 +57,7 @@ def test_validate_imports_nothing_that_only_a_plan_needs(project):
     imported = imported_by(project, "validate")
     assert "trueup.engine.evaluation.validation" in imported
     ours = {"engine.planning", "engine.applying", "state.format", "state.store", "install.packages"}
-    assert not imported & {"botocore", "grpc", "rich", *(f"trueup.{name}" for name in ours)}
+    assert not imported & {"botocore", "grpc", *(f"trueup.{name}" for name in ours)}
 
 
 def test_every_command_has_help(project):

@@ -142,7 +142,7 @@ def test_a_secret_name_is_hidden_in_any_spelling(project, aws):
     lookup = 'data "aws_route53_zone" "absent" { name = "${var.s}." }'
     project.write("main.tf", VARIABLE + ZONE + record + clash + lookup)
     error = refused(project, aws, env={"TF_VAR_s": SECRET})
-    assert "(sensitive value).example.com" in error
+    assert "A CNAME cannot share its name" in error and "The record is sensitive" in " ".join(error.split())
     assert "named (sensitive value)" in error
     assert SECRET.lower() not in error.lower()
 

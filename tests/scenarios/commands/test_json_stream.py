@@ -81,7 +81,7 @@ EMPTY_STATE = '{"version": 4, "serial": 1, "lineage": "l", "terraform_version": 
 
 def messages(tool, *arguments, code=0):
     result = tool.run(arguments[0], "-json", *arguments[1:])
-    assert (result.code, result.stderr) == (code, ""), result.output
+    assert (result.code, result.errors) == (code, ""), result.output
     assert "hunter2" not in result.stdout
     found = [json.loads(line) for line in result.stdout.splitlines()]
     assert found[0]["type"] == "version"
@@ -93,6 +93,8 @@ def comparable(found):
     lines = []
     for message in found[1:]:
         assert re.fullmatch(r"[\d-]+T[\d:]+\.\d{6}(Z|[+-][\d:]+)", message.pop("@timestamp"))
+        if message["type"] == "apply_progress":
+            continue  # only a busy machine gives it
         if message["type"] == "diagnostic":
             if "no longer be managed" in message["@message"]:
                 continue  # Terraform says of a forgotten object once more what the plan has said

@@ -47,7 +47,6 @@ def test_the_log_tells_of_every_step_and_holds_no_secret(project, aws):
     for expected in (
         r'operation=ChangeResourceRecordSets status=400 error=Throttling request_id="id-1\nforged"',
         "Retrying cause=Throttling retry=1",
-        "Waiting for the rate limit",
         "Waiting for INSYNC change=/change/",
         "Journal entry kind=zone",
         "Journal entry kind=batch",
@@ -57,7 +56,15 @@ def test_the_log_tells_of_every_step_and_holds_no_secret(project, aws):
         assert expected in log
     assert "hush" not in log and aws.zone_id("hush.example") not in log
     assert (project.dir / "log").stat().st_mode & 0o777 == 0o600
-    assert result.stderr == ""
+    assert result.errors == ""
+
+
+def test_the_log_tells_of_a_wait_for_the_rate_limit(project):
+    """At this rate even a full bucket holds less than a new zone takes."""
+    project.write("main.tf", CONFIG.partition('resource "aws_route53_record"')[0])
+    log = project.apply(env={"TF_LOG": "trace", "TRUEUP_ROUTE53_CHANGE_RATE": 0.133}, check=False).errors
+    assert "Waiting for the rate limit" in log and "hush" not in log
+    assert all(map(LINE.fullmatch, log.splitlines()))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +79,7 @@ def test_the_log_tells_of_every_step_and_holds_no_secret(project, aws):
 def test_standard_error_gets_the_levels_asked_for(project, aws, env, expected):
     project.write("main.tf", PLAIN)
     aws.insync_delay = 0.1
-    lines = project.apply(env=env, check=False).stderr.splitlines()
+    lines = project.apply(env=env, check=False).errors.splitlines()
     assert {LINE.fullmatch(line)[1] for line in lines} == expected
 
 
@@ -99,7 +106,7 @@ def test_a_providers_own_log_comes_only_when_asked_for(project, tmp_path):
     Things(project, tiny).write('provider "tiny" { token = "hush-hush" }', thing("a"))
 
     own = project.apply(env={"TF_LOG": "TRACE"}, check=False).stderr
-    theirs = project.plan(env={"TF_LOG_PROVIDER": "DEBUG", "MY_TOKEN": "hush-hush"}).stderr
+    theirs = project.plan(env={"TF_LOG_PROVIDER": "DEBUG", "MY_TOKEN": "hush-hush"}).errors
 
     assert "Plugin call provider=tiny method=ApplyResourceChange" in own
     assert "hush" not in own and "forged" not in own

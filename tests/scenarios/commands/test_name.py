@@ -32,3 +32,21 @@ def test_the_phrases(project, terraform, tmp_path, command):
         assert all(re.search(phrase, said) for phrase in PHRASES[command]), said
     assert SERVED in linked and SERVED not in own
     assert not re.search("Terraform (will|has|used)", own)
+
+
+@pytest.mark.real
+def test_the_note_on_drift_ends_as_terraforms_does(project, terraform, aws, tmp_path):
+    zone = """resource "aws_route53_zone" "z" { name = "example.com" }
+    output "id" { value = aws_route53_zone.z.id }
+    """
+    project.write("main.tf", zone)
+    project.apply()
+    state = (project.dir / "terraform.tfstate").read_text()
+    project.write("terraform.tfstate", state.replace(project.output("id"), "ZGONE"))
+    (link := tmp_path / "terraform").symlink_to(shutil.which("trueup"))
+    linked = subprocess.check_output([link, "plan"], cwd=project.dir, env=project.environment(), text=True)
+    assert "Unless you" not in ok(project, "plan")
+    terraform.init()
+    note = r"^Note: Objects have changed outside of Terraform$.*^(Unless you .*?)\n\n.*^Terraform will"
+    ours, theirs = (re.search(note, said, re.M | re.S) for said in (linked, ok(terraform, "plan")))
+    assert ours[1] == theirs[1]

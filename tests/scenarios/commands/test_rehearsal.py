@@ -1,5 +1,6 @@
 """`trueup sandbox -from-live`. The `aws` fixture plays the real account."""
 
+import json
 import sys
 
 import pytest
@@ -90,3 +91,32 @@ def test_other_types_are_taken_as_stored(project, aws, rehearse):
     site.apply(0)
     said = rehearse("trueup plan -detailed-exitcode; trueup apply -auto-approve -var step=1").text
     assert "No changes." in said and "not rehearsed" in said and "aws_instance.web" in said
+
+
+@pytest.mark.real
+def test_a_record_beside_another_aws_resource_is_rehearsed(project, aws, rehearse):
+    queue = resource("aws_sqs_queue", "new", name="new")
+    apply(project, aws, record("www", "www", "A", "192.0.2.1"))
+    write(project, queue, record("www", "www", "A", "192.0.2.2"))
+    project.init()
+
+    result = rehearse("trueup plan -json")
+
+    said = [json.loads(line).get("diagnostic", {}) for line in result.stdout.splitlines()]
+    assert [each["address"] for each in said if each.get("summary") == "Not rehearsed"] == [
+        "aws_sqs_queue.new"
+    ]
+    assert "aws_route53_record.www: Plan to update" in result.stdout
+
+
+def test_arguments_from_the_environment_reach_the_copying_and_the_plan(project, aws, rehearse):
+    aws.create_zone("example.com")
+    zone = 'variable "zone" { default = "other.example" }\n' + LOOKED_UP.replace('"example.com"', "var.zone")
+    write(project, record("www", "www", "A", "192.0.2.1", zone_id=LOOKED_UP_ID), zone=zone)
+    project.write("prod.tfvars", 'zone = "example.com"')
+    project.env["TF_CLI_ARGS_plan"] = "-var-file prod.tfvars -state=other.tfstate"
+
+    said = rehearse("trueup plan").text
+
+    assert "1 zone," in said and "www.example.com" in said
+    assert "-state in TF_CLI_ARGS_plan is left out" in said

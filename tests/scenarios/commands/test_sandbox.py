@@ -1,6 +1,8 @@
 """`trueup sandbox`. Here the `aws` fixture plays the real account, which nothing may reach."""
 
+import json
 import os
+import shutil
 import signal
 import sys
 
@@ -98,6 +100,8 @@ def test_a_plan_saved_outside_and_a_provisioner_are_refused(project, inside):
     project.plan("-out=saved")
     assert "another backend" in inside("trueup apply saved", code=1).stderr
     assert "rovisioner" in inside("trueup apply -auto-approve", code=1).stderr
+    project.write("main.tf", DATA.replace("{}", '{\n provisioner "remote-exec" { inline = ["true"] }\n}'))
+    assert "Provisioner refused in the sandbox" in inside("trueup apply -auto-approve", code=1).stderr
 
 
 def test_the_copy_holds_what_is_named_and_no_link(project, inside):
@@ -138,7 +142,34 @@ def test_the_environment_leads_only_to_the_sandbox(aws, inside):
 def test_a_shell_by_default_and_its_exit_code(project):
     result = project.run("sandbox", ".", stdin="echo hello; exit 7", env={"SHELL": "/bin/sh"})
     assert (result.code, result.stdout) == (7, "hello\n")
-    assert "dig @127.0.0.1" in result.stderr
+    assert "dig @127.0.0.1" in result.stderr and 'Type "exit"' in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("shell", "start_up"),
+    [
+        ("bash", "PS1='own> '"),
+        ("bash", "PROMPT_COMMAND='PS1=\"own> \";'"),
+        ("zsh", "PS1='own> '"),
+        ("sh", ""),
+    ],
+)
+def test_the_users_own_prompt_gets_a_mark(project, shell, start_up):
+    if not (program := shutil.which(shell)):
+        pytest.skip(f"{shell} is not installed")
+    home = project.write(f"home/.{shell}rc", start_up).parent
+    # With no terminal, a shell prompts only if it is told to.
+    wrapper = project.write(f"bin/{shell}", f'#!/bin/sh\nexec {program} "$@" -i\n')
+    wrapper.chmod(0o755)
+    env = {"SHELL": wrapper, "HOME": home, "PS1": "own> "}
+    result = project.run("sandbox", ".", stdin="true\nexit\n", env=env)
+    assert result.output.count("(sandbox) own> ") == 2 and "(sandbox) (sandbox)" not in result.output
+
+
+def test_leaving_a_shell_says_which_account_comes_next(project):
+    result = project.run("sandbox", ".", stdin="echo exit | trueup sandbox .", env={"SHELL": "/bin/sh"})
+    inner, outer = (line for line in result.stderr.splitlines() if line.startswith("Left the sandbox"))
+    assert "still in the sandbox" in inner and "your own files and AWS account" in outer
 
 
 def test_a_signal_reaches_the_command_and_the_copy_is_removed(project):
@@ -156,3 +187,20 @@ def test_mistakes(project):
     project.write("bare/sitecustomize.py", "import sys; sys.modules['moto'] = None")
     result = project.run("sandbox", ".", "--", "true", env={"PYTHONPATH": project.dir / "bare"})
     assert (result.code, '"sandbox" extra' in result.stderr) == (1, True)
+    assert "pipx install --force" in result.stderr
+
+
+@pytest.mark.parametrize("place", ["data", "../data", "{project}/../data"])
+def test_the_modules_come_from_the_data_folder_that_is_set(project, inside, place):
+    place = place.format(project=project.dir)
+    source = "git::https://example.invalid/dns.git"
+    project.write("main.tf", f'module "m" {{ source = "{source}" }}')
+    project.write(f"{place}/modules/m/main.tf", DATA)
+    project.write(f"{place}/environment", "production")
+    manifest = {"Modules": [{"Key": "m", "Source": source, "Dir": f"{place}/modules/m"}]}
+    project.write(f"{place}/modules/modules.json", json.dumps(manifest))
+    before = contents(project.dir / place)
+    script = "trueup workspace show; trueup apply -auto-approve; trueup workspace new other"
+    said = inside(script, env={"TF_DATA_DIR": place}).stdout
+    assert said.startswith("default\n") and "1 added" in said
+    assert contents(project.dir / place) == before

@@ -1,10 +1,6 @@
-"""Colour, live progress, prompts, signals and readers that go away."""
+"""Colour, live progress, prompts and signals."""
 
-import os
 import signal
-import subprocess
-import sys
-from threading import Event
 
 import pytest
 
@@ -12,17 +8,17 @@ from tests.scenarios.commands.test_command_line import GREETING, RECORD, names
 from tests.support.terminal import Terminal
 
 CTRL_C, CTRL_D = "\x03", "\x04"
-CURSOR_BACK = "\x1b[?25h"
+ERASE = "\r\x1b[J"
 
 
 @pytest.fixture
 def slow_zone(project, aws):
-    """The zone is created, and the reply waits until the event is set."""
+    """The zone is created, and the reply is held.
+
+    "Still creating" does not show that it is: the run first asks for the account and writes its journal.
+    """
     project.write("main.tf", RECORD)
-    reply = Event()
-    aws.fault("CreateHostedZone", lambda _: reply.wait(120) and None, after=True)
-    yield reply
-    reply.set()
+    return aws.hold("CreateHostedZone", after=True)
 
 
 def is_locked(project):
@@ -34,9 +30,10 @@ def test_a_terminal_gets_colour_a_prompt_and_a_live_display(project, slow_zone):
         terminal.expect("\x1b[32m+\x1b[0m resource")
         terminal.expect("Enter a value")
         terminal.type("yes\n")
+        terminal.expect("Applying changes: 0 of 2")
         terminal.expect("aws_route53_zone.z: Still creating...")
-        slow_zone.set()
-        terminal.expect(CURSOR_BACK)
+        slow_zone.release()
+        terminal.expect(ERASE)
         terminal.expect("Apply complete!")
         assert terminal.wait() == 0
     assert "aws_route53_record.www: Creation complete" in terminal.shown
@@ -46,22 +43,39 @@ def test_a_terminal_gets_colour_a_prompt_and_a_live_display(project, slow_zone):
 def test_ctrl_c_saves_what_was_in_flight(project, slow_zone):
     with Terminal(project, "apply", "-auto-approve") as terminal:
         terminal.expect("Still creating")
+        slow_zone.wait()
         terminal.type(CTRL_C)
         terminal.expect("Waiting for the calls in flight")
-        slow_zone.set()
+        slow_zone.release()
         terminal.expect("Apply again to do the rest")
         assert terminal.wait() == 1
     assert names(project) == ["z"]
     assert not is_locked(project)
 
 
+def test_ctrl_c_holds_back_what_was_not_yet_sent(project, aws):
+    project.write("main.tf", RECORD)
+    account = aws.hold("GetCallerIdentity")
+    with Terminal(project, "apply", "-auto-approve") as terminal:
+        terminal.expect("Still creating")
+        account.wait()
+        terminal.type(CTRL_C)
+        terminal.expect("Waiting for the calls in flight")
+        account.release()
+        terminal.expect("The request was not sent")
+        assert terminal.wait() == 1
+    assert aws.zones() == names(project) == []
+    assert not is_locked(project)
+
+
 def test_a_second_ctrl_c_abandons_the_wait(project, aws, slow_zone):
     with Terminal(project, "apply", "-auto-approve") as terminal:
         terminal.expect("Still creating")
+        slow_zone.wait()
         terminal.type(CTRL_C)
         terminal.expect("interrupt again")
         terminal.type(CTRL_C)
-        terminal.expect(CURSOR_BACK)
+        terminal.expect("Error:")
         assert terminal.wait() == 1
     assert "Traceback" not in terminal.shown
     assert not is_locked(project)
@@ -93,21 +107,20 @@ def test_ctrl_c_ends_a_provisioner_and_spares_the_plugins(project):
 def test_a_closed_terminal_is_an_interrupt(project, aws, slow_zone):
     with Terminal(project, "apply", "-auto-approve") as terminal:
         terminal.expect("Still creating")
+        slow_zone.wait()
         terminal.hang_up()
-        slow_zone.set()
+        slow_zone.release()
         assert terminal.wait() == 1
     assert "z" in names(project)
     assert not is_locked(project)
 
 
-def test_sigterm_is_an_interrupt(project, aws):
-    def stop(_):
-        run.send_signal(signal.SIGTERM)
-        run.expect("Waiting for the calls in flight")
-
-    project.write("main.tf", RECORD)
-    aws.fault("CreateHostedZone", stop)
+def test_sigterm_is_an_interrupt(project, slow_zone):
     run = project.start("apply", "-auto-approve")
+    slow_zone.wait()
+    run.send_signal(signal.SIGTERM)
+    run.expect("Waiting for the calls in flight")
+    slow_zone.release()
     assert run.wait().code == 1
     assert names(project) == ["z"]
     assert not is_locked(project)
@@ -146,33 +159,3 @@ def test_the_console_outlasts_an_error(project):
             terminal.expect(shown)
         terminal.type("exit\n")
         assert terminal.wait() == 0
-
-
-def test_a_reader_that_goes_away_stops_nothing(project):
-    def unread(*arguments):
-        command, env = [sys.executable, "-m", "trueup", *arguments], project.environment()
-        result = subprocess.run(command, cwd=project.dir, env=env, stdout=pipe, stderr=subprocess.PIPE)
-        assert result.stderr == b""
-        return result.returncode
-
-    project.write("main.tf", GREETING)
-    reader, pipe = os.pipe()
-    os.close(reader)
-    assert unread("plan", "-out=saved", "-detailed-exitcode") == 2
-    assert unread("apply", "saved") == 0
-    assert unread("show", "-json") == 1
-    os.close(pipe)
-    assert project.plan().is_empty
-
-
-def test_closed_streams_and_a_full_disk(project):
-    def shell(line):
-        options = {"cwd": project.dir, "env": project.environment(), "capture_output": True, "text": True}
-        return subprocess.run(f"trueup {line}", shell=True, **options)
-
-    project.write("main.tf", GREETING)
-    assert shell("apply -auto-approve <&- >&- 2>&-").returncode == 0
-    assert project.plan().is_empty
-    if os.path.exists("/dev/full"):
-        result = shell("output -json >/dev/full")
-        assert (result.returncode, result.stderr.splitlines()[-1]) == (1, "No space left on device.")

@@ -9,8 +9,8 @@ from tests.support.tiny_provider.plugin_dir import REQUIRED, Tiny, thing
 from trueup.cli.views.human import HumanView
 from trueup.engine.plans.model import Options
 from trueup.environment import Environment
-from trueup.workdir import operations
-from trueup.workdir.run import Run
+from trueup.operations import plan_and_apply as operations
+from trueup.project.project import Project
 
 CONFIGURATION = """
 variable "from_file" {}
@@ -63,10 +63,10 @@ def test_plan_and_apply_run_on_a_directory_that_the_process_is_not_in(
     before, directory = dict(os.environ), project.dir.resolve()
     given = project.environment({"TF_VAR_from_environment": "environment", "GIVEN": "given"})
     environment = Environment.read(str(directory), given)
-    planning = Run(HumanView(), environment, [("var-file", "more.tfvars")])
+    planning = Project(HumanView(), environment, [("var-file", "more.tfvars")])
     plan = operations.plan(planning, Options(), out="saved")
     assert not plan.errored
-    assert operations.apply_saved(Run(HumanView(), environment), "saved") == operations.Result.DONE
+    assert operations.apply_saved(Project(HumanView(), environment), "saved") == operations.Result.DONE
 
     assert planning.backend.name == "terraform.tfstate.d/blue/terraform.tfstate"
     assert "near/main.tf" in planning.config.files

@@ -82,13 +82,12 @@ def test_a_replacement_that_fails_at_any_batch_is_finished_in_order(project, aws
 
 
 @pytest.mark.parametrize("label", ["ns", "renamed"])
-def test_a_zone_that_is_deleted_first_warns_and_is_not_delegated_meanwhile(project, aws, label):
+def test_a_replaced_zone_is_created_first_unasked(project, aws, label):
     apex = record("apex", "", "A", zone_id=CHILD_ID, alias=alias(NAME, CHILD_ID))
     apply(project, aws, child(), IN_CHILD, apex)
     flags = ["-replace=aws_route53_zone.child"]
     text, answers = watched(project, aws, child(label=label), IN_CHILD, apex, flags=flags)
-    assert "The zone's names will go unanswered" in text and "create_before_destroy = true" in text
-    assert [] in answers and answers[-1] == [ADDRESS]
+    assert "will go unanswered" not in text and all(answer == [ADDRESS] for answer in answers)
 
 
 def test_a_delegation_to_a_delegation_set_is_out_while_the_zone_is(project, aws):
@@ -97,8 +96,8 @@ def test_a_delegation_to_a_delegation_set_is_out_while_the_zone_is(project, aws)
         child(delegation_set_id=SET_ID).replace(SERVERS, "aws_route53_delegation_set.set.name_servers"),
     )
     apply(project, aws, *blocks, IN_CHILD)
-    _, answers = watched(project, aws, *blocks, IN_CHILD, flags=["-replace=aws_route53_zone.child"])
-    assert answers[-1] == [ADDRESS]
+    text, answers = watched(project, aws, *blocks, IN_CHILD, flags=["-replace=aws_route53_zone.child"])
+    assert "The zone's names will go unanswered" in text and [] in answers and answers[-1] == [ADDRESS]
 
 
 def test_a_sub_zone_is_split_off_and_folded_back(project, aws):
@@ -156,7 +155,10 @@ def test_a_registrar_is_a_delegation_too(project, aws):
 def test_a_delegation_that_stays_behind_is_named(project, aws):
     apply(project, aws, child())
     write(project, record("ns", "c", "NS", *aws.name_servers("c.example.com"), ttl=3600))
-    assert "aws_route53_record.ns would go on delegating c.example.com" in project.plan().text
+    result = project.run("plan")
+    assert result.code == 1 and "aws_route53_record.ns would go on delegating c.example.com" in result.text
+    assert "-rule=dangling-delegation=warning" in result.text
+    assert "would go on delegating" in project.plan("-rule=dangling-delegation=warning").text
 
 
 def test_a_change_of_ttl_or_of_servers_within_one_zone_orders_nothing(project, aws):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.insync import Publisher
 from tests.support.route53 import LOOKED_UP, LOOKED_UP_ID, Raw, apply, late, live, record, refused, write
 
 ONE = "192.0.2.1"
@@ -48,7 +49,8 @@ def test_three_records_in_a_large_zone_take_six_requests(project, aws):
     fill(aws, aws.create_zone("example.com"), 9_990)
     blocks = [record(name, name, "A", ONE, zone_id=LOOKED_UP_ID) for name in ("a", "h5x", "z")]
     apply(project, aws, *blocks, zone=LOOKED_UP)
-    assert aws.log.counts["ListResourceRecordSets"] <= 3
+    # One for each name, and one for a wildcard that a new name could hide.
+    assert aws.log.counts["ListResourceRecordSets"] <= 4
     aws.log.clear()
     assert project.plan().is_empty
     assert len(aws.log.requests) <= 6
@@ -66,7 +68,7 @@ def test_batches_are_paced_to_the_accounts_limits(project, aws):
 def test_it_backs_off_when_others_drain_the_buckets(project, aws):
     apply(project, aws)
     aws.throttle()
-    aws.fault("ChangeResourceRecordSets", lambda _: aws.drain())
+    aws.fault("ChangeResourceRecordSets", lambda _: aws.drain() or "Throttling")
     apply(project, aws, hosts(100))
     assert 1 <= aws.log.throttled <= 3
     assert len(live(aws)) == 100
@@ -74,17 +76,14 @@ def test_it_backs_off_when_others_drain_the_buckets(project, aws):
 
 def test_dependents_wait_for_insync_while_other_batches_go_on(project, aws):
     apply(project, aws)
-    aws.insync_delay = 1
+    aws.log.clear()
+    publisher = Publisher(aws, expected := [{"first", "other"}, {"waits"}])
     source, value = late("other", ONE)
-    waits = record("waits", "waits", "CNAME", Raw("aws_route53_record.first.fqdn"))
+    waits = record("waits", "waits", "TXT", Raw("aws_route53_record.first.fqdn"))
     apply(
         project, aws, source, record("first", "first", "A", ONE), record("other", "other", "A", value), waits
     )
-    order = [request.operation for request in aws.log.requests if "Change" in request.operation]
-    writes = [index for index, operation in enumerate(order) if operation == "ChangeResourceRecordSets"]
-    assert aws.log.batches[-1].changes[0].record.name == "waits.example.com."
-    assert writes[-1] >= len(writes) - 1 + 3
-    assert order[: writes[-2]].count("GetChange") < 3
+    assert publisher.labels == expected
 
 
 @pytest.mark.parametrize("code", ["Throttling", "PriorRequestNotComplete", "InternalFailure"])

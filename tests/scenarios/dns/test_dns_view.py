@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.support import route53
@@ -33,7 +34,8 @@ def test_one_new_address_stands_out_among_199_ttls(project):
     project.write("main.tf", ZONE + hosts + 'variable "ip" {}\nvariable "ttl" {}')
     applied = project.apply("-format=dns", ip="192.0.2.1", ttl=3600, check=False).stdout
     assert "aws_route53_zone.z: Creation complete" in applied and "aws_route53_record" not in applied
-    assert view(project, "-var=ip=192.0.2.9", "-var=ttl=60") == (
+    text = view(project, "-var=ip=192.0.2.9", "-var=ttl=60")
+    assert re.sub(r"(?s)Timeline\n.*?\n\n", "", text) == (
         "example.com (ID)\n"
         "  ~ h57.example.com  A  192.0.2.1 -> 192.0.2.9; TTL 3600 -> 60\n"
         "  ~ 199 records      A  TTL 3600 -> 60 "
@@ -71,7 +73,8 @@ def test_the_dangerous_come_first_and_a_name_stays_together(project, aws):
         + record("late", '"late"', "TXT", "[terraform_data.token.id]")
         + 'resource "terraform_data" "token" {}',
     )
-    assert view(project, "-out=saved").splitlines()[:16] == [
+    text = view(project, "-out=saved")
+    assert re.sub(r"(?s)Timeline\n.*?\n\n", "", text).splitlines()[:17] == [
         "example.com (ID)",
         '  ! spf.example.com    TXT       "v=spf1 -all" -> "token" '
         "(overwrites a record that is not managed here)",
@@ -83,6 +86,7 @@ def test_the_dangerous_come_first_and_a_name_stays_together(project, aws):
         "  + alias.example.com  A         alias to pool.example.com; target zone ID; target health evaluated",
         "  + late.example.com   TXT       (known after apply); TTL 300",
         "  Old answers may be cached for up to 1 day.",
+        "  That a new name was missing may be cached for up to 15 minutes.",
         "",
         "Other changes",
         "  terraform_data.token will be created",
@@ -90,7 +94,8 @@ def test_the_dangerous_come_first_and_a_name_stays_together(project, aws):
         "DNS: 3 to add, 3 to change, 2 to delete.",
         "Plan: 6 to add, 2 to change, 3 to destroy.",
     ]
-    assert ok(project, "show", "-format=dns", "saved").strip() in ok(project, "plan", "-format=dns")
+    planned = ok(project, "plan", "-format=dns", "-out=saved")
+    assert ok(project, "show", "-format=dns", "saved").strip() in planned
 
 
 def test_zones_that_come_and_go_and_changes_only_to_the_state(project):
@@ -129,6 +134,7 @@ def test_text_stays_text_in_markdown(project, aws):
     assert {token.type for token in tokens} == {"paragraph_open", "inline", "paragraph_close", "fence"}
     assert [token.content for token in tokens if token.type == "inline"] == [
         "**DNS: 0 to add, 1 to change, 0 to delete.** Plan: 1 to add, 0 to change, 0 to destroy.",
+        "Timeline:",
         "Other changes:",
     ]
     assert hostile in tokens[3].content and "Apply complete!" in text
@@ -144,7 +150,7 @@ def test_markdown_fits_a_comment(project):
 def test_errors_and_wrong_flags(project):
     project.write("main.tf", ZONE + record("a", '""', "CNAME", '["a.example.net"]'))
     result = project.run("plan", "-format=markdown")
-    assert (result.code, result.stderr) == (1, "") and result.stdout.startswith("```text\nError: ")
+    assert (result.code, result.errors) == (1, "") and result.stdout.startswith("```text\nError: ")
     assert "cannot be used together" in refused(project, "plan", "-format=dns", "-json")
     assert "cannot be used together" in refused(project, "show", "-format=dns", "-json")
     assert "shows a saved plan" in refused(project, "show", "-format=dns")
@@ -157,3 +163,98 @@ def test_records_in_unknown_zones_are_not_taken_for_one(project):
 
     route53.write(project, *(route53.resource("terraform_data", name) for name in "abc"), www("b"), www("c"))
     assert "DNS: 2 to add" in project.plan("-format=dns").text
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_force_destroy_lists_every_record_that_goes(project, aws):
+    zone = route53.resource("aws_route53_zone", "main", name="example.com", force_destroy=True)
+    route53.write(project, route53.record("www", "www", "A", "192.0.2.1"), zone=zone)
+    project.apply(check=False)
+    aws.put("example.com", "example.com", "MX", "10 mx.example.net")
+    aws.put("example.com", "theirs.example.com", "TXT", '"proof"')
+    project.write("main.tf", "")
+
+    strict = project.run("plan", "-strict", "-format=dns")
+    assert strict.code == 1 and "unmanaged-deleted" in strict.text and "last-mx" in strict.text
+    shown = view(project, "-out=saved")
+    assert shown.splitlines()[:4] == [
+        "example.com (ID, which is destroyed)",
+        "  - example.com         MX   10 mx.example.net; TTL 300 (not managed here)",
+        '  - theirs.example.com  TXT  "proof"; TTL 300 (not managed here)',
+        "  - www.example.com     A    192.0.2.1; TTL 300",
+    ]
+    assert "DNS: 0 to add, 0 to change, 3 to delete." in shown and "has not read" not in shown
+    aws.log.clear()
+    assert re.sub(r"\bZ[A-Z0-9]{8,}", "ID", ok(project, "show", "-format=dns", "saved")).strip() == shown
+    assert not aws.log.requests
+
+
+@pytest.mark.parametrize("zone_is", ["managed", "given by its id"])
+def test_the_apex_ns_goes_back_to_the_assigned_servers(project, aws, zone_is):
+    zone, more = route53.ZONE, {}
+    if zone_is != "managed":
+        aws.create_zone("example.com")
+        zone, more = "", {"zone_id": aws.zone_id("example.com")}
+    apex = route53.record("apex", "example.com", "NS", "ns.example.net", allow_overwrite=True, **more)
+    route53.write(project, apex, zone=zone)
+    project.apply(check=False)
+    route53.write(project, zone=zone)
+
+    ok(project, "plan", "-out=saved")
+    shown = words(ok(project, "show", "-format=dns", "saved"))
+    ok(project, "apply", "saved")
+
+    servers = aws.records("example.com")["example.com", "NS"]
+    assert [name.rstrip(".") for name in servers] == [n.rstrip(".") for n in aws.name_servers("example.com")]
+    new = ", ".join(servers)
+    assert f"~ example.com NS ns.example.net -> {new};" in shown and "(back to the assigned servers)" in shown
+    assert "DNS: 0 to add, 1 to change, 0 to delete." in shown
+
+
+def test_an_edit_that_is_reverted_is_marked(project, aws):
+    def write(address):
+        kept = route53.record("kept", "kept", "A", address)
+        route53.write(project, kept, route53.record("www", "www", "A", "192.0.2.1"))
+
+    write("192.0.2.1")
+    project.apply(check=False)
+    aws.put("example.com", "www.example.com", "A", "192.0.2.7")
+    write("192.0.2.2")
+    for format in ("dns", "markdown"):
+        text = words(ok(project, "plan", f"-format={format}"))
+        assert "! www.example.com A 192.0.2.7 -> 192.0.2.1 (reverts an edit made outside) ~ kept" in text
+        assert text.count("edit made outside)") == 1 and "edit-reverted" in text
+
+
+def test_an_edit_is_reverted_by_a_resource_that_takes_the_record_up(project, aws):
+    route53.write(project, route53.record("old", "www", "A", "192.0.2.1"))
+    project.apply(check=False)
+    aws.put("example.com", "www.example.com", "A", "192.0.2.7")
+    route53.write(project, route53.record("new", "www", "A", "192.0.2.1"))
+    assert "! www.example.com A 192.0.2.7 -> 192.0.2.1 (reverts an edit made outside)" in words(view(project))
+
+
+def test_a_zone_that_has_vanished_is_not_just_new(project, aws):
+    route53.write(project, route53.record("www", "www", "A", "192.0.2.1"))
+    project.apply(check=False)
+    aws.reset()
+    assert view(project).startswith("example.com (a new zone, as ID has vanished)\n  + www.example.com")
+    assert "zone-vanished" in refused(project, "plan", "-strict")
+
+
+def test_long_values_show_where_they_differ_and_an_unknown_name_what_it_waits_for(project):
+    text = '"${join("", [for n in range(40) : "k${n}"])}${var.part}-end"'
+    files = ZONE + 'variable "part" {}\n' + record("open", '"open"', "TXT", f"[{text}]")
+    files += record("secret", '"secret"', "TXT", f"[sensitive({text})]")
+    project.write("main.tf", files)
+    project.apply(part="old")
+    late = record("late", '"x${terraform_data.label.id}"', "A", '["192.0.2.1"]')
+    project.write("main.tf", files + late + 'resource "terraform_data" "label" {}')
+    for format in ("dns", "markdown"):
+        shown = view(project, "-var=part=new", format=format)
+        assert 'k39[old]-end" -> "k0k1k2k3k4k5k6k...4k35k36k37k38k39[new]-end"' in shown
+        assert "TXT  (sensitive value) -> (sensitive value)\n" in shown and shown.count("[new]") == 1
+        assert "192.0.2.1; TTL 300 (its name waits for terraform_data.label.id)" in shown

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.route53 import (
+    FOREIGN_CHECK,
     LOOKED_UP_ID,
     SOA,
     Block,
@@ -53,7 +54,15 @@ def test_simple_becomes_weighted_and_the_group_changes_its_ttl_in_one_batch_each
 def test_failover_roles_are_swapped_in_one_batch(project, aws):
     def pair(*roles):
         return [
-            record(name, "www", "A", ONE, set_identifier=name, failover_routing_policy=Block(type=role))
+            record(
+                name,
+                "www",
+                "A",
+                ONE,
+                set_identifier=name,
+                failover_routing_policy=Block(type=role),
+                health_check_id=FOREIGN_CHECK,
+            )
             for name, role in zip("ab", roles, strict=True)
         ]
 
@@ -128,7 +137,9 @@ def test_a_record_moves_between_provider_configurations(project, aws):
 def test_a_targeted_orphan_is_kept_for_the_resource_that_wants_it(project, aws):
     renamed = record("site", "www", "A", ONE)
     apply(project, aws, WWW)
-    apply(project, aws, renamed, flags=["-target=aws_route53_record.www"])
+    write(project, renamed)
+    result = project.run("apply", "-auto-approve", "-target=aws_route53_record.www")
+    assert result.code == 2 and "aws_route53_record.site takes it over" in result.text
     assert live(aws) == {"www A": [ONE]}
     apply(project, aws, renamed)
     assert (sent(aws), labels(project)) == ([], ["site"])
@@ -231,11 +242,11 @@ def test_what_cannot_go_without_a_held_record_is_held_too(project, aws):
     assert aws.resolve("outer.example.com") == aws.resolve("late.example.com") == [aws.public_ip(id)]
 
 
-def test_a_create_follows_a_delete_by_another_provider_configuration(project, aws):
+def test_a_swap_across_provider_configurations_is_one_batch(project, aws):
     other = 'provider "aws" { alias = "other" }\n'
     apply(project, aws, other, WWW)
     apply(project, aws, other, record("c", "www", "CNAME", "host.example.org", provider=Raw("aws.other")))
-    assert sent(aws) == [["DELETE www A"], ["CREATE www CNAME"]]
+    assert sent(aws) == SWAP
 
 
 def test_a_zone_that_is_looked_up_only_during_apply_leaves_no_gap(project, aws):

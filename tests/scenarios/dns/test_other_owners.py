@@ -69,10 +69,13 @@ def test_an_exclusive_resource_lists_what_it_deletes_and_names_a_clash(project, 
     write(project, PROVIDER, mail, exclusive)
     project.init()
 
-    said = project.plan().text
+    stopped = project.run("plan")
+    said = project.plan("-rule=unlisted-record=warning").text
 
-    assert "leave out: example.com MX by-hand.example.com A" in said and "www.example.com A" not in said
+    assert stopped.code == 1 and "-rule=unlisted-record=warning" in stopped.text
+    assert "also deletes by-hand.example.com A." in said and "www.example.com A" not in said
     assert "with aws_route53_record.mx" in said and "does not list example.com MX" in said
+    assert all(f"Rule: {id}" in said for id in ("unlisted-record", "unmanaged-deleted", "last-mx-removed"))
 
 
 def test_an_import_replaces_nothing(project, aws):
@@ -109,8 +112,10 @@ def test_replace_turns_a_public_zone_private(project, aws):
 
 
 def test_a_lookup_of_a_zone_that_the_plan_creates_names_that_resource(project, aws):
-    aws.latency = 0.2  # so that the zone is planned before the lookup is answered
-    assert "aws_route53_zone.main has yet to create it" in refused(project, aws, LOOKED_UP)
+    # Through a local, the lookup waits until the zone is planned, and is not put off to the apply.
+    name = "locals { name = aws_route53_zone.main.name }\n"
+    lookup = LOOKED_UP.replace('"example.com"', "local.name")
+    assert "aws_route53_zone.main has yet to create it" in refused(project, aws, name, lookup)
 
 
 def test_dualstack_is_a_label_like_any_other_in_a_name_of_the_zone(project, aws):

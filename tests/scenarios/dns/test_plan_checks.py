@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.processes import without_progress
 from tests.support.route53 import (
     LOOKED_UP,
     LOOKED_UP_ID,
@@ -40,11 +41,12 @@ def test_one_run_reports_a_bad_value_of_every_type_in_a_stable_order(project, aw
     places = [text.index(f"Invalid {type} value") for type in types]
     assert (len(places), places) == (17, sorted(places))
     assert "A CNAME cannot share its name" in text
-    assert project.run("apply", "-auto-approve", fresh=True).text == text
+    first, second = (project.run("apply", "-auto-approve", fresh=fresh) for fresh in (False, True))
+    assert without_progress(first.output) == without_progress(second.output)
 
 
 def failover(set_id):
-    return {"set_identifier": set_id, "failover_routing_policy": Block(type="PRIMARY")}
+    return {"set_identifier": set_id, "failover_routing_policy": Block(type="SECONDARY")}
 
 
 def test_rules_between_records_hold_in_a_zone_that_does_not_exist_yet(project, aws):

@@ -74,11 +74,10 @@ def test_a_new_zone_and_a_new_change_may_be_unknown_at_first(project, aws):
     aws.insync_delay = 0.01
     aws.fault("GetChange", "NoSuchChange", times=2)
     aws.fault(WRITE, "NoSuchHostedZone", times=2)
+    aws.fault("ChangeTagsForResource", "NoSuchHostedZone", times=2)
     zone = resource("aws_route53_zone", "main", name="example.com", tags={"team": "dns"})
     apply(project, aws, *hosts(NEW, "a"), zone=zone)
-    operations = [request.operation for request in aws.log.requests]
-    assert operations[: operations.index("ChangeTagsForResource")].count("GetChange") == 3
-    assert aws.log.counts[WRITE] == 3
+    assert aws.log.counts["ChangeTagsForResource"] == aws.log.counts[WRITE] == 3
 
 
 @pytest.mark.parametrize(
@@ -111,7 +110,7 @@ def test_fields_that_trueup_does_not_know_survive_a_delete(project, aws):
 
 
 @pytest.mark.parametrize("denied", ["ListObjectsV2", "GetObject"])
-def test_a_plan_needs_no_permission_on_the_journal_and_an_apply_names_it(project, aws, denied):
+def test_no_run_needs_permission_on_the_journal_and_an_apply_names_it(project, aws, denied):
     remote = Remote(aws)
     aws.create_zone("example.com")
     settings = 'bucket = "states"\nkey = "dns.tfstate"\nuse_lockfile = true\nuse_path_style = true'
@@ -125,5 +124,5 @@ def test_a_plan_needs_no_permission_on_the_journal_and_an_apply_names_it(project
     write(project, record("a", "a", "A", NEW, zone_id=LOOKED_UP_ID), zone=LOOKED_UP)
     result = project.run("apply", "-auto-approve")
     action = denied.replace("ListObjectsV2", "ListBucket")
-    assert result.code == 1 and f"Allow s3:{action} in the IAM policy" in result.text
-    assert live(aws) == {"a A": [OLD]} and remote.keys() == ["dns.tfstate", entry]
+    assert result.code == 0 and f"Allow s3:{action} in the IAM policy" in result.text
+    assert live(aws) == {"a A": [NEW]} and remote.keys() == ["dns.tfstate", entry]

@@ -161,7 +161,7 @@ def test_a_run_killed_during_a_batch_is_carried_on(project, aws, after):
     apply(project, aws, record("a", "www", "A", ONE))
     blocks = record("c", "www", "CNAME", "host.example.org"), record("new", "new", "A", ONE)
     write(project, *blocks)
-    aws.fault("ChangeResourceRecordSets", lambda _: running.kill() and "drop", after=after)
+    aws.fault("ChangeResourceRecordSets", lambda _: project.running.kill() and "drop", after=after)
     running = project.start("apply", "-auto-approve")
     assert running.wait().code < 0
     apply(project, aws, *blocks)

@@ -58,7 +58,7 @@ def test_a_refusal_is_escaped_and_hides_what_it_quotes(project, aws, code):
     quoted = r"""[name='top\040secret.example.com.'] with '"P\303\244ssword=1"' """
     refuse(aws, "ChangeResourceRecordSets", quoted + FORGED, code)
     result = project.run("apply", "-auto-approve")
-    assert f"""[name='{HIDDEN}.example.com.'] with '"{HIDDEN}"'""" in result.stderr
+    assert f"""[name='{HIDDEN}.'] with '"{HIDDEN}"'""" in result.stderr
     assert "040secret" not in result.stdout
     assert_escaped(result.stderr)
 
@@ -74,7 +74,7 @@ def test_a_clash_with_a_live_record_hides_its_sensitive_name(project, aws):
     apply(project, aws)
     aws.put("example.com", "xn--bcher-kva.example.com", "A", "192.0.2.1")
     text = refused(project, aws, record("shop", secret("Bücher"), "A", "192.0.2.2"))
-    assert f"{HIDDEN}.example.com A is in the zone" in text and "bcher" not in text
+    assert "Rule: record-exists" in text and "The record is sensitive" in text and "bcher" not in text
 
 
 @pytest.mark.parametrize("name", ["Vault", "db"])

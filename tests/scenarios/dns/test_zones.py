@@ -136,7 +136,7 @@ def test_nothing_is_created_twice(project, aws, operation, end):
     write(project, SET, WWW, zone=zone(delegation_set_id=SET_ID, tags={"a": "b"}))
     aws.fault(
         operation,
-        (lambda _: running.kill() and "drop") if end == "kill" else end,
+        (lambda _: project.running.kill() and "drop") if end == "kill" else end,
         after=end != "AccessDenied",
     )
     running = project.start("apply", "-auto-approve")

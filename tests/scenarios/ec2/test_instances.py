@@ -76,15 +76,15 @@ def test_records_follow_aws_ec2_instance_state(project, aws):
     assert site.published("pool") == [first]
 
     said = site.apply(1, saved=True)
-    assert site.published("pool") == aws.resolve("late.example.com") == [held := site.address("night")]
-    assert site.published("day") == site.published("looked-up") == [first]
+    assert site.published("pool") == aws.resolve("late.example.com") == [site.address("night")]
+    assert site.published("day") == site.published("looked-up") is None
     assert project.output("day") == "stopped"
     assert "aws_instance.day is stopped" in said
 
     site.apply(2)
     assert site.address("day") == site.address("looked-up", "day") != first
     assert site.published("pool") == [site.address("day")]
-    assert site.published("night") == [held]
+    assert site.published("night") is None
 
 
 @pytest.mark.thorough
@@ -182,6 +182,7 @@ def test_an_instance_that_was_stopped_by_hand(project, aws):
     assert "aws_instance.private is running with no public address" in refused.text
 
 
+@pytest.mark.thorough
 def test_growing_count_leaves_the_first_host_alone(project, aws):
     site = Site(
         project,

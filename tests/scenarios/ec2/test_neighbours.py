@@ -69,6 +69,7 @@ def test_terraform_plans_no_change_on_our_state(project, terraform, aws):
     assert bookkeeping(ours) == bookkeeping(project.state())
 
 
+@pytest.mark.thorough
 def test_we_plan_no_change_on_terraforms_state_and_carry_on(project, terraform, aws):
     site = Site(terraform, aws, *MIXED)
     terraform.apply(check=False)
@@ -85,6 +86,7 @@ def test_we_plan_no_change_on_terraforms_state_and_carry_on(project, terraform, 
     assert [f'"{pet}"'] != site.published("pet", "TXT") == [f'"{project.output("pet")}"']
 
 
+@pytest.mark.thorough
 def test_effects_work_with_route_53_handed_to_the_provider(project, aws):
     project.env["TRUEUP_NATIVE"] = "0"
     eip = 'resource "aws_eip" "web" {\n count = var.step\n instance = aws_instance.web.id\n}'

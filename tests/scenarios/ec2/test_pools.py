@@ -45,13 +45,12 @@ def test_a_pool_follows_a_resize_and_obeys_on_empty(project, aws):
 
 
 @pytest.mark.thorough
-def test_a_pool_that_the_apply_empties_is_held_and_a_typed_empty_list_is_not(project, aws):
+def test_a_pool_that_the_apply_empties_is_withdrawn_and_a_typed_empty_list_is_not(project, aws):
     blocks = instance("web", TAGGED), power("web", "running", "stopped"), POOL, FLEET
     site = Site(project, aws, *blocks)
     site.apply(0)
-    old = site.published("fleet")
-    assert "A record is held" in site.apply(1, saved=True)
-    assert site.published("fleet") == old
+    assert "A record is withdrawn" in site.apply(1, saved=True)
+    assert site.published("fleet") is None
 
     assert "A record value is absent" in refused(project, "plan", "-var=step=1", "-on-empty=error")
     site.write(*blocks, record("typed", "A", "[]"))

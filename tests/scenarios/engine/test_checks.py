@@ -75,6 +75,27 @@ def test_a_read_that_fails_holds_nothing_up(project):
     assert [resource["name"] for resource in project.state()["resources"]] == ["a"]
 
 
+@pytest.mark.parametrize("flags", [(), ("-refresh-only",)])
+def test_a_check_fails_while_its_data_source_cannot_be_read(tool, flags):
+    tool.write("main.tf", CHECK + data("a"))
+    tool.apply(check=False)
+    tool.apply(*flags, check=False)
+    assert results(tool) == {"check.c": "fail"}
+    [message] = tool.state()["check_results"][0]["objects"][0]["failure_messages"]
+    assert "Unable to find remote state" in message
+    tool.write("other.tfstate", other_state(up=True))
+    tool.apply(*flags, check=False)
+    assert results(tool) == {"check.c": "pass"}
+
+
+def test_a_variable_that_is_refused_during_apply_has_failed(tool):
+    tool.write("m/main.tf", f'variable "n" {{\n{condition("validation", "length(var.n) == 1")}\n}}\n')
+    tool.write("main.tf", data("a") + module("m", "n = terraform_data.a.id"))
+    ok(tool, "get")
+    assert tool.run("apply", "-auto-approve").code == 1
+    assert results(tool) == {"module.m.var.n": "fail"}
+
+
 def test_results_follow_the_configuration(tool):
     tool.write("m/main.tf", f'variable "n" {{\n{condition("validation", "var.n > 0")}\n}}\n' + CHECK)
     tool.write("other.tfstate", other_state(up=True))

@@ -98,3 +98,25 @@ def test_a_target_deletes_no_old_object_of_an_instance_that_it_does_not_read(too
 def test_a_dash_in_a_versions_metadata_is_no_prerelease(tool):
     tool.write("main.tf", 'terraform { required_version = ">= 1.0.0+a1-b" }')
     assert tool.plan().is_empty
+
+
+@pytest.mark.parametrize("command", ["apply", "destroy"])
+@pytest.mark.parametrize("lifecycle", ["", life()])
+def test_a_removed_block_must_say_what_it_wants_only_while_it_has_an_object(project, command, lifecycle):
+    project.write("main.tf", data("a") + data("b"))
+    project.apply()
+    project.write("main.tf", data("b") + f"removed {{\nfrom = {A}\n{lifecycle}\n}}")
+    said = refused(project, command, "-auto-approve")
+    assert 'A removed block needs "destroy"' in said and f"Terraform destroys {A}" in said
+    assert ok(project, "state", "list").split() == [A, B]
+    ok(project, "state", "rm", A)
+    ok(project, command, "-auto-approve")
+
+
+def test_an_import_stores_the_outputs_that_read_the_object(tool):
+    outputs = f'output "a" {{ value = {A}.id }}\noutput "b" {{ value = "${{{A}.id}}${{{B}.id}}" }}\n'
+    secret = f'output "s" {{\nvalue = {A}.id\nsensitive = true\n}}\n'
+    tool.write("main.tf", data("a") + data("b") + outputs + secret)
+    ok(tool, "import", A, "x")
+    stored = {name: output for name, output in tool.state()["outputs"].items() if output["value"]}
+    assert stored == {"a": {"value": "x", "type": "string"}, "s": {**stored["a"], "sensitive": True}}

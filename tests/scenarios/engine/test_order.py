@@ -163,7 +163,7 @@ def test_a_soft_edge_is_dropped_only_where_it_would_close_a_cycle(seed):
         step.wait(chance.sample(steps[:index], min(index, chance.randrange(2))))
         step.wait(chance.sample(steps, 2), chance.choice(list(SoftEdge)))
     soft_edges = [(step, other) for step in steps for _, other in step.soft_edges]
-    ordered = add_soft_edges(steps)
+    ordered, _ = add_soft_edges(steps)
     assert all(ordered.index(other) < ordered.index(step) for step in steps for other in step.waits)
     assert all(
         other in step.waits or step in reachable([other], lambda s: s.waits) for step, other in soft_edges

@@ -38,6 +38,7 @@ def apply_under(project, limits):
 
 
 @linux
+@pytest.mark.thorough
 def test_500_new_zones_fit_in_3_gigabytes_of_address_space(project, aws):
     aws.unthrottle()
     aws.insync_delay = 0.2

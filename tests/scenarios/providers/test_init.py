@@ -1,19 +1,17 @@
 import json
 import os
-import re
 import shutil
 import subprocess
-import sys
-from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from zipfile import ZipInfo
 
 import pysequoia
 import pytest
 
 from tests.support import tools
-from tests.support.processes import spawn
 from tests.support.registry import Registry, private_ca, zipped
+from tests.support.terminal import Terminal
 from trueup.install.providers.packages import PLATFORM
 
 HOSTS = ("registry.opentofu.org", "registry.terraform.io", "example.com")
@@ -448,19 +446,24 @@ def test_each_tool_carries_on_from_the_others_folder(
     assert "1 to add" in init(command="plan")
 
 
-def test_a_download_shows_a_bar_on_a_terminal_and_a_line_in_a_log(project, registry, settings, init):
+def test_a_download_shows_a_count_on_a_terminal_and_a_line_in_a_log(project, registry, settings, init):
     registry.add_provider("org/thing", "1.0.0")
     project.write("main.tf", needs())
     assert "- Downloading thing 1.0.0 (0.0 MB)" in init()
 
     shutil.rmtree(project.dir / ".terraform")
-    env = project.environment({"TF_CLI_CONFIG_FILE": settings, "TERM": "xterm", "PYTHONUTF8": "1"})
-    screen, terminal = os.openpty()
-    process = spawn([sys.executable, "-m", "trueup", "init"], project.dir, env, [terminal] * 3)
-    os.close(terminal)
-    shown = b""
-    with open(screen, "rb", buffering=0) as file, suppress(OSError):  # Linux ends a terminal with an error
-        while piece := file.read(4096):
-            shown += piece
-    assert process.wait() == 0
-    assert re.search(r"thing 1\.0\.0 .*━.*(\d+)/\1 bytes", shown.decode())
+    [(path, package)] = [page for page in registry.pages.items() if page[0].endswith(".zip")]
+    is_seen = Event()
+
+    def hold_back(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Length", str(len(package)))
+        handler.end_headers()
+        is_seen.wait(120)
+        handler.wfile.write(package)
+
+    registry.pages[path] = hold_back
+    with Terminal(project, "init", env={"TF_CLI_CONFIG_FILE": settings}) as terminal:
+        terminal.expect("Downloading thing 1.0.0: 0.0 MB of 0.0 MB")
+        is_seen.set()
+        assert terminal.wait() == 0

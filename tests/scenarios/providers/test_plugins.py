@@ -128,15 +128,28 @@ def test_a_provider_that_does_not_start(project, tiny, script, seconds, text):
     assert not list(project.dir.glob(".*.lock.info"))
 
 
-def test_ctrl_c_ends_the_wait_for_a_provider_to_start(project, tiny):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_wait_for_a_provider_to_start(project, tiny, number):
     tiny.script(f"echo start $$ >> '{tiny.folder}/calls'; exec sleep 600")
     running = Things(project, tiny).start()
     wait_until(lambda: tiny.pids)
-    running.send_signal(signal.SIGINT)
+    running.send_signal(number)
     result = running.wait()
     assert result.code == 1
     assert "interrupted while it was starting" in result.text
     assert not is_running(tiny.pids[0])
+    assert not list(project.dir.glob(".*.lock.info"))
+
+
+@pytest.mark.parametrize(("command", "code"), [("apply -auto-approve", 0), ("validate", 1)])
+def test_a_signal_while_a_provider_ends_leaves_nothing_behind(things, project, tiny, command, code):
+    result = project.run(*command.split(), env={"TINY_SIGNAL_AT_END": int(signal.SIGTERM)})
+    assert tiny.calls("signal") and "nterrupted" in result.text and "Traceback" not in result.text
+    assert result.code == code, result.output
+    wait_until(lambda: not any(map(is_running, tiny.pids)))
+    assert not list(project.dir.glob(".*.lock.info"))
+    if code == 0:
+        assert things.stored == [("a", "current")]
 
 
 def test_the_sandbox_refuses_a_provider_that_it_does_not_know(things, tiny, project):
@@ -402,3 +415,17 @@ def test_a_null_resource_moves_to_terraform_data(project):
     )
     project.apply()
     assert project.output("id") == id
+
+
+def test_alike_instances_are_validated_once_but_each_gets_its_warning_or_error(things, tiny):
+    def plan(*sizes, code=0):
+        things.write(thing("a", f"count = {len(sizes)}", f"size = {list(sizes)}[count.index]"))
+        done = len(tiny.calls("validate"))
+        output = things.run("plan", "-json", "-parallelism=1", code=code)
+        return output, [int(call.split()[1]) for call in tiny.calls("validate")[done:]]
+
+    assert plan(1, 1, 1, 2)[1] == [1, 2]
+    assert plan(1, 1000, 1000)[1] == [1, 1000, 1000]
+    output, asked = plan(1, -1, -1, code=1)
+    assert asked == [1, -1, -1]
+    assert "Negative size" in output

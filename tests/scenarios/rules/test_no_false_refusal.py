@@ -48,7 +48,10 @@ def owners(first, second):
 
 def check_only_that_name_is_blocked(project, aws):
     pair = owners("10 a.example.net", "10 b.example.net")
-    result = apply(project, aws, *pair, record("other", "other", "A", ONE))
+    write(project, *pair, record("other", "other", "A", ONE))
+    aws.log.clear()
+    result = project.run("apply", "-auto-approve")
+    assert result.code == 2, result.output
     assert (
         "aws_route53_record.first and aws_route53_record.second both manage mail.example.com MX"
         in result.text

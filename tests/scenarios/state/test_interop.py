@@ -75,6 +75,7 @@ def test_terraform_plans_no_change_on_trueups_state_even_after_a_respelling(proj
     assert objects(project) == ours
 
 
+@pytest.mark.thorough
 def test_a_state_of_an_older_provider_opens(project, terraform, aws):
     zone = aws.create_zone("example.com")
     write(

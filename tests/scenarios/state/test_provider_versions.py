@@ -138,12 +138,34 @@ def test_an_output_of_a_whole_zone_is_the_same_with_and_without_a_refresh(projec
     assert project.run("plan", "-refresh=false", "-detailed-exitcode").code == 0
 
 
+@pytest.mark.real
+def test_an_object_that_is_read_whole_is_what_the_old_provider_gives(project, terraform, aws):
+    write(
+        project, endpoints(aws), WWW, 'output "o" { value = [aws_route53_zone.main, aws_route53_record.www] }'
+    )
+    terraform.init(plugins=tools.old_plugins())
+    project.apply(check=False)
+    ours = project.output("o")
+    terraform.apply(check=False)
+    assert [each.keys() for each in ours] == [each.keys() for each in terraform.output("o")]
+    assert project.plan().is_empty
+
+
+def test_an_object_that_is_read_whole_keeps_its_shape_through_a_saved_plan(project):
+    lock(project, "5.58.0")
+    write(project, 'output "o" { value = [for z in [aws_route53_zone.main] : keys(z)][0] }')
+    project.plan("-out=saved")
+    project.apply("saved", check=False)
+    assert {*project.output("o")} & LATER == OF_5_58["main"]
+    assert project.plan().is_empty
+
+
 def test_a_lost_update_is_recovered_while_the_shape_changes(project, aws):
     write(project, WWW)
     project.apply(check=False)
     lock(project, "5.58.0")
     write(project, record("www", "www", "A", "192.0.2.2"))
-    aws.fault("ChangeResourceRecordSets", lambda *_: running.kill(), after=True)
+    aws.fault("ChangeResourceRecordSets", lambda *_: project.running.kill(), after=True)
     with aws.draining():
         running = project.start("apply", "-auto-approve")
         running.wait()

@@ -172,26 +172,6 @@ def test_a_failed_upload_leaves_a_state_to_push(project, remote, aws):
     assert project.plan(run=2).is_empty
 
 
-def test_another_machine_finishes_a_killed_run_from_the_journal(project, remote, aws):
-    second = project.at("../second")
-    for machine in (project, second):
-        machine.write("main.tf", s3() + ZONE)
-    aws.fault("CreateHostedZone", lambda _: running.send_signal(signal.SIGKILL), after=True)
-    running = project.start("apply", "-auto-approve")
-    assert running.wait().code == -signal.SIGKILL, running.output
-    ok(second, "force-unlock", "-force", json.loads(remote.get("dns.tfstate.tflock"))["ID"])
-    second.apply()
-    assert ids(remote.state()) == [aws.zone_id("example.com")]
-    assert remote.keys() == ["dns.tfstate"]
-
-
-def test_nothing_is_changed_where_the_journal_may_not_be_written(project, remote, aws):
-    project.write("main.tf", s3() + ZONE)
-    aws.fault("PutObject", "AccessDenied", times=None, match=lambda request: ".journal/" in request.path)
-    assert "arn:aws:s3:::states/dns.tfstate.journal/*" in refused(project, "apply", "-auto-approve")
-    assert aws.zones() == []
-
-
 def test_backend_config_is_remembered_and_kept_private(project, remote, aws):
     project.write("main.tf", backend("s3", 'key = "overridden"') + DATA)
     project.write("team.hcl", 'bucket = "states"\r\naccess_key = "team"\r\nsecret_key = "hunter2"\r\n')

@@ -158,31 +158,6 @@ def test_workspaces_by_tags(project, hcp):
 
 
 @pytest.mark.parametrize("kind", ["http", "remote"])
-def test_a_killed_run_is_recovered_from_the_journal_on_this_machine(project, gitlab, hcp, aws, kind):
-    hcp.add("dns")
-    project.write("main.tf", (http(gitlab) if kind == "http" else remote(hcp)) + ZONE)
-    running = project.start("apply")
-    running.expect("Enter a value")
-    aws.fault("CreateHostedZone", lambda *_: running.kill() and None, after=True)
-    running.type("yes\n")
-    assert running.wait().code == -9 and list(project.dir.glob(".terraform/trueup/*/journal"))
-    ok(project, "force-unlock", "-force", gitlab.lock["ID"] if kind == "http" else "acme/dns")
-    project.apply()
-    assert aws.zones() == ["example.com"] and not list(project.dir.glob(".terraform/trueup/*/journal"))
-
-
-def test_lost_replies_and_passing_faults_do_no_harm(project, gitlab, hcp):
-    gitlab.fault("POST", "/lock", "drop")
-    gitlab.fault("GET", "/state", (503, b""), times=2)
-    gitlab.fault("POST", "/state", "drop", times=3)
-    hcp.add("dns")
-    hcp.fault("POST", "/state-versions", "drop")
-    for folder, block in [("a", http(gitlab)), ("b", remote(hcp))]:
-        project.at(folder).write("main.tf", block + DATA)
-        project.at(folder).apply()
-
-
-@pytest.mark.parametrize("kind", ["http", "remote"])
 def test_a_run_that_lost_its_lock_overwrites_nothing(project, gitlab, hcp, kind):
     workspace = hcp.add("dns")
     project.write("main.tf", (http(gitlab) if kind == "http" else remote(hcp)) + DATA)

@@ -12,13 +12,14 @@ MESSAGES = {
     "Raw": "json:bytes",
     "Identity": "identity_data:Value",
     "Schema": "version:int64 block:Block",
-    "Block": "- attributes:*Attribute block_types:*NestedBlock",
+    "Block": "- attributes:*Attribute block_types:*NestedBlock - - - - computed:bool",
     "Attribute": "name:string type:bytes - required:bool optional:bool computed:bool sensitive:bool - - "
     "nested_type:Object write_only:bool",
     "NestedBlock": "type_name:string block:Block nesting:int32 min_items:int64 max_items:int64",
     "Object": "attributes:*Attribute - nesting:int32",
     "Capabilities": "plan_destroy:bool get_provider_schema_optional:bool move_resource_state:bool",
-    "ClientCapabilities": "- write_only_attributes_allowed:bool",
+    "ClientCapabilities": "- write_only_attributes_allowed:bool store_planned_private:bool "
+    "computed_blocks_allowed:bool",
     "Timestamp": "seconds:int64 nanos:int32",
     "Parameter": "name:string type:bytes allow_null_value:bool allow_unknown_values:bool",
     "Return": "type:bytes",
@@ -57,14 +58,15 @@ CALLS = {
     ),
     "PlanResourceChange": (
         "type_name:string prior_state:Value proposed_new_state:Value config:Value prior_private:bytes "
-        "provider_meta:Value - prior_identity:Identity",
-        "planned_state:Value requires_replace:*Path planned_private:bytes diagnostics:*Diagnostic - - "
-        "planned_identity:Identity",
+        "provider_meta:Value client_capabilities:ClientCapabilities prior_identity:Identity "
+        "planned_private:bytes",
+        "planned_state:Value requires_replace:*Path planned_private:bytes diagnostics:*Diagnostic "
+        "legacy_type_system:bool - planned_identity:Identity",
     ),
     "ApplyResourceChange": (
         "type_name:string prior_state:Value planned_state:Value config:Value planned_private:bytes "
         "provider_meta:Value planned_identity:Identity",
-        "new_state:Value private:bytes diagnostics:*Diagnostic - new_identity:Identity",
+        "new_state:Value private:bytes diagnostics:*Diagnostic legacy_type_system:bool new_identity:Identity",
     ),
     "ImportResourceState": (
         "type_name:string id:string - identity:Identity",

@@ -110,6 +110,7 @@ class Tiny:
 
     def ValidateResourceConfig(self, request):
         size = unpack(request.config)["size"]
+        log("validate", size)
         if isinstance(size, int) and size < 0:
             return problem("Negative size", "size")
         return problem("Very large size", "size", severity=2) if size == 1000 else {}
@@ -220,7 +221,14 @@ def serve(tiny):
 
         return grpc.unary_unary_rpc_method_handler(answer, message(f"{name}Request").FromString)
 
-    shutdown = {"Shutdown": grpc.unary_unary_rpc_method_handler(lambda request, context: os._exit(0))}
+    def end(request, context):
+        if number := os.environ.get("TINY_SIGNAL_AT_END"):  # sent to whoever waits for this very call
+            log("signal")
+            os.kill(os.getppid(), int(number))
+            time.sleep(600)
+        os._exit(0)
+
+    shutdown = {"Shutdown": grpc.unary_unary_rpc_method_handler(end)}
     server = grpc.server(
         ThreadPoolExecutor(32),
         [

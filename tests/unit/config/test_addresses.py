@@ -12,7 +12,7 @@ keys = st.none() | st.integers(0, 10**9) | st.text() | st.text('$%{}\\"U0.[]')
 names = st.sampled_from(["a", "data", "module", "web-1", "_x", "é"])
 
 
-@settings(derandomize=True, max_examples=200)
+@settings(max_examples=200)
 @given(st.lists(st.tuples(names, keys), max_size=2), st.sampled_from(["managed", "data"]), names, keys)
 def test_an_address_survives_its_text(module, mode, name, key):
     address = Address(tuple(module), mode, "aws_x", name, key)

@@ -69,7 +69,7 @@ def test_an_unknown_block_stays_unknown():
     assert proposed(SCHEMA, thing(list=[item("a")]), config)["list"] is config["list"]
 
 
-@settings(derandomize=True, max_examples=50, deadline=None)
+@settings(max_examples=50)
 @given(st.dictionaries(st.text("abc", max_size=2), st.text("xy", max_size=2), max_size=4))
 def test_an_unchanged_configuration_proposes_the_prior_object(made):
     def build(value_of):

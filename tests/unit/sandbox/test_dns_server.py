@@ -1,9 +1,13 @@
 import socket
+import sys
 
 import dns.flags
 import dns.message
 import dns.query
+import pytest
 from dns.rcode import NOERROR, NXDOMAIN, REFUSED
+
+from tests.support.route53 import FOREIGN_CHECK
 
 
 def target(zone, name):
@@ -49,7 +53,15 @@ def test_routed_sets(aws, zone):
     aws.put(zone, "w.example.com", "A", "192.0.2.1", SetIdentifier="a", Weight=0)
     aws.put(zone, "w.example.com", "A", "192.0.2.2", SetIdentifier="b", Weight=1)
     aws.put(zone, "f.example.com", "A", "192.0.2.1", SetIdentifier="a", Failover="SECONDARY")
-    aws.put(zone, "f.example.com", "A", "192.0.2.2", SetIdentifier="b", Failover="PRIMARY")
+    aws.put(
+        zone,
+        "f.example.com",
+        "A",
+        "192.0.2.2",
+        SetIdentifier="b",
+        Failover="PRIMARY",
+        HealthCheckId=FOREIGN_CHECK,
+    )
     assert aws.resolve("w.example.com") == aws.resolve("f.example.com") == ["192.0.2.2"]
 
 
@@ -83,3 +95,27 @@ def test_a_damaged_question_is_ignored(aws, zone, capfd):
         sender.sendto(b"not DNS at all", ("127.0.0.1", aws.dns_port))
     assert aws.resolve("example.com", "SOA")
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs 127.0.0.0/8")
+def test_a_delegation_leads_from_the_root_to_servers_that_refuse_once_their_zone_is_gone(aws, zone):
+    def ask(address, name, type="A"):
+        return dns.query.udp(dns.message.make_query(name, type, flags=0), address, 30, aws.dns_port)
+
+    def follow(referral):
+        assert not referral.answer and not referral.flags & dns.flags.AA
+        return str(ask(root, min(referral.authority[0]).target).answer[0][0])
+
+    child = aws.create_zone("shop.example.com")
+    aws.put(zone, "shop.example.com", "NS", *aws.name_servers(child))
+    with aws.dns_hierarchy() as root:
+        parent_server = follow(ask(root, "shop.example.com", "SOA"))
+        child_server = follow(ask(parent_server, "shop.example.com", "SOA"))
+        reply = ask(child_server, "shop.example.com", "SOA")
+        assert reply.answer and reply.flags & dns.flags.AA
+        assert sorted(str(server)[:-1] for server in reply.authority[0]) == aws.name_servers(child)
+        assert ask(child_server, "example.com").rcode() == REFUSED
+
+        aws.route53.delete_hosted_zone(Id=child)
+        assert ask(child_server, "shop.example.com", "SOA").rcode() == REFUSED
+        assert follow(ask(parent_server, "shop.example.com", "SOA")) == child_server

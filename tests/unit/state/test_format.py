@@ -154,9 +154,9 @@ def test_brackets_in_strings_are_not_nesting():
     assert not too_deep(json.dumps(["\\", '"' + "[" * 600, "{" * 600 + "]" * 600]).encode())
 
 
-def test_reading_needs_little_memory_beside_the_size_of_the_file():
+def test_a_large_state_needs_little_memory_beside_the_size_of_its_file():
     attributes = {f"attribute_{number}": [] if number % 2 else "some text" for number in range(20)}
-    document = json.loads(state_text(resource("a", *range(2000), attributes=attributes)))
+    document = json.loads(state_text(resource("a", *range(21_000), attributes=attributes)))
     data = json.dumps(document, indent=2).encode()
     tracemalloc.start()
     try:
@@ -164,6 +164,14 @@ def test_reading_needs_little_memory_beside_the_size_of_the_file():
         kept, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert len(state.objects) == 2000
+    assert len(state.objects) == 21_000
     assert kept < 1.25 * len(data)
     assert peak < 2.5 * len(data)
+
+
+@pytest.mark.parametrize("backslashes", range(1, 5))
+@pytest.mark.parametrize("padding", range(65528, 65537))
+def test_an_escape_is_read_whole_wherever_it_lies_in_a_large_state(padding, backslashes):
+    text = "x" * padding + "\\" * (backslashes // 2) + '"' * (backslashes % 2)
+    assert not too_deep(json.dumps([text + "[" * 600]).encode())
+    assert too_deep(json.dumps([text]).encode() + b"[" * 600)

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from tests.unit.state.samples import FIXTURES, FULL, state_text
+from trueup.backends.local import LocalBackend
 from trueup.diagnostics import Error
-from trueup.state.backends.local import LocalBackend
 from trueup.state.edits import instances
 from trueup.state.format import parse, serialize
 

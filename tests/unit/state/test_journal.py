@@ -7,8 +7,8 @@ from decimal import Decimal
 import pytest
 
 from tests.unit.state.samples import FIXTURES, state_text
+from trueup.backends.local import LocalBackend
 from trueup.diagnostics import Error
-from trueup.state.backends.local import LocalBackend
 
 VERSION_1 = (FIXTURES / "journal-v1.jsonl").read_bytes()
 ENTRIES = [

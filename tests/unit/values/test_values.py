@@ -27,7 +27,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(VALUES)
 def test_both_stored_forms_keep_value_and_type(value):
     stored = json.from_json(json.loads(json.dumps(json.to_json(value, DYNAMIC))), DYNAMIC)

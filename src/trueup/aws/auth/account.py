@@ -17,7 +17,7 @@ from trueup.values.marks import unmark
 from trueup.values.model import Object
 from trueup.values.ops import is_known
 
-__all__ = ["PROVIDER_SCHEMA", "Account", "calling", "explain", "sandboxed"]
+__all__ = ["PROVIDER_SCHEMA", "Account", "calling", "explain", "partition_of", "sandboxed"]
 
 _PARTITIONS = {
     "cn-": "aws-cn",
@@ -28,6 +28,10 @@ _PARTITIONS = {
     "us-isof-": "aws-iso-f",
     "eusc-": "aws-eusc",
 }
+
+
+def partition_of(region: str) -> str:
+    return next((name for prefix, name in _PARTITIONS.items() if region.startswith(prefix)), "aws")
 
 
 @contextmanager
@@ -75,7 +79,7 @@ class Account:
         with self._lock:
             self._opened: Any = None
             self._credentials: Any = None
-            self._clients: dict[tuple[str, str, bool], Any] = {}
+            self._clients: dict[tuple[str, str, bool, bool], Any] = {}
 
     @property
     def region(self) -> str:
@@ -88,8 +92,11 @@ class Account:
 
     @property
     def partition(self) -> str:
-        region = self.region
-        return next((name for prefix, name in _PARTITIONS.items() if region.startswith(prefix)), "aws")
+        return partition_of(self.region)
+
+    def regions_with(self, service: str) -> list[str]:
+        """Those of its partition that offer the service, as far as botocore knows. It takes no request."""
+        return list(self._session.get_available_regions(service, self.partition))
 
     @property
     def max_retries(self) -> int | None:
@@ -131,13 +138,18 @@ class Account:
                 path=(argument,),
             )
 
-    def client(self, service: str, region: str | None = None, retries: bool = True) -> Any:
-        """A botocore client. Without `retries` each call is sent exactly once."""
+    def client(
+        self, service: str, region: str | None = None, retries: bool = True, *, by_path: bool = False
+    ) -> Any:
+        """A botocore client. Without `retries` each call is sent exactly once.
+
+        With `by_path`, a bucket's name stays out of the host name, whatever the settings say.
+        """
         self._authenticate()
         with self._lock:
-            key = service, region or self.region, retries
+            key = service, region or self.region, retries, by_path
             if key not in self._clients:
-                self._clients[key] = self._create(*key)
+                self._clients[key] = self._create(*key[:3], by_path=by_path)
             return self._clients[key]
 
     @property
@@ -171,7 +183,15 @@ class Account:
         with self._lock:
             return self._create("sts", region, True, keys, signature_version=None if keys else UNSIGNED)
 
-    def _create(self, service: str, region: str, retries: bool, keys: Any = None, **options: Any) -> Any:
+    def _create(
+        self,
+        service: str,
+        region: str,
+        retries: bool,
+        keys: Any = None,
+        by_path: bool = False,
+        **options: Any,
+    ) -> Any:
         from botocore.config import Config
 
         settings = self._settings
@@ -186,7 +206,9 @@ class Account:
             "user_agent_extra": " ".join(["trueup", *(settings.get("user_agent") or ())]),
         }
         if service == "s3":
-            options["s3"] = {"addressing_style": "path" if settings.get("s3_use_path_style") else "auto"}
+            # "auto" would use paths on every custom endpoint, and Terraform does not.
+            by_path = by_path or bool(settings.get("s3_use_path_style"))
+            options["s3"] = {"addressing_style": "path" if by_path else "virtual"}
             if settings.get("skip_s3_checksum"):
                 options["request_checksum_calculation"] = "when_required"
                 options["response_checksum_validation"] = "when_required"

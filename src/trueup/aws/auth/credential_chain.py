@@ -17,12 +17,13 @@ from botocore.configloader import load_config, raw_config_parse
 from botocore.credentials import Credentials, RefreshableCredentials
 from botocore.exceptions import BotoCoreError, ClientError
 
+from trueup.activity import waiting_for
 from trueup.aws.auth.errors import explain, no_credentials
 from trueup.aws.auth.provider_settings import given_region
 from trueup.aws.auth.session import AwsSession
 from trueup.diagnostics import Error
+from trueup.durations import nanoseconds
 from trueup.environment import Environment
-from trueup.values.durations import nanoseconds
 
 Settings: TypeAlias = Mapping[str, Any]
 # Makes an STS client that signs with the given credentials, or not at all.
@@ -113,7 +114,8 @@ def resolve(settings: Settings, session: Any, sts: Sts) -> Any:
 
 def _check(credentials: Any) -> None:
     """Fetches them, so that a lapsed login fails here and not in mid-work."""
-    text = "".join(part or "" for part in credentials.get_frozen_credentials()[:3])
+    with waiting_for("AWS credentials", may_prompt=True):
+        text = "".join(part or "" for part in credentials.get_frozen_credentials()[:3])
     if not (text.isascii() and text.isprintable()):  # the HTTP library's own complaint would quote them
         raise Error(
             "Invalid AWS settings",
@@ -161,7 +163,8 @@ def _from_profile(settings: Settings, session: Any) -> Any:
     if str(settings.get("skip_metadata_api_check")).lower() in ("true", "1"):
         chain.remove("iam-role")
     try:
-        return chain.load_credentials()
+        with waiting_for("AWS credentials", may_prompt=True):  # a credential_process may ask for a code
+            return chain.load_credentials()
     except OSError as failure:
         raise explain(failure, "run the profile's credential_process") from None
     except (AttributeError, TypeError, ValueError):  # these would quote what it printed

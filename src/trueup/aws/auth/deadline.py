@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from trueup.concurrency import Overdue, waiting_for, within
+from trueup.activity import waiting_for
+from trueup.concurrency import Overdue, within
 from trueup.diagnostics import Error
 from trueup.environment import Environment
 

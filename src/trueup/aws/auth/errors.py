@@ -23,7 +23,6 @@ _INVALID = frozenset(
 )
 # IAM knows every other call by its own name.
 _IAM_ACTIONS = {
-    "s3:DeleteObjects": "s3:DeleteObject",
     "s3:HeadBucket": "s3:ListBucket",
     "s3:HeadObject": "s3:GetObject",
     "s3:ListObjectsV2": "s3:ListBucket",

@@ -123,10 +123,8 @@ def _is_s3_result(operation: str, response: dict[str, Any]) -> bool:
         return "etag" in response["headers"]
     if operation == "DeleteObject":
         return response["status_code"] == 204 or "x-amz-request-id" in response["headers"]
-    if operation == "DeleteObjects" and not response["body"]:
-        return "x-amz-request-id" in response["headers"]
     root = _document(response["body"])  # other stores have their own names for the root
-    return root.tag.startswith(("List", "Delete")) and _is_complete(operation, root)
+    return root.tag.startswith("List") and _is_complete(operation, root)
 
 
 def _is_dynamodb_reply(response: dict[str, Any]) -> bool:

@@ -69,6 +69,9 @@ class AwsSession(botocore.session.Session):  # type: ignore[misc]
 
         try:
             client = create({} if self.environment.sandbox else None)
+            _ = parse.urlsplit(
+                client.meta.endpoint_url
+            ).port  # botocore would read a bad one only as it signs
             if any(settings.get(name) is not None for name in ("http_proxy", "https_proxy", "no_proxy")):
                 client = create(self._proxies(client.meta.endpoint_url))
         except ValueError as exception:

@@ -1,12 +1,12 @@
 """The table of changes that move an instance's public address.
 
 To add a row, name the type that writes, say which of its arguments lead to the instance, and which
-attributes of the instance then move. docs/effects.md has an example.
+attributes of the instance then move. docs/reference/effects.md has an example.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from trueup.config.addresses import Address
@@ -110,6 +110,31 @@ def effects(plan_view: PlanView) -> Iterator[tuple[Address, Effect]]:
                         change.address,
                         Effect(INSTANCE, id, unknowns, row.moves, f"{change.address} {row.does}"),
                     )
+
+
+def foreseen(
+    plan_view: PlanView, effects: Sequence[tuple[Address, Effect]], losing: Set[Value]
+) -> list[tuple[Address, Effect]]:
+    """Readers know beforehand that the `losing` instances end up stopped, with no address.
+
+    That is not so where an Elastic IP is attached meanwhile.
+    """
+    attached = {effect.target_id for writer, effect in effects if writer.type not in (INSTANCE, POWER)}
+    if any(isinstance(id, Unknown) and not _is_of_new_instance(plan_view, id) for id in attached):
+        return list(effects)
+    stopped = dict.fromkeys(ADDRESS, "") | {"instance_state": "stopped"}
+    sure = losing - attached
+    return [
+        (writer, effect._replace(attributes={name: stopped[name] for name in effect.moves}))
+        if effect.target_id in sure
+        else (writer, effect)
+        for writer, effect in effects
+    ]
+
+
+def _is_of_new_instance(plan_view: PlanView, id: Unknown) -> bool:
+    sources = (plan_view.source(origin) for origin in id.origins)
+    return all(each and (each.address.mode, each.address.type) == ("managed", INSTANCE) for each in sources)
 
 
 def restarts(before: Object, after: Object) -> bool:

@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from trueup.aws.auth.provider_settings import sandboxed, with_endpoints
-from trueup.aws.ec2 import health_checks, late_reads, lookups
-from trueup.aws.ec2.effects import ADDRESS, INSTANCE, POWER, effects, restarts
+from trueup.aws.ec2 import elastic_ips, health_checks, late_reads, lookups
+from trueup.aws.ec2.effects import ADDRESS, INSTANCE, POWER, effects, foreseen, restarts
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.types import DELEGATION_SET, HEALTH_CHECK, RECORD, ZONE
+from trueup.aws.target_types import TARGET_TYPES
 from trueup.concurrency import Pool
 from trueup.config.addresses import Address, ResourceAddress
 from trueup.config.versions import allows
@@ -19,20 +20,28 @@ from trueup.providers.changes import Change, Effect, PlanView, Review
 from trueup.providers.plugin import objects
 from trueup.providers.plugin.plugin import Plugin
 from trueup.providers.plugin.provider import PluginProvider
-from trueup.providers.protocol import Lag, Planned, Propose, Replies
+from trueup.providers.protocol import Lag, Planned, Propose, Replies, Traits
 from trueup.values.absent import first_missing
 from trueup.values.model import AbsentText, Object, Unknown, Value
+from trueup.values.ops import find
 from trueup.values.types import STRING
 
 WANTS_ADDRESS = "associate_public_ip_address"
 READS_ENDPOINT_URL = ">= 5.58.0"  # the oldest version that was seen to obey AWS_ENDPOINT_URL
 
+# All but health checks are served here only under TRUEUP_NATIVE=0.
+_TRAITS = {
+    **{type: Traits(target_attributes=row.own_attributes) for type, row in TARGET_TYPES.items()},
+    DELEGATION_SET: Traits(is_guarded=True),
+    HEALTH_CHECK: Traits(settles=True, pointing_arguments=frozenset(health_checks.TARGETS)),
+    RECORD: Traits(settles=True, pointing_arguments=frozenset({"records", "alias"})),
+    ZONE: Traits(is_guarded=True),
+    lookups.POOL: Traits(target_attributes=("public_ips", "private_ips", "ipv6_addresses")),
+    lookups.INTERFACE: Traits(target_attributes=("association",)),
+}
+
 
 class AwsPlugin(PluginProvider):
-    settling_types = frozenset({RECORD, HEALTH_CHECK})  # records are served here only under TRUEUP_NATIVE=0
-    pointing_arguments = frozenset({"records", "alias", *health_checks.TARGETS})
-    guarded_types = frozenset({ZONE, DELEGATION_SET})
-
     def __init__(
         self, name: str, binary: str, workers: Pool, environment: Environment, version: str, on_empty: OnEmpty
     ) -> None:
@@ -41,6 +50,10 @@ class AwsPlugin(PluginProvider):
         self._on_empty = on_empty
         self._version = version
         self._started: set[Value] = set()  # the ids of the instances that a planned update will start
+        self._loses_address: dict[Value, bool] = {}  # by the id of an instance that is to be stopped
+
+    def traits(self, type: str) -> Traits:
+        return _TRAITS.get(type, Traits())
 
     def configure(self, config: Object) -> Sequence[Diagnostic]:
         config, sandbox = sandboxed(config, self._environment), self._environment.sandbox
@@ -58,7 +71,17 @@ class AwsPlugin(PluginProvider):
             raise error
         if request.address.type == HEALTH_CHECK and (held := health_checks.held(request, self._on_empty)):
             return held
-        return self._stop_again(request, objects.plan(plugin, keep_stopped_instance(request)))
+        planned = objects.plan(plugin, keep_stopped_instance(request))
+        if request.address.type == POWER and not request.applying:
+            self._foresee_stop(plugin, request)
+        return self._stop_again(request, planned)
+
+    def _foresee_stop(self, plugin: Plugin, request: Propose) -> None:
+        config, prior = request.config, request.prior
+        if not config or config["state"] != "stopped" or (prior and prior.value["state"] == "stopped"):
+            return
+        if isinstance(id := config["instance_id"], str) and id not in self._loses_address:
+            self._loses_address[id] = elastic_ips.has_none(plugin, id)
 
     def _stop_again(self, request: Propose, reply: Planned) -> Planned:
         """An update starts a stopped instance, so what keeps it stopped has to run again afterwards."""
@@ -86,9 +109,11 @@ class AwsPlugin(PluginProvider):
 
     def expire(self) -> None:
         self._started.clear()
+        self._loses_address.clear()
 
     def effects(self, plan_view: PlanView) -> Iterable[tuple[Address, Effect]]:
-        on_instances = list(effects(plan_view))
+        losing = {id for id, loses in self._loses_address.items() if loses}
+        on_instances = foreseen(plan_view, list(effects(plan_view)), losing)
         return [*on_instances, *lookups.effects(plan_view, on_instances)]
 
     def lag(self, target: Address, value: Object, writes: Sequence[Change]) -> Lag | None:
@@ -98,16 +123,22 @@ class AwsPlugin(PluginProvider):
         return lookups.why_empty(resource, objects)
 
     def review(self, plan_view: PlanView) -> Review:
-        # AWS lets a health check be deleted while records use it, and then routes unpredictably.
-        return Review(
-            delete_last={
-                change.address
-                for change in plan_view.changes
-                if change.deletes
-                and change.address.type == HEALTH_CHECK
-                and change.provider.identity == plan_view.me.identity
-            }
+        """A health check outlives what uses it. For native records, the order of DNS sees to that."""
+        going = {
+            change.before["id"]: change.address
+            for change in plan_view.changes
+            if change.address.type == HEALTH_CHECK and change.deletes and change.before
+        }
+        users = {HEALTH_CHECK: "child_healthchecks"}
+        if not self._environment.native:
+            users[RECORD] = "health_check_id"
+        used = (
+            id
+            for change in plan_view.changes
+            if change.address.type in users and change.before
+            for id in find(change.before.get(users[change.address.type]), str)
         )
+        return Review(delete_last={going[id] for id in used if id in going})
 
     def present(self, address: Address, value: Object) -> Object:
         return with_absences(address, value) if address.type == INSTANCE else value

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trueup.aws.route53 import journal_entries
-from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.handlers.base import HandlerContext
 from trueup.aws.route53.handlers.table import RESOURCES
-from trueup.aws.route53.journal_entries import Entry
+from trueup.aws.route53.journal_entries import (
+    BatchEntry,
+    Entry,
+    OutcomeEntry,
+    ResultEntry,
+    ZoneDeletionEntry,
+    ZoneEntry,
+)
 from trueup.diagnostics import Error
 from trueup.providers.protocol import Recovered
+
+if TYPE_CHECKING:
+    from trueup.aws.route53.api.client import Client
 
 
 def with_account(client: Client, entry: Entry) -> dict[str, Any]:
@@ -49,6 +58,20 @@ def recover(context: HandlerContext, stored: Sequence[Any]) -> Iterator[Recovere
             f"An interrupted run wrote to AWS account {wanted}, and STS did not say which account these "
             "credentials belong to. Try again where it answers, without skip_requesting_account_id.",
         )
+
+
+def outcomes(context: HandlerContext, stored: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    from trueup.aws.route53.apply.recovery import outcome_of
+
+    entries = [journal_entries.from_json(data) for data in stored]
+    answered = {entry.token for entry in entries if isinstance(entry, ResultEntry)}
+    for entry in entries:
+        if isinstance(entry, BatchEntry | ZoneEntry | ZoneDeletionEntry) and entry.token not in answered:
+            try:
+                outcome = outcome_of(context.live, entry)
+            except Error:  # only the history asks, so it must not stop a run
+                outcome = OutcomeEntry(entry.token, {})
+            yield journal_entries.to_json(outcome)
 
 
 def _check_accounts(journalled: Iterable[str], current: str) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from trueup.aws.route53.dns import stored_form
-from trueup.aws.route53.dns.recordset import RecordKey, RecordSet
+from trueup.aws.route53 import stored_form
 from trueup.diagnostics import Error
+from trueup.dns.recordset import RecordKey, RecordSet
 
 
 class RecordObject(NamedTuple):
@@ -16,6 +16,7 @@ class RecordObject(NamedTuple):
     journal_key: Any
     attributes: Any  # as JSON; None for a delete
     identity: Mapping[str, Any] | None
+    private: bytes = b""
 
 
 class BatchUnit(NamedTuple):
@@ -43,6 +44,14 @@ class ResultEntry(NamedTuple):
     change_id: str = ""
 
 
+class OutcomeEntry(NamedTuple):
+    """What a later look showed of a request that has no result. Only the history has these."""
+
+    token: str  # for a new zone, its caller reference
+    sets: Mapping[RecordKey, bool]  # whether each was written. One that is left out could not be told
+    zone: bool | None = None  # whether it was created or deleted
+
+
 class ZoneDeletionEntry(NamedTuple):
     """A zone is about to be emptied of these sets, and deleted. Only the history needs to know."""
 
@@ -50,6 +59,7 @@ class ZoneDeletionEntry(NamedTuple):
     zone_id: str
     zone_name: str
     sets: Sequence[RecordSet]
+    journal_key: Any = None  # it tells what was sensitive. 0.2.0 wrote none
 
 
 class ZoneEntry(NamedTuple):
@@ -58,6 +68,10 @@ class ZoneEntry(NamedTuple):
     reference: str
     journal_key: Any
     attributes: Any  # as planned, in JSON
+
+    @property
+    def token(self) -> str:
+        return self.reference
 
 
 class DelegationSetEntry(NamedTuple):
@@ -68,7 +82,9 @@ class DelegationSetEntry(NamedTuple):
     reference_name: str | None
 
 
-Entry: TypeAlias = BatchEntry | ResultEntry | ZoneEntry | ZoneDeletionEntry | DelegationSetEntry
+Entry: TypeAlias = (
+    BatchEntry | ResultEntry | OutcomeEntry | ZoneEntry | ZoneDeletionEntry | DelegationSetEntry
+)
 Journal: TypeAlias = Callable[[Entry], str]  # gives the run's id
 
 
@@ -80,11 +96,12 @@ def to_json(entry: Entry) -> dict[str, Any]:
             return {"kind": "batch", "token": entry.token, **zone, "units": units}
         case ResultEntry():
             return {"kind": "result", "token": entry.token, "sent": entry.sent, "change": entry.change_id}
+        case OutcomeEntry():
+            written = [[list(key), is_written] for key, is_written in entry.sets.items()]
+            return {"kind": "outcome", "token": entry.token, "sets": written, "zone": entry.zone}
         case ZoneDeletionEntry():
-            zone, sets = (
-                {"zone": entry.zone_id, "name": entry.zone_name},
-                map(stored_form.to_json, entry.sets),
-            )
+            zone = {"zone": entry.zone_id, "name": entry.zone_name, "ticket": entry.journal_key}
+            sets = map(stored_form.to_json, entry.sets)
             return {"kind": "zone deletion", "token": entry.token, **zone, "sets": list(sets)}
         case ZoneEntry():
             return {
@@ -111,9 +128,12 @@ def from_json(data: Any) -> Entry:
                 return BatchEntry(data["token"], data["zone"], units, zone_name=data.get("name", ""))
             case "result":
                 return ResultEntry(data["token"], sent=data["sent"], change_id=data.get("change", ""))
+            case "outcome":
+                written = {(name, type, set_id): bool(fact) for (name, type, set_id), fact in data["sets"]}
+                return OutcomeEntry(data["token"], written, data["zone"])
             case "zone deletion":
                 sets = list(map(stored_form.from_json, data["sets"]))
-                return ZoneDeletionEntry(data["token"], data["zone"], data["name"], sets)
+                return ZoneDeletionEntry(data["token"], data["zone"], data["name"], sets, data.get("ticket"))
             case "zone":
                 return ZoneEntry(data["reference"], journal_key=data["ticket"], attributes=data["value"])
             case "delegation set":
@@ -136,10 +156,12 @@ def _damaged(cause: str) -> Error:
 
 
 def _unit_to_json(unit: BatchUnit) -> dict[str, Any]:
+    private = {str(index): each.private.decode() for index, each in enumerate(unit.objects) if each.private}
     return {
         "leaves": [[list(key), new and stored_form.to_json(new)] for key, new in unit.leaves.items()],
         "objects": [[each.journal_key, each.attributes, each.identity] for each in unit.objects],
         "replaces": list(map(stored_form.to_json, unit.replaces)),
+        **({"private": private} if private else {}),
     }
 
 
@@ -148,8 +170,9 @@ def _unit_from_json(data: Any) -> BatchUnit:
         (name, type, set_id): stored_form.from_json(new) if new else None
         for (name, type, set_id), new in data["leaves"]
     }
+    private = dict(data.get("private", {}))
     objects = [
-        RecordObject(journal_key=key, attributes=attributes, identity=identity)
-        for key, attributes, identity in data["objects"]
+        RecordObject(key, attributes, identity, str(private.get(str(index), "")).encode())
+        for index, (key, attributes, identity) in enumerate(data["objects"])
     ]
     return BatchUnit(leaves, objects, list(map(stored_form.from_json, data.get("replaces", ()))))

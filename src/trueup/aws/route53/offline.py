@@ -1,112 +1,48 @@
-"""The native provider with no account behind it. Of a zone it knows only the sets that it was given."""
+"""What stands in for the account when a check uses none."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from trueup.aws.auth.account import Account
-from trueup.aws.route53.api.client import Client, Refused
-from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordSet
-from trueup.aws.route53.handlers.base import HandlerContext
-from trueup.aws.route53.handlers.table import DATA_SOURCES
-from trueup.aws.route53.provider import Route53
-from trueup.aws.route53.resources.tags import Tagging
-from trueup.aws.route53.rules.settings import Settings
-from trueup.aws.route53.service import Route53Service
-from trueup.aws.route53.types import ZONE
-from trueup.config.addresses import Address
-from trueup.diagnostics import Diagnostic, Error
-from trueup.environment import Environment
-from trueup.providers.protocol import DataResult, ReadData, Replies
+from trueup.aws.route53.spelling import bare_id
+from trueup.dns import names
+from trueup.dns.zone import Zone
 from trueup.values.model import Object, Unknown
 
 
-class KnownZone(NamedTuple):
-    name: str = names.ROOT
-    is_private: bool = False
-    sets: Sequence[RecordSet] = ()
+class FixedZones:
+    """Every id is taken for a zone's. Of that zone, it knows only what it was given."""
 
+    def __init__(self, zones: Iterable[Zone] = ()) -> None:
+        self._zones = {zone.id: zone for zone in zones}
 
-class OfflineRoute53(Route53):
-    """It can plan and review, and look up a zone by its name."""
+    def reply(self, action: str, parameters: Mapping[str, Any]) -> Any:
+        """As Route 53 would give it, or None for a call that only an account can answer."""
+        if action == "get_hosted_zone":
+            zone = self._zone(parameters["Id"])
+            return {
+                "HostedZone": {"Id": zone.id, "Name": zone.name, "Config": {"PrivateZone": zone.is_private}}
+            }
+        if action == "list_resource_record_sets":
+            return {"Page": (list(self._zone(parameters["HostedZoneId"]).records.at_hand()), None)}
+        return None
 
-    def __init__(self, environment: Environment, rules: Settings, zones: Mapping[str, KnownZone]) -> None:
-        super().__init__(environment, rules=rules)
-        self._zones = dict(zones)
-
-    def configure(self, config: Object) -> Sequence[Diagnostic]:
-        client = _NoClient(Account({"region": "us-east-1"}, self._environment))
-        live, tagging = _Zones(client, self._zones), Tagging(config, self._environment)
-        self._configured = _Service(HandlerContext(client, live, tagging, self._on_empty, self.rules))
-        return ()
-
-    def query(self, requests: Sequence[ReadData]) -> Replies[DataResult]:
-        yield {index: DataResult(self._look_up(request.config)) for index, request in enumerate(requests)}
-
-    def _look_up(self, config: Object) -> Object:
-        name, is_private = (
-            names.canonical(config["name"] or ""),
-            bool(config["private_zone"] or config["vpc_id"]),
-        )
-        id = (
-            config["zone_id"]
-            or f"{'private ' * is_private}{name}{config['vpc_id'] or ''}{config['tags'] or ''}"
-        )
-        self._zones.setdefault(id := names.bare_id(id), KnownZone(name, is_private))
+    def look_up(self, config: Object) -> Object:
+        """The result of a `data "aws_route53_zone"`. Lookups that ask for the same get the same id."""
+        name = names.canonical(config["name"] or "")
+        is_private = bool(config["private_zone"] or config["vpc_id"])
+        made_up_id = f"{'private ' if is_private else ''}{name}{config['vpc_id'] or ''}{config['tags'] or ''}"
+        id = bare_id(config["zone_id"] or made_up_id)
+        self._zones.setdefault(id, Zone(id, name, is_private=is_private))
         return config.replace({"id": id, "zone_id": id, "name": name[:-1], "private_zone": is_private})
 
-    def present(self, address: Address, value: Object) -> Object:
-        if address.mode != "data":
-            return value
-        types = DATA_SOURCES[ZONE].schema.type.attributes
-        return value.replace({name: Unknown(types[name]) for name in value if value[name] in (None, "")})
-
-
-class _Service(Route53Service):
-    def __init__(self, context: HandlerContext) -> None:
-        self.context, self.client = context, context.client
-        self._on_empty, self._rules = context.on_empty, context.rules
-
-
-class _Offline(Refused):
-    """As with a call that IAM denies, nothing follows from it."""
-
-    def __init__(self, purpose: str) -> None:
-        Error.__init__(self, "No account is used", f"Could not {purpose}.")
-        self.code = self.reason = "AccessDenied"
-
-
-class _NoClient(Client):
-    def __init__(self, account: Account) -> None:
-        self.account = account
-
-    def call(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
-        raise _Offline(purpose)
-
-
-class _Zones(LiveZones):
-    def __init__(self, client: Client, known: Mapping[str, KnownZone]) -> None:
-        super().__init__(client)
-        self._known = known
-
-    def preload(self, zone_ids: Iterable[str]) -> None:
-        """There is no account to list."""
-
-    def _fetch(self, id: str) -> LiveZone:
-        name, is_private, sets = self._known.get(id, KnownZone())
-        zone = _Zone(
-            self._client, {"HostedZone": {"Id": id, "Name": name, "Config": {"PrivateZone": is_private}}}
+    def present(self, looked_up: Object) -> Object:
+        """To expressions, what only the account could tell is unknown."""
+        types = looked_up.type.attributes
+        return looked_up.replace(
+            {n: Unknown(types[n]) for n, item in looked_up.items() if item in (None, "")}
         )
-        zone.load([name])
-        zone.record(("CREATE", found) for found in sets)
-        return zone
 
-
-class _Zone(LiveZone):
-    is_partial = True
-
-    def _scan(self) -> None:
-        self._complete = True
+    def _zone(self, id: str) -> Zone:
+        return self._zones.get(id) or Zone(id, names.ROOT)

@@ -1,5 +1,6 @@
 """The names of the types that other modules refer to. `handlers.table` says which types are native."""
 
+PROTECTION = "aws_route53_record_set_protection"
 ZONE = "aws_route53_zone"
 RECORD = "aws_route53_record"
 DELEGATION_SET = "aws_route53_delegation_set"

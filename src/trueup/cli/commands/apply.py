@@ -9,6 +9,7 @@ import click
 from trueup.cli import options
 from trueup.cli.commands.plan import (
     LACKING,
+    minimal_refresh_option,
     planning_options,
     refresh_option,
     run_options,
@@ -16,10 +17,10 @@ from trueup.cli.commands.plan import (
     target_option,
 )
 from trueup.cli.flags import GIVEN, command, switch
-from trueup.cli.running import new_run
+from trueup.cli.running import open_project
 from trueup.diagnostics import Error
 from trueup.engine.plans.model import Options
-from trueup.workdir import operations
+from trueup.operations import plan_and_apply as operations
 
 _auto_approve = switch("-auto-approve", help="Do not ask for approval.")
 
@@ -36,19 +37,21 @@ def apply(path: str | None, auto_approve: bool, settle: bool, **flags: Any) -> i
     planning = take_options(flags)
     if path is None:
         _require_approval(auto_approve)
-        return operations.apply(new_run(**flags), planning, auto_approve)
+        return operations.apply(open_project(**flags), planning, auto_approve)
     if planning != Options():
         raise Error(
             "Cannot change a saved plan",
-            '-destroy, -refresh, -refresh-only, -replace and -target belong to "trueup plan".',
+            "-destroy, -refresh, -minimal-refresh, -refresh-only, -replace and -target "
+            'belong to "trueup plan".',
         )
     given = {name for name, _ in click.get_current_context().meta[GIVEN]}
-    return operations.apply_saved(new_run(**flags), path, given, settle=settle)
+    return operations.apply_saved(open_project(**flags), path, given, settle=settle)
 
 
 @command(lacking=LACKING)
 @_auto_approve
 @refresh_option
+@minimal_refresh_option
 @target_option
 @run_options
 @options.backup_path
@@ -56,7 +59,7 @@ def destroy(auto_approve: bool, **flags: Any) -> int:
     """Delete everything that the state holds."""
     planning = take_options(flags)._replace(mode="destroy")
     _require_approval(auto_approve)
-    return operations.apply(new_run(**flags), planning, auto_approve)
+    return operations.apply(open_project(**flags), planning, auto_approve)
 
 
 @command(lacking=LACKING)
@@ -66,7 +69,7 @@ def destroy(auto_approve: bool, **flags: Any) -> int:
 def refresh(**flags: Any) -> int:
     """Update the state from the live objects, without asking."""
     planning = take_options(flags)
-    return operations.refresh(new_run(**flags), planning)
+    return operations.refresh(open_project(**flags), planning)
 
 
 def _require_approval(auto_approve: bool) -> None:

@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 from typing import Any
+
+import click
 
 from trueup.cli import options
 from trueup.cli.flags import command
-from trueup.cli.running import new_run
+from trueup.cli.running import open_project
 from trueup.cli.terminal import say
+from trueup.render.graph import graph_dot, graph_mermaid
 
 _ONE_KIND = "There is one kind of graph: that of the resources in the configuration."
 
 
 @command(lacking=dict.fromkeys(("-plan", "-type", "-draw-cycles", "-module-depth"), _ONE_KIND))
 @options.variables
-def graph(**flags: Any) -> None:
-    """Print which resources depend on which, in Graphviz's DOT language."""
-    with new_run(**flags).engine({}) as engine:
+@click.option("-format", type=click.Choice(["dot", "mermaid"]), default="dot", help="The graph's language.")
+def graph(format: str, **flags: Any) -> None:
+    """Print which resources depend on which, in Graphviz's DOT language or for Mermaid."""
+    with open_project(**flags).engine({}) as engine:
         needs = engine.graph()
-    lines = ["digraph G {", '  rankdir = "RL";', '  node [shape = rect, fontname = "sans-serif"];']
-    for path, group in groupby(sorted(needs), key=lambda resource: resource.module):
-        nodes = [f'  "{resource}" [label="{resource._replace(module=())}"];' for resource in group]
-        if module := ".".join(f"module.{name}" for name in path):
-            inner = [f'  label = "{module}"', '  fontname = "sans-serif"', *nodes]
-            nodes = [f'  subgraph "cluster_{module}" {{', *(f"  {line}" for line in inner), "  }"]
-        lines += nodes
-    lines += (
-        f'  "{resource}" -> "{other}";' for resource in sorted(needs) for other in sorted(needs[resource])
-    )
-    say("\n".join([*lines, "}"]))
+    say(graph_mermaid(needs) if format == "mermaid" else graph_dot(needs))

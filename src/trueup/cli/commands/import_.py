@@ -8,14 +8,13 @@ import click
 
 from trueup.cli import options
 from trueup.cli.flags import command
-from trueup.cli.running import new_run
+from trueup.cli.running import open_project
 from trueup.config.parse_address import parse_address
-from trueup.workdir import operations
+from trueup.operations import plan_and_apply as operations
 
 _LACKING = {
     "-config": "Use -chdir.",
     "-state-out": "Copy the state there first, and name the copy with -state.",
-    "-ignore-remote-version": "It is for HCP Terraform.",
 }
 
 
@@ -26,9 +25,10 @@ _LACKING = {
 @options.dns
 @options.interactive
 @options.locking
+@options.remote_version
 @options.parallelism
 @options.state_path
 @options.backup_path
-def import_(address: str, id: str, **flags: Any) -> None:
+def import_(address: str, id: str, ignore_remote_version: bool, **flags: Any) -> None:
     """Put the existing object with this ID into the state. The resource must be in the configuration."""
-    operations.import_object(new_run(**flags), parse_address(address), id)
+    operations.import_object(open_project(**flags), parse_address(address), id, ignore_remote_version)

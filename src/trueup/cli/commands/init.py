@@ -9,7 +9,7 @@ import click
 from trueup.cli import flags, options, process
 from trueup.cli.views import choose_view
 from trueup.diagnostics import Error
-from trueup.workdir.initialize import InitOptions, get_modules, initialize
+from trueup.operations.init import InitOptions, get_modules, initialize
 
 _NO_TESTS = "trueup has no test command."
 
@@ -17,7 +17,6 @@ _NO_TESTS = "trueup has no test command."
 @flags.command(
     lacking={
         "-from-module": "Copy the module's files here first.",
-        "-ignore-remote-version": "It is for HCP Terraform.",
         "-test-directory": _NO_TESTS,
     }
 )
@@ -33,6 +32,7 @@ _NO_TESTS = "trueup has no test command."
 )
 @click.option("-lockfile", type=click.Choice(["readonly"]), help="Do not change .terraform.lock.hcl.")
 @options.locking
+@options.remote_version
 @options.interactive
 @options.variables
 @options.json_stream

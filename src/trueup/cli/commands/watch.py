@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import sys
 from ipaddress import ip_address
 from typing import Any
 
 import click
 
-from trueup.cli import options, process, terminal
+from trueup.cli import options, process, status, terminal
 from trueup.cli.flags import Duration, command, switch
-from trueup.cli.running import new_run
+from trueup.cli.running import open_project
 from trueup.diagnostics import Error
+from trueup.operations.watch.events import Event
+from trueup.operations.watch.loop import Schedule, keep_watch
+from trueup.operations.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, WatchOptions
 from trueup.render.watch import event_json, event_text
-from trueup.upkeep.watch.events import Event
-from trueup.upkeep.watch.loop import Schedule, keep_watch
-from trueup.upkeep.watch.one_pass import DEFAULT_FLOOR, DEFAULT_SHARE, WatchOptions
 
 
 class _Endpoint(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -74,16 +73,20 @@ def watch(
     if not process.environment().native:
         detail = "The AWS provider overwrites a record whatever it holds, which is unsafe with nobody there."
         raise Error("A watch needs native Route 53", f"{detail} Unset TRUEUP_NATIVE.")
-    schedule, rules = Schedule(interval, passes, timeout), WatchOptions(auto_approve, max_share)
-    last = keep_watch(new_run(**flags), schedule, rules, _log_json if as_json else _log_text, listen)
+    status.keep_out_of_logs()  # a watch has a log of its own, which is quiet while all is well
+    schedule, chosen = Schedule(interval, passes, timeout), WatchOptions(auto_approve, max_share)
+    last = keep_watch(open_project(**flags), schedule, chosen, _log_json if as_json else _log_text, listen)
     kinds = {event.event for event in last}
-    return 1 if kinds & {"error", "locked"} else 2 if kinds - {"changed", "held", "recovered"} else 0
+    if kinds & {"error", "locked"}:
+        return 1
+    return 2 if kinds - {"changed", "held", "recovered", "warning"} else 0
 
 
 def _log_text(event: Event, time: str) -> None:
     terminal.say(event_text(event, time))
+    terminal.stop_if_unwritable()
 
 
 def _log_json(event: Event, time: str) -> None:
     terminal.say_json(event_json(event, time))
-    sys.stdout.flush()
+    terminal.stop_if_unwritable()

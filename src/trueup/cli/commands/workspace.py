@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
-from pathlib import Path
+from typing import Any
 
 import click
 
 from trueup.cli import flags, options, process
+from trueup.cli.documents import say_document
+from trueup.cli.state_access import state_access
 from trueup.cli.terminal import report, say
-from trueup.diagnostics import Error, did_you_mean, warning
-from trueup.state.backends.base import Workspaces
-from trueup.state.edits import instances
-from trueup.state.format import parse
-from trueup.state.model import DEFAULT_WORKSPACE, State
-from trueup.workdir.backends import open_workspaces, select_workspace
-from trueup.workdir.data_dir import check_workspace_name, current_workspace
-from trueup.workdir.editing import root_module
+from trueup.diagnostics import warning
+from trueup.operations import workspaces
+from trueup.project.data_dir import current_workspace
 
 
 @flags.group()
@@ -25,11 +21,21 @@ def workspace() -> None:
 
 
 @workspace.command("list")
-def list_() -> None:
+@flags.switch("-json", "as_json", help="Print the list as JSON.")
+def list_(as_json: bool) -> int:
     """List the workspaces, with a star on the selected one."""
+    if as_json:
+        return say_document("workspaces", _listed, [])
     current = current_workspace(process.environment())
-    names = open_workspaces(process.environment(), root_module(process.environment())).names()
+    names = workspaces.names(process.environment())
     say("".join(f"{'*' if name == current else ' '} {name}\n" for name in names))
+    return 0
+
+
+def _listed() -> list[dict[str, Any]]:
+    current = current_workspace(process.environment())
+    names = workspaces.names(process.environment())
+    return [{"name": name, "is_current": True} if name == current else {"name": name} for name in names]
 
 
 @workspace.command()
@@ -39,84 +45,33 @@ def show() -> None:
 
 
 @workspace.command()
-@click.option("-state", "state_path", metavar="PATH", help="Start from a copy of this state file.")
+@click.option("-state", "copied_file", metavar="PATH", help="Start from a copy of this state file.")
 @options.locking
 @click.argument("name")
-def new(state_path: str | None, lock: bool, lock_timeout: float, name: str) -> None:
+def new(name: str, copied_file: str | None, **given: Any) -> None:
     """Create a workspace, and select it."""
-    workspaces = _open_for(name)
-    if name in workspaces.names():
-        raise Error("Workspace already exists", f'Run "trueup workspace select {name}" to use it.')
-    state = parse(Path(state_path).read_bytes(), state_path) if state_path else State()
-    _create(workspaces, name, state, lock, lock_timeout)
+    workspaces.create(state_access(**given), name, copied_file)
+    say(f'Created and switched to workspace "{name}"!')
 
 
 @workspace.command()
 @flags.switch("-or-create", help="Create it if it does not exist.")
 @click.argument("name")
-def select(or_create: bool, name: str) -> None:
+def select(name: str, or_create: bool) -> None:
     """Select a workspace for the commands that follow."""
-    workspaces = _open_for(name)
-    names = workspaces.names()
-    if name in names:
-        select_workspace(process.environment(), name)
-        say(f'Switched to workspace "{name}".')
-    elif or_create:
-        _create(workspaces, name, State(), True, 0)
-    else:
-        raise _unknown(name, names, f' Run "trueup workspace new {name}" to create it.')
+    is_new = workspaces.select(state_access(), name, or_create=or_create)
+    say(f'Created and switched to workspace "{name}"!' if is_new else f'Switched to workspace "{name}".')
 
 
 @workspace.command()
 @flags.switch("-force", help="Delete it even though it has objects, which are then forgotten.")
 @options.locking
 @click.argument("name")
-def delete(force: bool, lock: bool, lock_timeout: float, name: str) -> None:
+def delete(name: str, force: bool, **given: Any) -> None:
     """Delete a workspace and its state."""
-    workspaces = open_workspaces(process.environment(), root_module(process.environment()))
-    if name not in (names := workspaces.names()):
-        raise _unknown(name, names)
-    if name == DEFAULT_WORKSPACE:
-        raise Error("Cannot delete this workspace", "The default workspace always exists.")
-    if name == current_workspace(process.environment()):
-        raise Error(
-            "Cannot delete this workspace", f'"{name}" is your active workspace. Select another first.'
-        )
-    store = workspaces.open(name)
-    with store.lock("workspace-delete", lock_timeout) if lock else nullcontext():
-        held = "".join(f"\n  {a}" for a in instances(store.read().objects) if a.mode == "managed")
-        if not force:
-            store.require_settled()
-        if held and not force:
-            raise Error(
-                "Workspace is not empty",
-                f'Destroy what "{name}" tracks first, or pass -force to forget it:{held}',
-            )
-        workspaces.delete(name)
+    forgotten = workspaces.delete(state_access(**given), name, force=force)
     say(f'Deleted workspace "{name}"!')
-    if held:
-        report([warning("Objects forgotten", f"These may still exist, and nothing manages them now:{held}")])
-
-
-def _open_for(name: str) -> Workspaces:
-    check_workspace_name(name)
-    if process.environment().workspace not in ("", name):
-        raise Error("The workspace is set by TF_WORKSPACE", "Unset that variable, or give it the new name.")
-    return open_workspaces(process.environment(), root_module(process.environment()))
-
-
-def _create(workspaces: Workspaces, name: str, state: State, lock: bool, lock_timeout: float) -> None:
-    workspaces.create(name)
-    store = workspaces.open(name)
-    with store.lock("workspace-new", lock_timeout) if lock else nullcontext():
-        if store.read() != State():
-            raise Error("Workspace already exists", f'Another run created "{name}" just now.')
-        store.take_over(state)
-    select_workspace(process.environment(), name)
-    say(f'Created and switched to workspace "{name}"!')
-
-
-def _unknown(name: str, names: list[str], way_out: str = "") -> Error:
-    return Error(
-        "Unknown workspace", f'Workspace "{name}" does not exist.{did_you_mean(name, names) or way_out}'
-    )
+    if listed := "".join(f"\n  {address}" for address in forgotten):
+        report(
+            [warning("Objects forgotten", f"These may still exist, and nothing manages them now:{listed}")]
+        )

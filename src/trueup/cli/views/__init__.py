@@ -1,4 +1,4 @@
-"""The forms that output can take. Each implements `workdir.view.View`."""
+"""The forms that output can take. Each implements `project.view.View`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from trueup.cli.views.human import HumanView
 
 if TYPE_CHECKING:
-    from trueup.workdir.view import View
+    from trueup.project.view import View
 
 _current: View = HumanView()
 

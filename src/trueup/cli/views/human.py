@@ -11,9 +11,10 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from trueup.cli import process, terminal
+from trueup.activity import counting
+from trueup.cli import process, status, terminal
 from trueup.cli.name import SERVED_BY, is_terraform, product
 from trueup.cli.signals import stop_at_once
 from trueup.diagnostics import Diagnostic, explain
@@ -26,21 +27,37 @@ if TYPE_CHECKING:
     from trueup.engine.runtime.events import Observer
     from trueup.engine.settling import Obstacle
     from trueup.install.observer import InstallObserver
+    from trueup.project.view import StateCopy, Totals
     from trueup.render.text.progress import Progress
     from trueup.state.model import State, StoredOutput
-    from trueup.workdir.view import StateCopy, Totals
+
+
+def _progress(live: bool) -> Progress:
+    from trueup.render.text.progress import Progress
+
+    return Progress(terminal.say, live=live)
+
+
+class Printer(NamedTuple):
+    """How a view's words are written. The defaults are for a terminal or a log."""
+
+    say: Callable[[str], None] = terminal.say
+    report: Callable[[Sequence[Diagnostic], bool], None] = terminal.report  # if true, compactly
+    new_progress: Callable[[bool], Progress] = _progress  # if true, it may be live
 
 
 class HumanView:
-    def __init__(self, compact_warnings: bool = False) -> None:
-        self.compact_warnings = compact_warnings
+    def __init__(self, printer: Printer | None = None) -> None:
+        self.compact_warnings = False
+        self._printer = printer or Printer()
         self._progress: Progress | None = None
+        self._has_begun = False
 
-    def diagnostics(self, found: Sequence[Diagnostic]) -> None:
-        self._report(found, compact=self.compact_warnings)
+    def diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
+        self._report(diagnostics, compact=self.compact_warnings)
 
     def failed(self, exception: BaseException) -> None:
-        from trueup.state.backends.base import Unsaved
+        from trueup.backends.base import Unsaved
 
         if isinstance(exception, Unsaved):
             terminal.say(exception.state, stream=sys.stderr)
@@ -48,7 +65,7 @@ class HumanView:
 
     def interrupted(self) -> None:
         message = b"\nInterrupted. Waiting for the calls in flight; interrupt again to abandon them.\n"
-        with suppress(OSError):
+        with suppress(OSError), status.paused():
             os.write(2, message)  # a signal may have come in the middle of a buffered write
 
     def waiting_for_lock(self, holder: str) -> None:
@@ -98,12 +115,16 @@ class HumanView:
 
     @contextmanager
     def progress(self) -> Iterator[Observer]:
-        live = sys.stdout.isatty() and process.environment().first("TERM") != "dumb"
-        self._progress = self._new_progress(live)
+        self._progress = self._printer.new_progress(sys.stdout.isatty() and status.is_live())
+        status.follow(self._progress)
         try:
             yield self._progress
         finally:
+            status.follow(None)
             self._pause()
+
+    def journal_fell_back(self, place: str) -> None:
+        terminal.say(fallback_text(place), stream=sys.stderr)
 
     def planned(self, plan: Plan) -> None:
         from trueup.render.text.plan import plan_text
@@ -131,6 +152,11 @@ class HumanView:
     def applying(self, plan: Plan) -> None:
         if not plan.is_empty:
             self._say("")
+        if not self._has_begun:  # stopping later could leave a record on an address that is given up
+            terminal.stop_if_unwritable()
+        self._has_begun = True
+        if self._progress:
+            self._progress.expect(plan.changes)
 
     def round_planned(self, number: int, plan: Plan) -> None:
         self._say(bold(f"\nSettling, round {number}: more follows from what was just applied."))
@@ -164,18 +190,13 @@ class HumanView:
     def imported(self, address: Address) -> None:
         self._say(f"\n{green('Import successful!')} {address} is now in the state.")
 
-    def _new_progress(self, live: bool) -> Progress:
-        from trueup.render.text.progress import Progress
-
-        return Progress(terminal.say_progress, live=live)
-
     def _say(self, text: str) -> None:
         self._pause()
-        terminal.say(text)
+        self._printer.say(text)
 
-    def _report(self, found: Sequence[Diagnostic], *, compact: bool = False) -> None:
+    def _report(self, diagnostics: Sequence[Diagnostic], *, compact: bool = False) -> None:
         self._pause()
-        terminal.report(found, compact=compact)
+        self._printer.report(diagnostics, compact)
 
     def _confirm(self, question: str, description: str = "") -> bool:
         self._say("")
@@ -196,16 +217,13 @@ class _InstallSteps:
 
     @contextmanager
     def download(self, label: str, size: int | None) -> Iterator[Callable[[int], None]]:
-        if not sys.stdout.isatty():
-            self.step(f"Downloading {label}" + (f" ({size / 1e6:.1f} MB)" if size else ""))
-            yield lambda count: None
-            return
-        from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
+        self.step(f"Downloading {label}" + (f" ({size / 1e6:.1f} MB)" if size else ""))
+        with counting(f"Downloading {label}", size or 0, in_bytes=True) as advance:
+            yield advance
 
-        columns = TextColumn("- {task.description}", markup=False), BarColumn(), DownloadColumn()
-        with Progress(*columns, TimeRemainingColumn(), transient=True) as progress:
-            task = progress.add_task(label, total=size)
-            yield lambda count: progress.advance(task, count)
+
+def fallback_text(place: str) -> str:
+    return f"The backend refused the journal, so it is in {place}. If this run is cut short, finish it here."
 
 
 def _can_answer() -> bool:

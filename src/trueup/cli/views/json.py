@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from trueup import TERRAFORM_LEVEL, __version__
-from trueup.cli import process, terminal
-from trueup.cli.views.human import HumanView
-from trueup.diagnostics import Diagnostic, explain, in_order
+from trueup.cli import terminal
+from trueup.cli.views.human import HumanView, Printer, fallback_text
+from trueup.diagnostics import Diagnostic, in_order
 from trueup.render.diagnostics import diagnostic_json
 from trueup.render.style import plain
 from trueup.values.json import dumps
@@ -19,30 +18,19 @@ from trueup.values.json import dumps
 if TYPE_CHECKING:
     from trueup.engine.plans.model import Plan
     from trueup.engine.runtime.events import Observer
-    from trueup.engine.settling import Obstacle
     from trueup.install.observer import InstallObserver
+    from trueup.project.view import Totals
     from trueup.state.model import StoredOutput
-    from trueup.workdir.view import Totals
 
 
 class JsonView(HumanView):
     """What the format has no type for is a `log` message, in the words that people get. It never asks."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(Printer(say=_log, report=lambda diagnostics, _compact: _report(diagnostics)))
         self._has_planned = self._has_destroyed = False
         versions = {"terraform": TERRAFORM_LEVEL, "trueup": __version__, "ui": "1.3"}
         _write({"@message": f"trueup {__version__}", "type": "version", **versions})
-
-    def diagnostics(self, found: Sequence[Diagnostic]) -> None:
-        _report(found)
-
-    def failed(self, exception: BaseException) -> None:
-        from trueup.state.backends.base import Unsaved
-
-        if isinstance(exception, Unsaved):
-            terminal.say(exception.state, stream=sys.stderr)
-        _report(explain(exception, process.environment().debug))
 
     def waiting_for_lock(self, holder: str) -> None:
         _log(f"Waiting for the state lock, held by {holder}.")
@@ -62,7 +50,10 @@ class JsonView(HumanView):
     def progress(self) -> Iterator[Observer]:
         from trueup.render.json.progress import JsonProgress
 
-        yield JsonProgress(_write_progress)
+        yield JsonProgress(_write)
+
+    def journal_fell_back(self, place: str) -> None:
+        _log(fallback_text(place))
 
     def planned(self, plan: Plan) -> None:
         from trueup.render.json.messages import plan_messages
@@ -78,6 +69,7 @@ class JsonView(HumanView):
 
         if not self._has_planned:  # a saved plan
             _write(*change_messages(plan))
+        super().applying(plan)
 
     def applied(self, totals: Totals, *, destroy: bool, complete: bool) -> None:
         from trueup.render.json.messages import totals_message
@@ -90,14 +82,6 @@ class JsonView(HumanView):
 
         if not self._has_destroyed:
             _write(outputs_message(outputs))
-
-    def work_left_over(self, plan: Plan, obstacle: Obstacle, warnings: Sequence[Diagnostic]) -> None:
-        from trueup.render.text.outcome import leftover_warning
-
-        _report([*warnings, leftover_warning(plan, obstacle)])
-
-    def _say(self, text: str) -> None:
-        _log(text)
 
 
 class _InstallSteps:
@@ -132,16 +116,4 @@ def _init_output(code: str, text: str) -> None:
 def _write(*messages: Mapping[str, Any]) -> None:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     head = {"@level": "info", "@message": "", "@module": "terraform.ui", "@timestamp": now}
-    try:
-        terminal.say_exactly("".join(dumps({**head, **each}, escape_html=True) + "\n" for each in messages))
-        sys.stdout.flush()
-    except BrokenPipeError:  # a reader that went away must not stop an apply halfway
-        terminal.discard(sys.stdout)
-
-
-def _write_progress(message: Mapping[str, Any]) -> None:
-    """A full disk must not cost the results of the calls in flight."""
-    try:
-        _write(message)
-    except OSError:
-        terminal.discard(sys.stdout)
+    terminal.say_exactly("".join(dumps({**head, **each}, escape_html=True) + "\n" for each in messages))

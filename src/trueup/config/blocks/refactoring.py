@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trueup.config.addresses import Key, ResourceAddress, Target, module_path
 from trueup.config.arguments import Arguments, Problems, provider_name
-from trueup.config.blocks.resources import read_provisioners
+from trueup.config.blocks.provisioners import read_provisioners
 from trueup.config.model import Import, Module, Moved, Removed, Resource
 from trueup.config.modules.provider_wiring import Wiring
 from trueup.config.parse_address import target_of
@@ -25,7 +25,7 @@ def read_moved(report: Problems, block: Block) -> Moved:
 
 
 def read_removed(report: Problems, block: Block, module: Module) -> Removed:
-    arguments = Arguments(report, block, ("from",), {"lifecycle": 0, "provisioner": 1})
+    arguments = Arguments(report, block, ("from",), {"lifecycle": 0, "provisioner": 1, "connection": 0})
     target = target_of(arguments.require("from"), _no_key)
     if target.resource and target.resource[0] == "data":
         raise Error("Data source address not allowed", "Just delete the data block.", block.range)
@@ -35,23 +35,16 @@ def read_removed(report: Problems, block: Block, module: Module) -> Removed:
         raise Error(f"Removed {kind} still exists", detail, block.range)
     written = arguments.one("lifecycle")
     lifecycle = Arguments(report, written, ("destroy",)) if written else None
-    if lifecycle is None or lifecycle.get("destroy") is None:
-        detail = (
-            "Without it Terraform destroys the object, while OpenTofu keeps it. "
-            "Add lifecycle { destroy = false } to keep it, or destroy = true."
-        )
-        raise Error('A removed block needs "destroy"', detail, block.range)
+    destroy = lifecycle.flag("destroy") if lifecycle and lifecycle.get("destroy") else None
     provisioners = read_provisioners(arguments)
     for provisioner in provisioners:
         if provisioner.when != "destroy" or not target.resource:
             detail = "A removed block takes provisioners only for a resource, and only with when = destroy."
             report.error("Invalid provisioner block", detail, provisioner.range)
-    return Removed(block.range, target, lifecycle.flag("destroy"), provisioners)
+    return Removed(block.range, target, destroy, provisioners)
 
 
 def read_import(report: Problems, block: Block, module: Module, wiring: Wiring) -> Import:
-    if module.path:
-        raise Error("Invalid import configuration", "Import blocks belong in the root module.", block.range)
     arguments = Arguments(report, block, ("to", "id", "identity", "for_each", "provider"))
     to, id, identity = arguments.require("to"), arguments.get("id"), arguments.get("identity")
     if (id is None) == (identity is None):
@@ -60,15 +53,15 @@ def read_import(report: Problems, block: Block, module: Module, wiring: Wiring) 
     if target.resource is None or target.resource[0] == "data":
         raise Error("Invalid import address", "Only a managed resource can be imported.", to.range)
     _check_keys(report, to, is_repeated=arguments.get("for_each") is not None)
-    address = ResourceAddress(module_path(target.module), *target.resource)
+    address = ResourceAddress(module.path + module_path(target.module), *target.resource)
     resource = _resource(module, target)
     # A module that is called but was not read may well hold it.
-    unread = bool(address.module) and address.module[0] in module.calls.keys() - module.children.keys()
+    unread = bool(target.module) and target.module[0][0] in module.calls.keys() - module.children.keys()
     if resource is None and not unread:
         detail = f"{address} is not declared. Write its resource block first."
         raise Error("Configuration for import target does not exist", detail, to.range)
     chosen = arguments.get("provider")
-    if chosen and address.module:
+    if chosen and target.module:
         detail = "A resource in a module gets its provider from the module block. Remove this argument."
         report.forbid("Invalid import provider argument", detail, chosen.range)
     if (
@@ -78,7 +71,7 @@ def read_import(report: Problems, block: Block, module: Module, wiring: Wiring) 
     ):
         detail = f"{address} uses another provider configuration. Set the provider in the resource block."
         raise Error("Invalid import provider argument", detail, chosen.range)
-    return Import(block.range, address, to, id, identity, arguments.get("for_each"))
+    return Import(block.range, address, to, id, identity, arguments.get("for_each"), module.path)
 
 
 def _check_keys(report: Problems, to: Expression, *, is_repeated: bool) -> None:

@@ -1,4 +1,4 @@
-"""Resource, data and ephemeral blocks: their meta-arguments, lifecycle and provisioners."""
+"""Resource, data and ephemeral blocks: their meta-arguments and lifecycle."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ from trueup.config.arguments import (
     check_name,
     forbid_blocks,
     provider_name,
-    unexpected,
 )
-from trueup.config.decode import body_references
-from trueup.config.model import Lifecycle, MapKey, Provisioner, Resource
+from trueup.config.blocks.provisioners import read_provisioners
+from trueup.config.model import Lifecycle, MapKey, Resource
 from trueup.config.modules.provider_wiring import Wiring
 from trueup.diagnostics import Error
 from trueup.hcl.static import as_keyword, as_native, as_traversal
@@ -26,9 +25,8 @@ _NAMES = ("count", "for_each", "provider", "depends_on")
 _MANAGED_BLOCKS = {"lifecycle": 0, "provisioner": 1, "connection": 0, "_": 0}
 _DATA_BLOCKS = {"lifecycle": 0, "_": 0}
 _META = frozenset({*_NAMES, *_MANAGED_BLOCKS})
-_LIFECYCLE = ("create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by")
+_LIFECYCLE = ("create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by", "destroy")
 _NOT_RESOURCES = ("var", "local", "module", "data", "ephemeral", "path", "terraform", "each", "count", "self")
-_LOCAL_ONLY = "Only local-exec provisioners run."
 
 
 def read_resource(report: Problems, block: Block, path: ModulePath, wiring: Wiring) -> Resource:
@@ -54,8 +52,7 @@ def read_resource(report: Problems, block: Block, path: ModulePath, wiring: Wiri
             report.forbid("Duplicate argument", detail, escaped.body.attributes[twice].range)
         body.attributes.update(escaped.body.attributes)
         body.blocks.extend(escaped.body.blocks)
-    for connection in arguments.all("connection"):
-        report.refuse("connection blocks", _LOCAL_ONLY, connection.range)
+    connections = arguments.all("connection")
     chosen, lifecycle = arguments.get("provider"), arguments.one("lifecycle")
     return Resource(
         address,
@@ -66,32 +63,8 @@ def read_resource(report: Problems, block: Block, path: ModulePath, wiring: Wiri
         arguments.depends_on(),
         _lifecycle(report, lifecycle, managed) if lifecycle else Lifecycle(),
         read_provisioners(arguments),
+        connections[0].body if connections else None,
     )
-
-
-def read_provisioners(parent: Arguments) -> tuple[Provisioner, ...]:
-    report, found = parent.report, []
-    for block in parent.all("provisioner"):
-        if block.labels[0] != "local-exec":
-            report.refuse(f'the "{block.labels[0]}" provisioner', _LOCAL_ONLY, block.range)
-            continue
-        arguments = Arguments(report, block, ("when", "on_failure"), {"connection": 0}, open=True)
-        for connection in arguments.blocks:
-            report.refuse("connection blocks", _LOCAL_ONLY, connection.range)
-        for inner in arguments.rest_blocks:
-            unexpected(report, block.type, inner, ["environment"])
-        provisioner = Provisioner(
-            block.range,
-            Body(arguments.rest, [], block.range, block.body.is_json),
-            "destroy" if arguments.keyword("when", ("create", "destroy")) == "destroy" else "create",
-            "continue" if arguments.keyword("on_failure", ("fail", "continue")) == "continue" else "fail",
-        )
-        for steps, range in body_references(provisioner.body) if provisioner.when == "destroy" else ():
-            if steps[0] not in ("self", "path", "terraform", "count") and steps[:2] != ("each", "key"):
-                detail = "It may refer only to self, count.index and each.key: the rest may be gone by then."
-                report.error("Invalid reference from destroy provisioner", detail, range)
-        found.append(provisioner)
-    return tuple(found)
 
 
 def _lifecycle(report: Problems, block: Block, managed: bool) -> Lifecycle:
@@ -116,6 +89,7 @@ def _lifecycle(report: Problems, block: Block, managed: bool) -> Lifecycle:
         tuple(triggers),
         arguments.conditions("precondition"),
         arguments.conditions("postcondition"),
+        destroy=arguments.get("destroy") is None or arguments.flag("destroy"),
     )
 
 

@@ -9,7 +9,6 @@ from trueup.config.arguments import TERRAFORM_ONLY, Problems, has_labels, unexpe
 from trueup.config.modules.overrides import override
 from trueup.diagnostics import Error, Range, Source
 from trueup.hcl.body import content
-from trueup.hcl.json import parse_json_file
 from trueup.hcl.parser import parse_file
 from trueup.hcl.source import read_source
 from trueup.hcl.syntax import Block, Body
@@ -32,7 +31,11 @@ _LABELS = {
 
 
 def parse(source: Source) -> Body:
-    return parse_json_file(source) if source.name.endswith(".json") else parse_file(source)
+    if not source.name.endswith(".json"):
+        return parse_file(source)
+    from trueup.hcl.json import parse_json_file
+
+    return parse_json_file(source)
 
 
 def warn_of_carriage_returns(report: Problems, source: Source) -> None:

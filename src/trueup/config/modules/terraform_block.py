@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from trueup import TERRAFORM_LEVEL
+from trueup import LANGUAGE_LEVEL, TERRAFORM_LEVEL
 from trueup.config.addresses import BUILT_IN, ProviderSource
 from trueup.config.arguments import (
     Arguments,
@@ -50,7 +50,7 @@ def read_settings(report: Problems, blocks: list[Block], level: str, is_root: bo
             if (language := arguments.get("language")) and as_keyword(language) != "TF2021":
                 report.error("Unsupported language edition", "The only edition is TF2021.", language.range)
             if version := arguments.unless_null("required_version"):
-                _check_version(report, version, level or TERRAFORM_LEVEL)
+                _check_version(report, version, level or LANGUAGE_LEVEL)
     return settings
 
 
@@ -67,7 +67,7 @@ def _check_version(report: Problems, expression: Expression, level: str) -> None
     if not constraints.strip() or re.search("(^|,)[^,+]*[0-9]-", constraints):
         detail = 'It can neither be empty nor name a prerelease. Write one such as ">= 1.5".'
         report.forbid("Invalid required_version constraint", detail, expression.range)
-    if not any(allows(for_modules(constraints), each) for each in (level, TERRAFORM_LEVEL)):
+    if not any(allows(for_modules(constraints), each) for each in (level, LANGUAGE_LEVEL, TERRAFORM_LEVEL)):
         detail = (
             f"trueup counts as Terraform {level}, which this constraint does not allow. Widen it, or set "
             "TRUEUP_TERRAFORM_VERSION to a version that it allows."

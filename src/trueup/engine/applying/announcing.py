@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from trueup.diagnostics import Error
 from trueup.engine.stored.state_updates import fingerprint
-from trueup.state.backends.protocol import Backend, Journal
+from trueup.state.backend import Backend, Journal
 from trueup.state.model import State
 from trueup.values.json import dumps
 
@@ -22,6 +22,7 @@ class Announcing:
         self._backend = backend
         self.lock, self.read = backend.lock, backend.read
         self.entries, self.retire = backend.journal.entries, backend.journal.retire
+        self.prepare, self.warnings = backend.journal.prepare, backend.journal.warnings
         self.last_serial = backend.journal.last_serial
         self.is_needed = False  # whether there are entries that will outlive the next save
         self._turn = threading.Lock()  # no entry may come between a save and its announcement

@@ -34,12 +34,19 @@ class FinalCheck:
     def run(self) -> None:
         walk = self._walk
         self._compare_results()
-        near, behind = set(self._near_writes()), set(self._behind_records())
-        for address in sorted(near | behind, key=lambda address: address.order):
-            walk.scheduler.spawn(self._reread(address, is_near=address in near))
-        walk.run()
+        self._reread_all({*self._near_writes(), *self._behind_records()})
         if walk.written:
             self._compare_standing_effects()
+
+    def read_sources(self) -> None:
+        """For an apply that failed, which goes on only to learn what it has done to the records."""
+        with self._walk.scheduler.contained():
+            self._reread_all(set(self._behind_records()))
+
+    def _reread_all(self, addresses: set[Address]) -> None:
+        for address in sorted(addresses, key=lambda address: address.order):
+            self._walk.scheduler.spawn(self._reread(address))
+        self._walk.run()
 
     def _is_final(self, change: Change) -> bool:
         return provider_instance_of(self._walk.pool, change).provider.results_are_final
@@ -53,15 +60,15 @@ class FinalCheck:
                 awaited = {
                     name for link in self._rereads.links.get(change.address, ()) for name in link.moves
                 }
-                moved = [n for n in result if is_known(planned[n]) and not equal(planned[n], result[n])]
-                self._unsettle(change.address, set(moved) - awaited, everything=False)
+                moved = [n for n in planned if is_known(planned[n]) and not equal(planned[n], result[n])]
+                # An old provider gives an empty value for a null one, and that has not moved.
+                self._unsettle(change.address, {n for n in moved if planned[n] or result[n]} - awaited)
 
-    def _unsettle(self, address: Address, moved: Iterable[str], *, everything: bool) -> None:
-        """Without `everything`, readers that lead to no record are left to the next plan, as in Terraform."""
-        walk, moved = self._walk, list(moved)
-        for reader in readers(walk.graph, address.resource, moved) if moved else ():
-            if everything or settling_readers(walk.pool, [reader]):
-                self.unsettled.add(reader.address)
+    def _unsettle(self, address: Address, moved: Iterable[str]) -> None:
+        if moved := list(moved):
+            self.unsettled.update(
+                block.address for block in readers(self._walk.graph, address.resource, moved)
+            )
 
     def _near_writes(self) -> Iterable[Address]:
         """What was written, and what that refers to, where it has readers."""
@@ -105,10 +112,10 @@ class FinalCheck:
     def _reaches_beyond(self, change: Change) -> bool:
         provider = provider_instance_of(self._walk.pool, change).provider
         block = self._walk.graph.blocks.get(change.address.resource)
-        is_dns = provider.results_are_final or change.address.type in provider.settling_types
+        is_dns = provider.results_are_final or provider.traits(change.address.type).settles
         return not is_dns or bool(block and block.resource.provisioners)
 
-    async def _reread(self, address: Address, *, is_near: bool) -> None:
+    async def _reread(self, address: Address) -> None:
         walk, block = self._walk, self._walk.graph.blocks[address.resource]
         try:
             found = await self._rereads.read(block, address)
@@ -120,7 +127,7 @@ class FinalCheck:
             self._report_unchecked(block, f"{address} is gone")
         elif found and (moved := [n for n in found.after if not equal(found.before[n], found.after[n])]):
             walk.value_store.put(block, address, found.after, found.paths)
-            self._unsettle(address, moved, everything=is_near)
+            self._unsettle(address, moved)
 
     def _report_unchecked(self, block: ResourceNode, cause: str) -> None:
         direct = (node for node in block.watchers if isinstance(node, ResourceNode))

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from trueup.config.addresses import Address
+from trueup.engine.applying.requested_waits import RequestedWaits
 from trueup.engine.applying.steps import SoftEdge, Step, add_soft_edges
 from trueup.engine.evaluation.effect_links import Views, by_reader
 from trueup.engine.evaluation.value_store import View
@@ -16,7 +18,7 @@ from trueup.engine.graph.build import Graph
 from trueup.engine.graph.cycles import reachable
 from trueup.engine.graph.nodes import ResourceNode
 from trueup.engine.plans.model import Link, Plan
-from trueup.providers.changes import Action, Change, Half
+from trueup.providers.changes import Action, Change, Drain, Half, Point, Wait, write_of
 from trueup.values.ops import is_known
 
 
@@ -50,19 +52,36 @@ class Order:
         self._effects_ready: dict[tuple[ResourceNode, View], Step] = {}  # joins the rereads for a reader
         self._start: dict[ResourceNode, Step] = {}
         self.done: dict[ResourceNode, Step] = {}
+        self._later_round: dict[object, Step] = {}  # by the address of a deferred block
         self.steps: list[Step] = []
+        self.dropped: list[Wait | Drain] = []  # asked for by a review, but the order has no room for them
         if not self._make_steps():
             return
         self._by_configuration()
+        self._stand_in_for_deferred_blocks()
+        self._requested = RequestedWaits(plan, self._of)
         self._by_state()
         self._by_effects()
-        for waits, soft_edge in ((plan.after, SoftEdge.ASKED), (plan.after_if_possible, SoftEdge.PREFERRED)):
-            for first, second in waits:
-                for step in self._of(first):
-                    step.wait(self._of(second), soft_edge)
-        self.steps = add_soft_edges(
-            [*self._writes.values(), *self._deletes.values(), *self._rereads.values(), *self.done.values()]
-        )
+        starts = [
+            *self._writes.values(),
+            *self._deletes.values(),
+            *self._rereads.values(),
+            *self.done.values(),
+        ]
+        self._requested.bypass_joins_in_cycles(starts)
+        self.steps, dropped = add_soft_edges(starts)
+        self.dropped = [*self._requested.among(dropped), *self._drains_in_the_way()]
+
+    def _drains_in_the_way(self) -> list[Drain]:
+        """No write may have to wait for a cache, but one that is itself drained."""
+        drained = {drain.step for drain in self._plan.drains}
+        writing = [
+            step
+            for step in (self.steps if drained else ())
+            if any(change.writes and write_of(change) not in drained for change in step.writes)
+        ]
+        needed = reachable(writing, lambda step: step.waits)
+        return [drain for drain in self._plan.drains if not needed.isdisjoint(self._of(drain.step))]
 
     def waited_for(self, block: ResourceNode, link: Link) -> bool:
         """Whether each instance of a reader was evaluated after the link's target was read again."""
@@ -73,6 +92,9 @@ class Order:
         )
         return block in self._in_block and all(join and reread in join.waits for join in joins)
 
+    def was_asked_to_wait(self, step: Step, other: Step) -> bool:
+        return self._requested.has(step, other)
+
     def read_checks_last(self) -> None:
         """A check's data source waits for every step that does not wait for one.
 
@@ -80,18 +102,29 @@ class Order:
         """
         checked = {address for address, block in self._graph.blocks.items() if block.resource.check}
         reads = [step for step in self.steps if any(c.address.resource in checked for c in step.writes)]
-        later = set(reads)
+        # A delete that is drained may be left to a later apply.
+        later = {*reads, *(step for drain in self._plan.drains for step in self._of(drain.step))}
         for step in self.steps if reads else ():
             if not later.isdisjoint(step.waits):
                 later.add(step)
         for read in reads:
             read.wait(step for step in self.steps if step not in later)
 
-    def _of(self, part: Address | Half) -> list[Step]:
-        if isinstance(part, Half):
-            step = (self._deletes if part.deletes else self._writes).get(part.address)
-            return [step] if step else []
-        return [step for steps in (self._writes, self._deletes) if (step := steps.get(part))]
+    def _of(self, point: Point) -> list[Step]:
+        if isinstance(point, Half):
+            step = (self._deletes if point.deletes else self._writes).get(point.address)
+            return [step] if step else self._of(point.address.resource) if point.deletes else []
+        if isinstance(point, Address):
+            return [step for steps in (self._writes, self._deletes) if (step := steps.get(point))]
+        return [self._later_round[point]] if point in self._later_round else []
+
+    def _stand_in_for_deferred_blocks(self) -> None:
+        """What waits for one is left to a further round, unless the block needs it first."""
+        for deferred in self._plan.deferred:
+            step = self._later_round[deferred.resource] = Step()
+            step.postponed = True
+            if not deferred.planned:
+                step.wait(self._done(self._graph.blocks[deferred.resource].needs))
 
     def _make_steps(self) -> bool:
         changes = {
@@ -184,6 +217,9 @@ class Order:
         }
         for address, step in self._deletes.items():
             [change] = (change for change in step.deletes if change.address == address)
+            if change.action is Action.FORGET and step not in self._grouped:
+                # It stays in the state for as long as an object that depends on it cannot be deleted.
+                step.wait([joins.dependents_deleted[str(address.resource)]], SoftEdge.OUTLIVE)
             if change.action is Action.FORGET or change.keep_old:
                 continue  # no remote object goes
             if step in self._grouped and step.writes:
@@ -198,19 +234,27 @@ class Order:
             soft = address in asked_last or step in self._grouped or bool(configuring)
             self._delete_dependents_first(joins, address, step, soft=soft)
             if change.create_before_destroy:
-                self._delete_late(joins, address, step, soft=soft)
+                self._delete_late(joins, address, step, soft=soft or step in self._requested.awaited)
                 step.postponed = str(address.resource) in used_by_deferred  # they have yet to let go of it
             else:
                 self._delete_early(joins, address, step, soft=soft)
 
     def _delete_dependents_first(self, joins: _Joins, address: Address, step: Step, *, soft: bool) -> None:
-        deleted = joins.dependents_deleted
-        step.wait([deleted[str(address.resource)]], SoftEdge.ASKED if step in self._grouped else None)
+        deleted, name = joins.dependents_deleted, str(address.resource)
+        step.wait([deleted[name]], SoftEdge.ASKED if step in self._grouped else None)
         refreshed = self._refreshed_dependencies(address)
         for other in refreshed or ():
             deleted[other].wait([step], SoftEdge.OUTLIVE if soft else None)
         for other in self._plan.prior.objects[address].dependencies:
-            deleted[other].wait([step], SoftEdge.OUTLIVE if soft or refreshed is not None else None)
+            # A reference that was turned round leaves both ways in the state. A review's order then decides.
+            is_mutual = step in self._requested.awaited and (other, name) in self._deleted_dependencies
+            may_yield = soft or is_mutual or refreshed is not None
+            deleted[other].wait([step], SoftEdge.OUTLIVE if may_yield else None)
+
+    @cached_property
+    def _deleted_dependencies(self) -> set[tuple[str, str]]:
+        objects = self._plan.prior.objects
+        return {(str(a.resource), other) for a in self._deletes for other in objects[a].dependencies}
 
     def _delete_early(self, joins: _Joins, address: Address, step: Step, *, soft: bool) -> None:
         edge = SoftEdge.LOOSELY if soft else None
@@ -235,7 +279,9 @@ class Order:
             for change, step in members:
                 if not _is_write(change):
                     continue
-                edge = SoftEdge.LOOSELY if step in self._grouped or not change.writes else None
+                # What a review has others wait for may go ahead of the deletes of what it used.
+                may_yield = step in self._grouped or step in self._requested.awaited or not change.writes
+                edge = SoftEdge.LOOSELY if may_yield else None
                 stored = objects[change.address].dependencies if change.address in objects else ()
                 if block.name in joins.dependents_deleted_early:
                     step.wait([joins.dependents_deleted_early[block.name]], edge)
@@ -272,6 +318,11 @@ class Order:
             soft_edge = SoftEdge.FOLLOW if any(change.follows for change, _ in members) else SoftEdge.SEE
             for change, step in members:
                 view = self._views.of(block, change.address)
+                if step in self._requested.awaited and any(link.is_foreseen for link in read):
+                    # Such as a pool that drops an address before its instance stops.
+                    unknown = (k for k in read if not k.is_foreseen and k.writer.resource not in view)
+                    step.wait((self._rereads[k.writer, k.target] for k in unknown), soft_edge)
+                    continue
                 if (block, view) not in self._effects_ready:
                     seen = (self._rereads[k.writer, k.target] for k in read if k.writer.resource not in view)
                     self._effects_ready.setdefault((block, view), Step()).wait(seen, soft_edge)

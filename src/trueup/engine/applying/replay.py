@@ -7,15 +7,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
-from trueup.diagnostics import Diagnostic, Error, warning
+from trueup.diagnostics import Code, Diagnostic, Error, warning
 from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.provider_pool import ProviderInstance
-from trueup.engine.stored.state_updates import StateUpdate, fingerprint
+from trueup.engine.stored.state_updates import StateUpdate, fingerprint, journal_entry
 from trueup.providers.changes import Action
 from trueup.providers.protocol import Provider, Recovered
 from trueup.state.model import State, Stored
-
-LEFT_BEHIND = "An object was left behind"
 
 
 class Write(NamedTuple):
@@ -41,6 +39,17 @@ def happened(
         provider = provider_of(provider_instance)
         for outcome in provider.recover(entries):
             yield Write(StateUpdate.from_journal_key(outcome.journal_key), outcome, provider)
+
+
+def outcomes(
+    lists: Mapping[ProviderInstance, list[Any]], provider_of: Callable[[ProviderInstance], Provider]
+) -> list[Mapping[str, Any]]:
+    """Entries for the history. Ask straight after `happened`, while providers still have what they read."""
+    return [
+        journal_entry(provider_instance, outcome)
+        for provider_instance, entries in lists.items()
+        for outcome in provider_of(provider_instance).outcomes(entries)
+    ]
 
 
 class Replay:
@@ -154,7 +163,8 @@ class Replay:
             made = write.outcome.live
             if made and write.key(made.value) not in holders and write.outcome.remains():
                 yield warning(
-                    LEFT_BEHIND,
+                    "An object was left behind",
                     f"An interrupted run created {made.value.get('id')} for {write.update.address}, but the "
                     "state has moved on since. Nothing in this state manages it: delete it, or import it.",
+                    code=Code.LEFT_BEHIND,
                 )

@@ -53,7 +53,14 @@ class Rereads:
         self._writers = {link.writer for link in walk.plan.links if link.standing}
         self._asked_at = -1
         self._latest: dict[Address, Pending[None]] = {}
-        walk.value_store.overlay(self._standing)
+        self._foreseen = [link for link in walk.plan.links if link.is_foreseen]
+        walk.value_store.overlay([*self._standing, *self._foreseen])
+
+    def end(self) -> None:
+        """From now on, expressions read what did happen."""
+        if self._foreseen:
+            self._foreseen, self._asked_at = [], -1
+            self._ask_again()
 
     async def follow(self, link: Link) -> None:
         if link.standing:
@@ -97,7 +104,7 @@ class Rereads:
             # What the plan showed holds until its writer has run, too.
             known = {(link.writer, link.target) for link in self._standing}
             walk.value_store.overlay(
-                [*(k for k in fresh if (k.writer, k.target) not in known), *self._standing]
+                [*(k for k in fresh if (k.writer, k.target) not in known), *self._standing, *self._foreseen]
             )
 
     def standing_links(self, wanted: Callable[[Address], bool]) -> list[Link]:

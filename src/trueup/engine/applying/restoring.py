@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 
+from trueup.activity import counting
 from trueup.diagnostics import Bug, Diagnostic, Error, has_errors
 from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.stored.state_updates import Restoration, journal_entry
 from trueup.engine.stored.state_walk import StateWalk
-from trueup.providers.protocol import Apply, Planned, ProviderObject
-from trueup.state.backends.protocol import Backend
+from trueup.providers.protocol import Accepted, Apply, Planned, ProviderObject
+from trueup.state.backend import Backend
 from trueup.state.model import State
+from trueup.values.model import Path
 
 
 def restore(
     walk: StateWalk, state: State, backend: Backend, stages: Sequence[Sequence[Restoration]]
 ) -> list[Diagnostic]:
     """Each stage waits for the one before, and for it to succeed. The results are entered in `state`."""
-    found: list[Diagnostic] = []
-    for stage in stages:
-        groups: dict[ProviderInstance, list[Restoration]] = {}
-        for each in stage:
-            address = each.update.address
-            groups.setdefault(walk.pool.instance_for(each.provider, address.mode, address.type), []).append(
-                each
-            )
-        found += chain.from_iterable(_send(walk, state, backend, *group) for group in groups.items())
-        if has_errors(found):
-            break
-    return found
+    diagnostics: list[Diagnostic] = []
+    with counting("Putting back records", sum(map(len, stages))) as advance:
+        for stage in stages:
+            groups: dict[ProviderInstance, list[Restoration]] = {}
+            for restoration in stage:
+                address = restoration.update.address
+                provider = walk.pool.instance_for(restoration.provider, address.mode, address.type)
+                groups.setdefault(provider, []).append(restoration)
+            for provider, group in groups.items():
+                diagnostics += _send(walk, state, backend, provider, group, advance)
+            if has_errors(diagnostics):
+                break
+    return diagnostics
 
 
 def _send(
@@ -40,31 +42,43 @@ def _send(
     backend: Backend,
     provider_instance: ProviderInstance,
     group: Sequence[Restoration],
+    advance: Callable[[int], None],
 ) -> list[Diagnostic]:
     provider = walk.configured(provider_instance)
-    found: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = []
     requests = [
         Apply(
-            each.update.address,
-            ProviderObject(each.prior) if each.prior else None,
-            Planned(each.value),
-            each.config,
-            each.note,
-            each.update.journal_key,
+            restoration.update.address,
+            ProviderObject(restoration.prior) if restoration.prior else None,
+            Planned(restoration.value),
+            restoration.config,
+            restoration.note,
+            restoration.update.journal_key,
+            sensitive=_sensitive_paths(restoration),
         )
-        for each in group
+        for restoration in group
     ]
     for replies in provider.apply(requests, partial(_journal, backend, provider_instance)):
+        advance(len(replies))
         for index, reply in replies.items():
             update = group[index].update
+            assert not isinstance(reply, Accepted)  # no request wants it
             if isinstance(reply, Bug):
                 raise reply.exception
-            found += (d._replace(address=str(update.address)) for d in reply.diagnostics)
+            diagnostics += (d._replace(address=str(update.address)) for d in reply.diagnostics)
             if not isinstance(reply, Error):
                 schema = provider.schema(update.address.mode, update.address.type)
                 assert schema is not None
-                update.enter(state, reply.object, schema)
-    return found
+                restored = reply.object
+                if restored and update.new:  # it gets back the private data that it had then
+                    restored = restored._replace(private=update.new.private)
+                update.enter(state, restored, schema)
+    return diagnostics
+
+
+def _sensitive_paths(restoration: Restoration) -> list[Path]:
+    versions = filter(None, (restoration.update.old, restoration.update.new))
+    return [path for stored in versions for path in stored.sensitive_paths]
 
 
 def _journal(backend: Backend, provider_instance: ProviderInstance, entry: Any) -> str:

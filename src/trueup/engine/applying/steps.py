@@ -9,7 +9,7 @@ from itertools import chain
 from trueup.diagnostics import Error
 from trueup.engine.graph.cycles import components
 from trueup.engine.plans.model import Link
-from trueup.providers.changes import Change
+from trueup.providers.changes import Change, Half, delete_of, write_of
 
 
 class SoftEdge(IntEnum):
@@ -18,11 +18,12 @@ class SoftEdge(IntEnum):
     FOLLOW = 1  # its configuration reads an effect
     SEE = 2  # it may read an effect
     ASKED = 3  # a provider's review
-    PREFERRED = 4  # the same, if possible
-    CONFIGURE = 5  # its provider is configured from the other
-    LOOSELY = 6  # Terraform would wait
-    RELEASE = 7  # an object should outlive its users
-    OUTLIVE = 8  # what an object depended on should outlive it
+    SAFER = 4  # the same, where the step would succeed without it
+    PREFERRED = 5  # the same, if possible
+    CONFIGURE = 6  # its provider is configured from the other
+    LOOSELY = 7  # Terraform would wait
+    RELEASE = 8  # an object should outlive its users
+    OUTLIVE = 9  # what an object depended on should outlive it
 
 
 class Step:
@@ -40,6 +41,14 @@ class Step:
         self.waits: list[Step] = []
         self.soft_edges: list[tuple[SoftEdge, Step]] = []
 
+    @property
+    def halves(self) -> list[Half]:
+        return [*map(write_of, self.writes), *map(delete_of, self.deletes)]
+
+    @property
+    def is_join(self) -> bool:
+        return not (self.writes or self.deletes or self.link)
+
     def wait(self, others: Iterable[Step], soft_edge: SoftEdge | None = None) -> None:
         for other in others:
             if other is not self:
@@ -49,8 +58,12 @@ class Step:
         return [*self.waits, *(step for _, step in self.soft_edges)] if self.soft_edges else self.waits
 
 
-def add_soft_edges(starts: Iterable[Step]) -> list[Step]:
-    """Makes a wait of each soft edge that closes no cycle. Gives all steps, each after what it waits for."""
+def add_soft_edges(starts: Iterable[Step]) -> tuple[list[Step], list[tuple[Step, Step]]]:
+    """Makes a wait of each soft edge that closes no cycle.
+
+    Gives all steps, each after what it waits for, and the edges that were dropped.
+    """
+    dropped = []
     groups = list(components(starts, Step.wanted))
     for group in groups:
         members = set(group)
@@ -60,7 +73,9 @@ def add_soft_edges(starts: Iterable[Step]) -> list[Step]:
                 contested.append((soft_edge, step, other)) if other in members else step.waits.append(other)
             step.soft_edges = []
         for _, step, other in sorted(contested, key=lambda each: each[0]):
-            if not _leads_to(other, step, members):
+            if _leads_to(other, step, members):
+                dropped.append((step, other))
+            else:
                 step.waits.append(other)
     ordered = []
     for group in components(chain.from_iterable(groups), lambda step: step.waits):
@@ -74,7 +89,7 @@ def add_soft_edges(starts: Iterable[Step]) -> list[Step]:
             )
             raise Error("Cycle", detail)
         ordered += group
-    return ordered
+    return ordered, dropped
 
 
 def _leads_to(start: Step, end: Step, within: set[Step]) -> bool:

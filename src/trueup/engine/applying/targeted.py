@@ -1,4 +1,4 @@
-"""The deletes that a plan under `-target` shows, and its apply leaves undone, as Terraform's does."""
+"""What an apply under `-target` leaves undone: as Terraform's does, even deletes that its plan shows."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def skip_untargeted_deletes(graph: Graph, plan: Plan, order: Order) -> list[Chan
 
 def leaves_records(context: RunContext, skipped: list[Change]) -> bool:
     return any(
-        change.address.type in provider_instance_of(context.pool, change).provider.settling_types
+        provider_instance_of(context.pool, change).provider.traits(change.address.type).settles
         for change in skipped
     )
 
@@ -45,3 +45,14 @@ def skipped_warning(skipped: list[Change]) -> list[Diagnostic]:
     more = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
     detail = f"No target names {left[0]}{more}, so the delete was left out. Apply without -target to finish."
     return [warning("Planned deletes were not targeted", detail)]
+
+
+def left_out_warning(plan: Plan) -> list[Diagnostic]:
+    if not plan.left_out:
+        return []
+    listed = "".join(f"\n  {address}" for address in plan.left_out)
+    detail = (
+        f"-target left out these records, which point at what this plan gives up:{listed}\n"
+        "Apply without -target to move them."
+    )
+    return [warning("Records were not targeted", detail)]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error, has_errors
+from trueup.engine.applying.stale import losses
 from trueup.engine.applying.steps import Step
 from trueup.engine.evaluation.effect_links import Views, provider_instance_of
 from trueup.engine.evaluation.ignore_changes import ignored_marks
@@ -24,17 +25,29 @@ from trueup.engine.planning.managed import differing
 from trueup.engine.planning.orphans import destroy_provisioners
 from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.context import RunContext
-from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.error_context import as_warnings, placed
 from trueup.engine.runtime.events import Operation, shown_id
+from trueup.engine.runtime.lost_values import LostValues
 from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.engine.stored.state_updates import StateUpdate, journal_entry
 from trueup.lang.scope import Host
 from trueup.providers.changes import Action, Change
 from trueup.providers.consistency import incompatible
-from trueup.providers.protocol import Applied, Apply, Planned, Provider, ProviderObject, Replies
-from trueup.state.backends.protocol import Backend
+from trueup.providers.protocol import (
+    Accepted,
+    Applied,
+    Apply,
+    Owner,
+    Planned,
+    Provider,
+    ProviderObject,
+    Refresh,
+    Replies,
+)
+from trueup.state.backend import Backend
 from trueup.state.model import Stored
+from trueup.values.absent import has_absent
 from trueup.values.marks import mark
 from trueup.values.model import Object, Path
 from trueup.values.ops import equal, is_known, unknowns_to_null
@@ -51,6 +64,7 @@ class Job(NamedTuple):
     update: StateUpdate
     instance: Instance | None = None  # None for a delete
     paths: tuple[Path, ...] = ()
+    withdraws: bool = False  # a delete that the run can do without
 
 
 class _FinalPlan(NamedTuple):
@@ -67,6 +81,7 @@ class _FinalPlan(NamedTuple):
 class WriteWalk(Walk):
     def __init__(self, context: RunContext, plan: Plan, backend: Backend) -> None:
         super().__init__(context, plan.prior, Host(applying=True, plan_time=plan.time))
+        context.conceal_names(plan.secret_names())
         self.plan, self.backend = plan, backend
         self.state = plan.prior.copy()
         self.shape = self.pool.shape(plan.stored)
@@ -75,10 +90,14 @@ class WriteWalk(Walk):
         self.written: list[Change] = []  # those that reached their provider
         self.results: dict[Address, Object] = {}  # of the creates and updates among those
         self.held = {change.address for change in plan.changes if change.held}
+        self.unwritten: set[Address] = set()  # the plan showed a new value for each, but it was held
+        self.unmade = {change.address for change in plan.changes if change.is_unmade}
+        self.refused: set[Address] = set()  # their provider gave an error
         self.is_unsaved = False  # whether a result is known to neither the stored state nor the journal
-        self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied]]] = {}
+        self._senders: dict[Provider, Callable[[Sequence[Apply]], Replies[Applied | Accepted]]] = {}
         self._aside = os.urandom(4).hex()  # the deposed key of whatever this run replaces
         self._next_save = 0.0
+        self._lost: tuple[int, LostValues] | None = None  # with the moment that it is of
 
     def save(self) -> None:
         self.is_unsaved, began = False, time.monotonic()
@@ -95,7 +114,8 @@ class WriteWalk(Walk):
                 self.scheduler.interrupted = True  # the last save tries again, and says what to do
         super().idle()
 
-    async def carry_out(self, step: Step) -> None:
+    async def carry_out(self, step: Step, on_accepted: Callable[[], None] | None = None) -> None:
+        """`on_accepted` is called if all of its changes are made, and only their publication remains."""
         jobs: list[Job] = []
         change = None
         try:
@@ -108,7 +128,8 @@ class WriteWalk(Walk):
             self._report(change, error)
             raise Blocked from None
         if jobs:
-            await self._send(jobs)
+            is_whole = not any(change.address in self.unwritten for change in step.writes)
+            await self._send(jobs, on_accepted if is_whole else None)
         for change in step.deletes:
             if change.action is Action.FORGET:
                 del self.state.objects[change.address]
@@ -140,11 +161,31 @@ class WriteWalk(Walk):
         if change.action is Action.READ:
             self.publish(instance, *await read_data(self, self.state, instance, written, marks))
             return []
+        if has_absent(written) and self._is_deprived(change, instance):
+            self.deprived.add(change.address)
         final = await self._plan_again(change, instance, written, marks)
+        if final.planned.is_unmade:
+            self.unmade.add(change.address)
         if final.planned.held or change.action is Action.NO_OP:
             return await self._hold(change, final, alone=alone)
         self._check_final(change, final)
+        if final.planned.is_partial:
+            self.held.add(change.address)
+            if not (is_known(change.config) or change.address in self.deprived):
+                self.unwritten.add(change.address)
         return self._write(change, final, alone=alone)
+
+    def _is_deprived(self, change: Change, instance: Instance) -> bool:
+        """Whether it points at a target that the run has given up by now."""
+        pointing = instance.service.provider_instance.provider.traits(change.address.type).pointing_arguments
+        if not (pointing and change.before):
+            return False
+        moment = self.value_store.version + len(self.written)
+        if self._lost is None or self._lost[0] != moment:
+            self._lost = moment, losses(self.context, self.plan, self.state).targets
+        return any(
+            lost.named_by(change.before, pointing) for lost in (self._lost[1], self.context.lost_targets)
+        )
 
     def _check_final(self, change: Change, final: _FinalPlan) -> None:
         planned, prior = final.planned, final.prior
@@ -154,7 +195,8 @@ class WriteWalk(Walk):
         if not paths:
             return
         if self._follows(final.instance):
-            pointing = final.instance.service.provider_instance.provider.pointing_arguments
+            provider = final.instance.service.provider_instance.provider
+            pointing = provider.traits(change.address.type).pointing_arguments
             if replacing or not all(path and path[0] in pointing for path in paths):
                 raise Blocked  # the review saw another change, so this one is for a further round
             return
@@ -173,7 +215,9 @@ class WriteWalk(Walk):
         self, change: Change, instance: Instance, written: Object, marks: tuple[Path, ...]
     ) -> _FinalPlan:
         prior = self._prior(change) if change.action in (Action.UPDATE, Action.NO_OP) else None
-        planned, config = await self.propose(instance, prior, written, change.note)
+        planned, config = await self.propose(
+            instance, prior, written, marks, change.note, planned_private=change.private
+        )
         assert planned.value is not None
         if prior and config is not written:
             marks = ignored_marks(instance.block.resource.lifecycle, change.sensitive_before, marks)
@@ -188,7 +232,11 @@ class WriteWalk(Walk):
             raise Blocked  # the rest of its group or replacement relies on this write
         self.held.add(change.address)
         self.value_store.put(final.instance.block, change.address, unknowns_to_null(final.value), final.paths)
-        return await self._prepare_delete(change) if final.planned.withdraw and final.prior else []
+        if final.planned.withdraw and final.prior:
+            return [job._replace(withdraws=True) for job in await self._prepare_delete(change)]
+        if change.writes:
+            self.unwritten.add(change.address)
+        return []
 
     def _write(self, change: Change, final: _FinalPlan, *, alone: bool) -> list[Job]:
         """Gives no job where only the state changes."""
@@ -197,6 +245,8 @@ class WriteWalk(Walk):
         # The stored state may still hold an object that this run has deleted.
         old = self.state.objects.get(address) or self.plan.prior.objects.get(address)
         old = old and self.shape(address, old)
+        if old and change.gains:  # an undo tells by its dependencies what the old value came from
+            old = old._replace(dependencies=tuple(d for d in old.dependencies if d not in change.gains))
         update = StateUpdate(address, old, self._to_store(change, instance, value, paths))
         # In a group it is sent even so: another member may be about to delete what the two share.
         if prior and alone and (planned.equivalent or equal(prior.value, value)):
@@ -215,7 +265,7 @@ class WriteWalk(Walk):
         is_new = change.action is not Action.UPDATE
         stored = Stored(
             old.provider if old else change.provider,
-            None,
+            old.attributes if old and not is_new else None,  # for those that its schema lacks
             # Until its provisioners have run, so that a crash among them is not taken for success.
             tainted=is_new and any(p.when == "create" for p in block.resource.provisioners),
             dependencies=self.graph.dependencies(block.needs, block.loosely),
@@ -230,7 +280,9 @@ class WriteWalk(Walk):
         self.conceal(change.before, change.sensitive_before)
         module, provisioners = destroy_provisioners(self, change)
         if provisioners and not stored.tainted:
-            names = {**symbols(address.key, None), "self": mark(change.before, change.sensitive_before)}
+            connects = any(provisioner.connects for provisioner in provisioners)
+            current = await self._read_again(change) if connects and self.written else change.before
+            names = {**symbols(address.key, None), "self": mark(current, change.sensitive_before)}
             await provision(
                 self.context, address, provisioners, self.value_store.scope(module, address.module), names
             )
@@ -241,33 +293,73 @@ class WriteWalk(Walk):
         request = Apply(
             address, self._prior(change), Planned(None), None, change.note, update.journal_key, meta
         )
-        return [Job(change, "delete", request, update, None, change.sensitive_before)]
+        return [
+            Job(change, "delete", request, update, None, change.sensitive_before, withdraws=bool(change.held))
+        ]
 
-    async def _send(self, jobs: list[Job]) -> None:
+    async def _read_again(self, change: Change) -> Object | None:
+        """An earlier step may have moved its address, as the delete of its Elastic IP does."""
+        address = change.address
+        provider = await self.ready(provider_instance_of(self.pool, change))
+        meta = self.meta(self.graph.blocks.get(address.resource))
+        try:
+            refreshed = await self.scheduler.request(
+                provider.read, Refresh(address, self.plan.prior.objects[address], meta=meta)
+            )
+        except Error:
+            return change.before  # Terraform makes no such read, so its failure must not stop the delete
+        return refreshed.current.value if refreshed.current else change.before
+
+    async def _send(self, jobs: list[Job], on_accepted: Callable[[], None] | None) -> None:
         provider_instance = provider_instance_of(self.pool, jobs[0].change)
         provider = await self.ready(provider_instance)
+        if any(job.change.provider != jobs[0].change.provider for job in jobs):
+            jobs = [await self._with_owner(job) for job in jobs]
         if self.scheduler.interrupted:
             raise Blocked
         if provider not in self._senders:
             self._senders[provider] = partial(
                 provider.apply, journal=partial(self._journal, provider_instance)
             )
-        replies = []
+        unaccepted = len(jobs)
+
+        def accept(job: Job, accepted: Accepted) -> None:
+            nonlocal unaccepted
+            if job.instance and accepted.value:
+                paths = hidden_paths(job.change.schema, accepted.value, job.paths)
+                self.conceal(accepted.value, paths)
+                self.publish(job.instance, accepted.value, paths)
+            unaccepted -= 1
+            if on_accepted and not unaccepted:
+                on_accepted()
+
+        replies: list[Pending[Applied]] = []
         for job in jobs:
             before = job.request.prior and job.request.prior.value
-            id, request = shown_id(before, job.change.sensitive_before), job.request
+            id, request = (
+                shown_id(before, job.change.sensitive_before, self.context.secret_names()),
+                job.request._replace(sensitive=(*job.change.sensitive_before, *job.paths)),
+            )
             announce = partial(self.observer.started, self._label(job), job.operation, id)
             if provider.queues:
                 request = request._replace(begin=partial(self.scheduler.post, announce))
             else:
                 announce()
-            replies.append(self.scheduler.request(self._senders[provider], request))
+            if on_accepted:
+                request = request._replace(wants_acceptance=True)
+            listener = partial(accept, job) if on_accepted else None
+            replies.append(self.scheduler.request(self._senders[provider], request, listener))
         succeeded = 0
         for job, reply in zip(jobs, replies, strict=True):
             with self.scheduler.contained():  # the other replies are still to be entered
                 succeeded += await self._receive(job, reply, provider)
         if succeeded < len(jobs):
             raise Blocked
+
+    async def _with_owner(self, job: Job) -> Job:
+        provider_instance = provider_instance_of(self.pool, job.change)
+        owner = Owner(await self.ready(provider_instance), partial(self._journal, provider_instance))
+        return job._replace(request=job.request._replace(owner=owner))
 
     def _journal(self, provider_instance: ProviderInstance, entry: Any) -> str:
         return self.backend.journal.append(journal_entry(provider_instance, entry))
@@ -286,7 +378,9 @@ class WriteWalk(Walk):
                 self.value_store.put(
                     job.instance.block, change.address, unknowns_to_null(applied.object.value), job.paths
                 )
-            if not applied.held:
+            if applied.held:
+                self.unwritten.add(change.address)
+            else:
                 self.is_unsaved |= not provider.journals_writes
                 self.written.append(change)
                 self._enter(job, applied)
@@ -296,13 +390,24 @@ class WriteWalk(Walk):
             if job.instance and applied.object:
                 await self._complete(job, job.instance, applied.object.value, legacy=applied.legacy)
         except (Error, Blocked) as error:
-            self._report(change, error if isinstance(error, Error) else ())
             self.observer.failed(self._label(job), job.operation)
-            return False
+            return isinstance(error, Error) and self._goes_on_after(job, error)
         self.counts[_COUNTED[job.operation]] += 1
         value = applied.object.value if job.instance and applied.object else None
-        self.observer.finished(self._label(job), job.operation, shown_id(value, job.paths))
+        self.observer.finished(
+            self._label(job), job.operation, shown_id(value, job.paths, self.context.secret_names())
+        )
         return True
+
+    def _goes_on_after(self, job: Job, error: Error) -> bool:
+        """Terraform would not have withdrawn the record, so a refusal must not stop the rest."""
+        self.refused.add(job.change.address)
+        if job.withdraws and self.plan.options.exactly is None:
+            self._report(job.change, as_warnings(error.diagnostics))
+            self.unmade.add(job.change.address)
+            return True
+        self._report(job.change, error)
+        return False
 
     def _enter(self, job: Job, applied: Applied) -> None:
         update = job.update
@@ -311,6 +416,8 @@ class WriteWalk(Walk):
                 return
             # What a failed create left is to be replaced. A failed update still uses what it used before.
             kept = update.old if job.operation == "update" else None
+            if kept and job.change.gains:
+                kept = kept._replace(dependencies=tuple(sorted({*kept.dependencies, *job.change.gains})))
             update = update._replace(new=kept or update.new._replace(tainted=True))
         update.enter(self.state, applied.object, job.change.schema)
 
@@ -318,6 +425,8 @@ class WriteWalk(Walk):
         address, paths = instance.address, hidden_paths(job.change.schema, value, job.paths)
         self.conceal(value, paths)
         self.results[address] = value
+        if job.change.forgets_old:
+            self.counts["forgotten"] += 1
         stored = self.state.objects[address] = with_marks(self.state.objects[address], value, paths)
         if not legacy and (wrong := incompatible(job.change.schema, job.request.planned.value, value)):
             self.state.objects[address] = stored._replace(tainted=job.operation == "create")

@@ -19,7 +19,8 @@ from trueup.engine.graph.targeting import Targeting
 from trueup.engine.plans.model import Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.scheduler import Blocked
-from trueup.lang.scope import Host, Scope
+from trueup.lang.scope import Host
+from trueup.secrets import Secrets
 from trueup.state.model import State
 from trueup.values.json import dumps
 from trueup.values.model import Unknown, Value
@@ -97,9 +98,8 @@ def _objects(value_store: ValueStore, node: Node, selection: Targeting, is_done:
     if isinstance(modules, Unknown):
         raise Blocked
     for module in modules:
-        scope = value_store.scope(node.module, module)
         for address, names in _instances(value_store, node, module, selection):
-            verdict = _verdict(_conditions(node), scope, names) if is_done else {"status": "unknown"}
+            verdict = _verdict(value_store, node, module, names) if is_done else {"status": "unknown"}
             yield {"object_addr": address, **verdict}
 
 
@@ -120,8 +120,17 @@ def _instances(
             )
 
 
-def _verdict(conditions: Sequence[Condition], scope: Scope, names: Mapping[str, Value]) -> _Result:
+def _verdict(
+    value_store: ValueStore, node: Node, module: ModuleInstance, names: Mapping[str, Value]
+) -> _Result:
+    context, conditions = value_store.context, _conditions(node)
+    if node.kind == "check" and (error := context.failed_reads.get((module, node.name))):
+        return {"status": "fail", "failure_messages": [Secrets(context.secrets).hide(error)]}
     try:
+        if node.kind == "var":
+            scope = value_store.validation_scope(node, module)
+        else:
+            scope = value_store.scope(node.module, module)
         results = {each: holds(each.condition, scope, names) for each in conditions}
         failed = failures([each for each in conditions if results[each] is False], "", scope, names)
     except Blocked:

@@ -16,17 +16,27 @@ from trueup.values.model import Unknown, Value
 from trueup.values.ops import is_null
 from trueup.values.types import BOOL, STRING
 
-VALIDATION = "Invalid value for variable"
 
-
-def require(conditions: Iterable[Condition], title: str, scope: Scope, names: Mapping[str, Value]) -> None:
+def require(
+    conditions: Iterable[Condition],
+    title: str,
+    scope: Scope,
+    names: Mapping[str, Value],
+    *,
+    is_variable: bool = False,
+) -> None:
     """Raises every failure at once. An unknown result passes until apply."""
-    if found := failures(conditions, title, scope, names):
+    if found := failures(conditions, title, scope, names, is_variable=is_variable):
         raise Error.of(found)
 
 
 def failures(
-    conditions: Iterable[Condition], title: str, scope: Scope, names: Mapping[str, Value]
+    conditions: Iterable[Condition],
+    title: str,
+    scope: Scope,
+    names: Mapping[str, Value],
+    *,
+    is_variable: bool = False,
 ) -> list[Diagnostic]:
     """Of the conditions that are false. One that cannot be evaluated raises."""
     found = []
@@ -34,7 +44,7 @@ def failures(
         has_failed = holds(condition, scope, names) is False
         # A mistake in a message shows before the day that it is needed. A variable's may be of any type.
         value = evaluate(message, scope, names)
-        if has_failed or title != VALIDATION:
+        if has_failed or not is_variable:
             text = _text(value, message)
             if has_failed:
                 found.append(Diagnostic(title, text, condition.range))

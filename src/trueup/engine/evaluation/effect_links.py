@@ -63,12 +63,13 @@ def stored_view(
             continue
         with suppress(Error):  # its provider may not even be installed
             provider_instance = pool.instance_for(stored.provider, address.mode, address.type)
-            if provider_instance.provider.shared_types or provider_instance in busy:
+            if provider_instance.provider.has_standing_effects or provider_instance in busy:
                 schema = pool.service(stored.provider, address.mode, address.type).schema
                 if found := value_store.peek(address, schema):
-                    changes.append(
-                        Change(address, provider_instance.address, schema, Action.NO_OP, found[0], found[0])
-                    )
+                    value, provider = found[0], provider_instance.address
+                    change = Change(address, provider, schema, Action.NO_OP, value, value)
+                    change.sensitive_before = change.sensitive_after = tuple(found[1])
+                    changes.append(change)
     return changes
 
 

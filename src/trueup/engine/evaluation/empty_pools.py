@@ -19,8 +19,9 @@ from trueup.hcl.syntax import Body, Expression, Literal, TupleLiteral
 from trueup.lang.access import EmptyList
 from trueup.lang.evaluate import evaluate
 from trueup.lang.references import references
-from trueup.values.model import AbsentText, Object, Set, Unknown
-from trueup.values.types import STRING
+from trueup.values.model import AbsentText, Object, Set, Unknown, Value
+from trueup.values.ops import rebuild
+from trueup.values.types import STRING, SetType
 
 if TYPE_CHECKING:
     from trueup.engine.evaluation.walk import Instance
@@ -28,15 +29,30 @@ if TYPE_CHECKING:
 
 def with_absent_member(value_store: ValueStore, instance: Instance, config: Object) -> Object:
     """Gives an empty set one absent member, if that is why it is empty and nothing else gives a target."""
-    names, written = _pointing(instance), instance.block.resource.body.attributes
-    if any(config.get(name) for name in names):
+    names = _pointing(instance)
+    if any(map(config.get, names)):
         return config
+    written = instance.block.resource.body.attributes
     for name in names & written.keys():
         if isinstance(config[name], Set) and (
             cause := _cause(value_store, instance, written[name].expression)
         ):
             return config.replace({name: Set([AbsentText("", cause, True)], STRING)})
     return config
+
+
+def with_unmade_absent(instance: Instance, config: Object) -> Object:
+    """For a run that has failed: what would point at something still unknown has nothing to point at."""
+    absent = AbsentText("", "The apply failed before the record's new target existed", True)
+
+    def filled(value: Value) -> Value:
+        if not isinstance(value, Unknown):
+            return rebuild(value, filled) if isinstance(value, tuple | dict) else value
+        if isinstance(value.type, SetType):
+            return Set([absent], STRING)
+        return absent if value.type is STRING else value
+
+    return config.replace({name: filled(config[name]) for name in _pointing(instance) & config.keys()})
 
 
 def without_empty_indexes(value_store: ValueStore, instance: Instance) -> Body | None:
@@ -69,9 +85,8 @@ def without_empty_indexes(value_store: ValueStore, instance: Instance) -> Body |
 
 
 def _pointing(instance: Instance) -> frozenset[str]:
-    provider = instance.service.provider_instance.provider
-    may_settle = instance.address.mode == "managed" and instance.address.type in provider.settling_types
-    return provider.pointing_arguments if may_settle else frozenset()
+    traits = instance.service.provider_instance.provider.traits(instance.address.type)
+    return traits.pointing_arguments if instance.address.mode == "managed" else frozenset()
 
 
 def _cause(

@@ -51,6 +51,7 @@ class Ephemerals:
         ready: Callable[[ProviderInstance], Awaitable[Provider]],
     ) -> None:
         self.diagnostics: list[Diagnostic] = []
+        self.may_open = True  # if not, they all read as unknown
         self._value_store, self._context = value_store, value_store.context
         self._scheduler = self._context.scheduler
         self._wait_for, self._ready = wait_for, ready
@@ -58,6 +59,8 @@ class Ephemerals:
 
     async def open(self, blocks: Iterable[EphemeralNode]) -> None:
         """One whose configuration is unknown stays closed, and reads as unknown."""
+        if not self.may_open:
+            return
         pending = []
         for block in blocks:
             if block not in self._opening:

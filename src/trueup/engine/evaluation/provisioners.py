@@ -1,4 +1,4 @@
-"""The local-exec provisioner."""
+"""Evaluates provisioners and their connections, and runs them with their secrets hidden."""
 
 from __future__ import annotations
 
@@ -8,26 +8,44 @@ from functools import partial
 from trueup.config.addresses import Address
 from trueup.config.decode import decode
 from trueup.config.model import Provisioner
-from trueup.config.schema import Field, Schema
-from trueup.diagnostics import Error
+from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.runtime.context import RunContext
-from trueup.environment import Environment
 from trueup.lang.scope import Scope
-from trueup.values.marks import marks_in, plain
-from trueup.values.model import SENSITIVE, Object, Value
-from trueup.values.ops import is_known
-from trueup.values.text import go_quote
-from trueup.values.types import BOOL, STRING, ListType, MapType
+from trueup.provisioners.connection import SCHEMA as CONNECTION_SCHEMA
+from trueup.provisioners.connection import unsupported
+from trueup.provisioners.protocol import Failure, Request
+from trueup.provisioners.table import KINDS
+from trueup.secrets import Secrets
+from trueup.values.marks import is_sensitive, marks_in, plain
+from trueup.values.model import SENSITIVE, Object, Unknown, Value
+from trueup.values.ops import find, is_known
+from trueup.values.text import one_line
 
-SCHEMA = Schema(
-    {
-        "command": Field(STRING, required=True),
-        "environment": Field(MapType(STRING), optional=True),
-        "interpreter": Field(ListType(STRING), optional=True),
-        "quiet": Field(BOOL, optional=True),
-        "working_dir": Field(STRING, optional=True),
-    }
-)
+
+def evaluate_provisioner(
+    provisioner: Provisioner, scope: Scope, names: Mapping[str, Value], *, is_due: bool = False
+) -> tuple[Object, Object | None]:
+    """Its arguments and its connection's. If it `is_due`, an unknown is no excuse for what is unsupported."""
+    kind = KINDS[provisioner.type]
+    config = decode(provisioner.body, kind.schema, scope, names)
+    choices = [value for name in kind.one_of if (value := plain(config[name])) is not None]
+    if kind.one_of and (not choices or sum(not isinstance(value, Unknown) for value in choices) > 1):
+        detail = f"Set exactly one of these arguments: {', '.join(kind.one_of)}."
+        raise Error(f"Invalid {provisioner.type} provisioner", detail, provisioner.range)
+    body = provisioner.connection
+    if body is None or not provisioner.connects:
+        return config, None
+    connection = decode(body, CONNECTION_SCHEMA, scope, names)
+    refusals = [
+        Diagnostic(
+            "Unsupported feature", f"trueup does not support {what}. {way_out}", body.attributes[name].range
+        )
+        for name, what, way_out in unsupported(plain(connection))
+        if is_due or is_known(plain(connection[name]))
+    ]
+    if refusals:
+        raise Error.of(refusals)
+    return config, connection
 
 
 def check_provisioners(
@@ -38,7 +56,7 @@ def check_provisioners(
         if context.environment.sandbox and not context.environment.rehearsed_state:
             detail = "A provisioner could change real things with the sandbox's values. Comment it out."
             raise Error("Provisioner refused in the sandbox", detail, provisioner.range)
-        decode(provisioner.body, SCHEMA, scope, names)
+        evaluate_provisioner(provisioner, scope, names, is_due=True)
 
 
 async def provision(
@@ -48,53 +66,66 @@ async def provision(
     scope: Scope,
     names: Mapping[str, Value],
 ) -> None:
-    def say(line: str) -> None:
-        context.scheduler.post(partial(context.observer.provisioner_output, address, line))
-
     for provisioner in provisioners:
-        if context.environment.rehearsed_state:
-            say("Not rehearsed")
-            continue
-        written = decode(provisioner.body, SCHEMA, scope, names)
-        config, secret = plain(written), marks_in(written)
-        if not (is_known(config) and config["command"]):
-            raise Error(
-                "Invalid provisioner command", "The command is empty or not known.", provisioner.range
-            )
-        context.observer.provisioner_started(address)
-        if secret:
-            kind = "sensitive" if secret & SENSITIVE else "ephemeral"
-            say(f"(output suppressed due to {kind} value in config)")
-        failure = await context.scheduler.offload(
-            partial(_execute, config, context.environment, (lambda _: None) if secret else say),
-            context.pool.workers,
-        )
-        context.observer.provisioner_finished(address, failed=bool(failure))
-        if failure and provisioner.on_failure == "fail":
-            raise Error("local-exec provisioner error", failure, provisioner.range)
+        await _provision(context, address, provisioner, scope, names)
 
 
-def _execute(config: Object, environment: Environment, say: Callable[[str], None]) -> str:
-    """Gives what went wrong, if anything did."""
-    import subprocess
+async def _provision(
+    context: RunContext, address: Address, provisioner: Provisioner, scope: Scope, names: Mapping[str, Value]
+) -> None:
+    scheduler, type = context.scheduler, provisioner.type
 
-    command = [*filter(None, config["interpreter"] or ("/bin/sh", "-c")), config["command"]]
-    added = {name: value for name, value in (config["environment"] or {}).items() if value is not None}
-    words = " ".join(map(go_quote, command))
-    say("Executing: Suppressed by quiet=true" if config["quiet"] else f"Executing: [{words}]")
+    def show(line: str) -> None:
+        scheduler.post(partial(context.observer.provisioner_output, address, type, line))
+
+    if context.environment.rehearsed_state:
+        show("Not rehearsed")
+        return
+    written, connection = evaluate_provisioner(provisioner, scope, names, is_due=True)
+    config, marks, secrets = plain(written), marks_in(written), _secrets(connection)
+    if not provisioner.connects and not (is_known(config) and config["command"]):
+        raise Error("Invalid provisioner command", "The command is empty or not known.", provisioner.range)
+    if not (is_known(config) and is_known(plain(connection))):
+        detail = "One of its arguments, or of its connection's, is not known yet. Apply again."
+        raise Error(f"Invalid {type} provisioner", detail, provisioner.range)
+
+    def say(line: str) -> None:
+        if not marks:
+            show(secrets.hide(line))
+
+    context.observer.provisioner_started(address, type)
+    if marks:
+        kind = "sensitive" if marks & SENSITIVE else "ephemeral"
+        show(f"(output suppressed due to {kind} value in config)")
+    request = Request(config, connection, context.environment, say, lambda: scheduler.interrupted)
+    failure = None
     try:
-        with subprocess.Popen(
-            command,
-            cwd=environment.path(config["working_dir"] or ""),
-            env={**environment.variables, **added},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        ) as process:
-            for line in process.stdout or ():
-                say(line.rstrip("\n"))
-    except (OSError, ValueError) as error:
-        return f"The command could not be started: {getattr(error, 'strerror', None) or error}."
-    return f"The command ended with exit status {process.returncode}." if process.returncode else ""
+        await scheduler.offload(partial(_attempt, KINDS[type].run, request), context.pool.workers)
+    except Failure as raised:
+        failure = raised
+    context.observer.provisioner_finished(address, type, failed=bool(failure))
+    is_cut_short = provisioner.connects and scheduler.interrupted
+    if failure and (provisioner.on_failure == "fail" or is_cut_short):
+        # A host names only a part of a path, which no search would find.
+        is_secret = marks or (connection and is_sensitive(connection["script_path"]))
+        cause = "" if is_secret else one_line(secrets.hide(failure.cause))
+        raise Error(f"{type} provisioner error", f"{failure.summary}\n{cause}".strip(), provisioner.range)
+
+
+def _attempt(run: Callable[[Request], None], request: Request) -> Failure | None:
+    """The scheduler raises an exception that is given back, and takes one that is raised for a bug."""
+    try:
+        run(request)
+    except Failure as failure:
+        return failure
+    return None
+
+
+def _secrets(connection: Object | None) -> Secrets:
+    """Passwords are hidden whether or not they are marked."""
+    hidden = [
+        plain(value)
+        for name, value in (connection or {}).items()
+        if is_sensitive(value) or name.endswith("password")
+    ]
+    return Secrets(find(tuple(hidden), str))

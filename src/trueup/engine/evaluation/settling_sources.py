@@ -18,9 +18,7 @@ def provider_of(pool: ProviderPool, block: ResourceNode) -> Provider:
 
 def settles(pool: ProviderPool, block: ResourceNode) -> bool:
     try:
-        return (
-            block.address.mode == "managed" and block.address.type in provider_of(pool, block).settling_types
-        )
+        return block.address.mode == "managed" and provider_of(pool, block).traits(block.address.type).settles
     except Error:  # a block with no instances needs no installed provider
         return False
 

@@ -11,7 +11,6 @@ from trueup.config.decode import decode
 from trueup.config.model import Module, ModuleCall, Resource
 from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
-from trueup.engine.evaluation import provisioners
 from trueup.engine.evaluation.ephemerals import check_storable
 from trueup.engine.evaluation.ignore_changes import check_ignored
 from trueup.engine.evaluation.named_values import evaluate_named
@@ -102,7 +101,9 @@ class Validation:
         for condition in (*resource.lifecycle.preconditions, *resource.lifecycle.postconditions):
             evaluate(condition.condition, scope, later)
         for provisioner in resource.provisioners:
-            decode(provisioner.body, provisioners.SCHEMA, scope, later)
+            from trueup.engine.evaluation.provisioners import evaluate_provisioner
+
+            evaluate_provisioner(provisioner, scope, later)
         return provider_instance.provider.validate(Address(module, *block.address[1:]), unmark(config)[0])
 
     def _provider(self, provider_instance: ProviderInstance) -> list[Diagnostic]:

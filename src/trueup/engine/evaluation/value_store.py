@@ -10,7 +10,7 @@ from trueup.config.model import Module, ModuleCall
 from trueup.config.schema import Schema
 from trueup.config.variables import prepare
 from trueup.diagnostics import Diagnostic, Error, Range
-from trueup.engine.evaluation.conditions import VALIDATION, require
+from trueup.engine.evaluation.conditions import require
 from trueup.engine.evaluation.repetition import MAX_INSTANCES, SINGLE, Instances, assemble, expand, symbols
 from trueup.engine.evaluation.stored_objects import stored_value
 from trueup.engine.graph.nodes import BlockNode, EphemeralNode, Node, ResourceNode
@@ -224,20 +224,25 @@ class ValueStore:
             if link.writer.resource not in view:
                 value = value.replace(link.attributes)
         value = service.provider_instance.provider.present(address, value)
+        if self.context.read_shape:
+            value = self.context.read_shape.fit(block.resource.provider, address, value)
         return mark(value, sensitive) if sensitive else value
 
     def _variable(self, node: Node, instance: ModuleInstance, view: View) -> Value:
-        variable = node.module.variables[node.name]
+        scope = self.validation_scope(node, instance, view)
+        validations = node.module.variables[node.name].validations
+        require(validations, "Invalid value for variable", scope, {}, is_variable=True)
+        return scope.known[node]
+
+    def validation_scope(self, node: Node, instance: ModuleInstance, view: View = EVERYTHING) -> ModuleScope:
+        """One in which a variable has its value, whether or not that is valid."""
         given, place = self._argument(node, instance, view)
         # Each instance of a module is often given the same large value.
         if node not in self._prepared or self._prepared[node][0] is not given:
-            self._prepared[node] = given, prepare(variable, given, place)
-        value = self._prepared[node][1]
-        if variable.validations:
-            scope = self.scope(node.module, instance, view)
-            scope.known[node] = value
-            require(variable.validations, VALIDATION, scope, {})
-        return value
+            self._prepared[node] = given, prepare(node.module.variables[node.name], given, place)
+        scope = self.scope(node.module, instance, view)
+        scope.known[node] = self._prepared[node][1]
+        return scope
 
     def _argument(self, node: Node, instance: ModuleInstance, view: View) -> tuple[Value, Range]:
         default = node.module.variables[node.name].default

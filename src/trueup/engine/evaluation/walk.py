@@ -11,7 +11,7 @@ from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error, Range, Source, has_errors
 from trueup.engine.evaluation.conditions import require
 from trueup.engine.evaluation.effect_links import Views
-from trueup.engine.evaluation.empty_pools import with_absent_member, without_empty_indexes
+from trueup.engine.evaluation.empty_pools import with_absent_member, with_unmade_absent, without_empty_indexes
 from trueup.engine.evaluation.ephemerals import Ephemerals, check_storable
 from trueup.engine.evaluation.ignore_changes import ignored, ignored_config
 from trueup.engine.evaluation.repetition import symbols
@@ -23,7 +23,6 @@ from trueup.engine.runtime.error_context import placed, tidy, within
 from trueup.engine.runtime.events import shown_id
 from trueup.engine.runtime.provider_pool import ProviderInstance, TypeBinding
 from trueup.engine.runtime.scheduler import Blocked, CallFailed, Pending
-from trueup.engine.runtime.secrets import stored_secrets
 from trueup.hcl.syntax import Body
 from trueup.lang.scope import Host, StaticScope
 from trueup.providers.changes import Note
@@ -31,6 +30,7 @@ from trueup.providers.consistency import alike
 from trueup.providers.protocol import Meta, Planned, Propose, Provider, ProviderObject, ReadData
 from trueup.providers.write_only import write_only_texts
 from trueup.state.model import State
+from trueup.state.secrets import secret_names, stored_names, stored_secrets
 from trueup.values.marks import mark, paths_with, unmark
 from trueup.values.model import SENSITIVE, Object, Path, Value
 from trueup.values.ops import find, is_known
@@ -62,7 +62,9 @@ class Walk:
         self.ephemerals = Ephemerals(self.value_store, self.wait_for_needs, self.ready)
         self.diagnostics: list[Diagnostic] = []
         context.secrets.update(stored_secrets(state))
+        context.conceal_names(stored_names(state))
         self.create_first = self.graph.create_first
+        self.deprived: set[Address] = set()  # the run takes away a target that each points at
         self._ready: dict[ProviderInstance, Pending[Provider]] = {}
 
     def run(self) -> None:
@@ -188,6 +190,8 @@ class Walk:
             check_storable(schema, written)
             marks = tuple(paths_with(written, SENSITIVE))
         self.context.secrets.update(write_only_texts(schema, config))
+        if self.context.has_failed:
+            config = with_unmade_absent(instance, config)
         return with_absent_member(self.value_store, instance, config), marks
 
     def publish(self, instance: Instance, value: Object, paths: tuple[Path, ...]) -> None:
@@ -203,9 +207,11 @@ class Walk:
         instance: Instance,
         prior: ProviderObject | None,
         written: Object,
+        marks: Sequence[Path],
         note: Note | None = None,
         *,
         is_forced: bool = False,
+        planned_private: bytes = b"",
     ) -> tuple[Planned, Object]:
         """The provider's plan, and the configuration that it saw."""
         block, lifecycle = instance.block, instance.block.resource.lifecycle
@@ -217,7 +223,19 @@ class Walk:
         )
         applying = self.value_store.host.applying
         request = Propose(
-            instance.address, prior, config, ignoring and written, note, applying, self.meta(block), is_forced
+            instance.address,
+            prior,
+            config,
+            ignoring and written,
+            note,
+            applying,
+            self.meta(block),
+            is_forced,
+            sensitive=marks,
+            is_deprived=instance.address in self.deprived,
+            is_repair=self.context.has_failed,
+            is_protected=lifecycle.is_protected,
+            planned_private=planned_private,
         )
         provider = await self.ready(instance.service.provider_instance)
         planned = await self.scheduler.request(provider.plan, request)
@@ -242,5 +260,6 @@ class Walk:
             raise
         instance.report(answer.diagnostics)
         paths = hidden_paths(instance.service.schema, answer.value, marks)
-        self.observer.finished(address, "read", shown_id(answer.value, paths))
+        self.context.conceal_names(secret_names(answer.value, paths))
+        self.observer.finished(address, "read", shown_id(answer.value, paths, self.context.secret_names()))
         return answer.value, paths

@@ -36,8 +36,9 @@ class Graph:
             self._connect_values(module)
         for block in (*self.blocks.values(), *self.ephemerals.values()):
             self._connect_block(block)
-        for declared in self.root.imports:
-            self._connect_import(declared)
+        for module in self.root.walk():
+            for declared in module.imports:
+                self._connect_import(module, declared)
         if self._errors:
             raise Error.of(in_order(self._errors))
         self._see_through(self._sorted())
@@ -150,8 +151,9 @@ class Graph:
         if lifecycle.preconditions or lifecycle.replace_triggered_by:
             found = [*found, *_in_conditions(lifecycle.preconditions), *_in(*lifecycle.replace_triggered_by)]
         self._refer(block, module, found, bound)
-        if lifecycle.postconditions or resource.provisioners:
-            late = [r for provisioner in resource.provisioners for r in body_references(provisioner.body)]
+        if lifecycle.postconditions or resource.provisioners or resource.connection:
+            bodies = [resource.connection, *(body for each in resource.provisioners for body in each.bodies)]
+            late = [r for body in bodies if body for r in body_references(body)]
             late += _in_conditions(lifecycle.postconditions)
             own = (resource.address.type, resource.address.name)  # Terraform lets these name their own block
             self._refer(block, module, (r for r in late if r.steps[:2] != own), f"{bound} self")
@@ -161,14 +163,14 @@ class Graph:
         if provider := self.providers.get(resource.provider.identity):
             block.after.append(provider[0])
 
-    def _connect_import(self, declared: Import) -> None:
+    def _connect_import(self, module: Module, declared: Import) -> None:
         block = self.blocks[declared.resource]
         self.imports.setdefault(declared.resource, []).append(declared)
         _, parts = as_traversal(declared.to) or ("", [])
         keys = [part for part in parts if isinstance(part, Expression)]
-        self._refer(block, self.root, _in(declared.for_each))
+        self._refer(block, module, _in(declared.for_each))
         self._refer(
-            block, self.root, _in(declared.id, declared.identity, *keys), _bound(None, declared.for_each)
+            block, module, _in(declared.id, declared.identity, *keys), _bound(None, declared.for_each)
         )
 
     def _sorted(self) -> list[Node]:
@@ -227,19 +229,27 @@ class Graph:
             other.dependents.append(block)
         if block.address.mode != "data":
             return
-        lifecycle, path = block.resource.lifecycle, block.module.path
-        if lifecycle.preconditions or lifecycle.postconditions:
-            block.awaited = self.ancestors(block.needs)
-            return
-        calls = self.names.calls(path)
-        waits = [other for node in (block, *calls) for other in node.after if other.kind != "provider"]
-        declared = {
-            b for n in waits for b in ([n] if isinstance(n, ResourceNode) else self.ancestors(n.needs))
-        }
-        block.awaited_modules = frozenset(other.module.path for other in waits if other.kind == "call")
+        lifecycle = block.resource.lifecycle
+        waits = [other for other in block.after if other.kind != "provider"]
         uses = (*block.uses, *(block.repetition.uses if block.repetition else ()))
-        direct = {other for other, _ in uses if isinstance(other, ResourceNode)}
-        block.awaited = frozenset(declared | {b for b in direct if b.address.mode == "managed"})
+        # A resource that the block names counts alone. Any other wait counts with all that lies behind it.
+        named = {
+            other
+            for other in (*waits, *(other for other, _ in uses))
+            if isinstance(other, ResourceNode) and other.module is block.module
+        }
+        others = [other for other in waits if other not in named]
+        others += (other for call in self.names.calls(block.module.path) for other in call.after)
+        if lifecycle.preconditions or lifecycle.postconditions:
+            others.append(block)
+        starts = {start for other in others for start in (other, *other.needs, *other.loosely)} - {block}
+        behind = self.ancestors(frozenset(start for start in starts if isinstance(start, ResourceNode)))
+        block.awaited = frozenset(other for other in named | behind if other.address.mode == "managed")
+        block.awaited_modules = frozenset(
+            {other.module.path for other in others if other.kind == "call"}.union(
+                *(other.modules for other in others)
+            )
+        )
 
 
 def creating_first(blocks: Iterable[ResourceNode]) -> set[ResourceNode]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Coroutine, Iterable, Mapping
-from contextlib import suppress
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from functools import partial
+from typing import Any, Protocol
 
-from trueup.config.addresses import Address, ModuleInstance, ResourceAddress
+from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, ResourceAddress
 from trueup.diagnostics import Error
 from trueup.engine.evaluation.ignore_changes import check_ignored
 from trueup.engine.evaluation.walk import Instance, Walk
@@ -23,13 +25,27 @@ from trueup.engine.planning.triggers import is_triggered
 from trueup.engine.plans.model import Options
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
+from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked, Pending, finish
+from trueup.engine.runtime.turns import AT_ONCE, Turns
 from trueup.lang.scope import Host
 from trueup.providers.changes import Action, Change
+from trueup.providers.protocol import Provider
 from trueup.state.model import State
 from trueup.values.model import Unknown
 
-_AT_ONCE = 1000  # instances of one block
+
+class EarlierWalk(Protocol):
+    """Answers in the providers' place, for a walk that repeats one which has already asked them."""
+
+    def ready(self, provider_instance: ProviderInstance) -> Pending[Provider]: ...
+
+    def drop(self, addresses: Iterable[Address]) -> None:
+        """Is told of the stored instances that their blocks no longer have. Their deletes are not planned."""
+
+    def can_answer(self, instance: Instance) -> bool: ...
+
+    def answer(self, walk: Walk, instance: Instance) -> Change: ...
 
 
 class BlockWalk(Walk):
@@ -40,20 +56,28 @@ class BlockWalk(Walk):
         origins: Mapping[Address, Address],
         options: Options,
         time: str,
+        *,
+        earlier: EarlierWalk | None = None,
+        has_only_files: bool = False,
     ) -> None:
+        """With `has_only_files`, nothing is imported or opened, and an unknown count is no error."""
         super().__init__(context, state, Host(plan_time=time))
+        self._earlier, self._has_only_files = earlier, has_only_files
+        self.ephemerals.may_open = not has_only_files
         self.options = options
         self._replace = frozenset(options.replace)
         self.selection = Targeting(self.graph, state, options)
         if options.targets and options.mode != "destroy":  # a dependent that is left out has no say
             covered = (block for block in self.graph.blocks.values() if self.selection.covers(block.address))
             self.create_first = creating_first(covered)
-        self.refresher = Refresher(self, state, origins, options.refresh)
+        self.refresher = Refresher(self, state, origins, options.refresh, is_minimal=options.minimal_refresh)
         self.results: dict[ResourceAddress, Result] = {}
         self.done: dict[ResourceAddress, Pending[None]] = {}
         self.to_replan: set[ResourceAddress] | None = None  # in a further round, what is planned in any case
         self.stored: dict[ResourceAddress, list[Address]] = {}
         self._left_out: dict[ResourceAddress, list[Address]] = {}
+        # By provider, as one's instances may wait for it to be configured from another's.
+        self._turns: dict[ProviderAddress, Turns] = defaultdict(partial(Turns, self.scheduler))
         for address in state.objects:
             if self.selection.includes(address):
                 self.stored.setdefault(address.resource, []).append(address)
@@ -97,6 +121,9 @@ class BlockWalk(Walk):
             addresses += [Address(module, mode, type, name, key) for key in keys]
         return addresses, modules
 
+    def ready(self, provider_instance: ProviderInstance) -> Pending[Provider]:
+        return self._earlier.ready(provider_instance) if self._earlier else super().ready(provider_instance)
+
     async def wait_for_needs(self, node: Node) -> None:
         for block in node.needs:
             if block.address in self.done:
@@ -135,14 +162,22 @@ class BlockWalk(Walk):
         """In turns, as an instance under way takes much memory. Reads share requests, so are not split."""
         block = self.graph.blocks.get(resource)
         reads = resource.mode == "data" or resource in self.graph.imports or self.to_replan is not None
-        attempts: list[Pending[None]] = []
+        failed: list[Pending[None]] = []
         while work:
-            turn = work[: None if reads else _AT_ONCE]
-            del work[: len(turn)]
-            attempts += [self.scheduler.spawn(self._attempt(block, *each, result)) for each in turn]
-            with suppress(Blocked):
-                await finish(attempts[-len(turn) :])
-        await finish(attempts)
+            size = len(work) if reads else min(len(work), AT_ONCE)
+            async with nullcontext() if reads else self._turn(block, size):
+                attempts = [self.scheduler.spawn(self._attempt(block, *each, result)) for each in work[:size]]
+                del work[:size]
+                with suppress(Blocked):
+                    await finish(attempts)
+            failed += (attempt for attempt in attempts if not attempt.succeeded)
+        await finish(failed)
+
+    def _turn(self, block: ResourceNode | None, size: int) -> AbstractAsyncContextManager[None]:
+        """With no refresh beforehand, it is the plans that read, and those of all blocks share requests."""
+        if block is None or not self.options.refresh or self.options.minimal_refresh:
+            return nullcontext()
+        return self._turns[block.resource.provider.identity].take(size)
 
     def _has_moved(self, resource: ResourceAddress) -> bool:
         result = self.results[resource]
@@ -158,11 +193,11 @@ class BlockWalk(Walk):
         self,
         block: ResourceNode | None,
         address: Address,
-        work: Coroutine[Any, Any, Change | None],
+        work: _Planning,
         result: Result,
     ) -> None:
         try:
-            change = await work
+            change = await work(address)
         except Error as error:
             result.diagnostics += placed(error, block, address)
             raise Blocked from None
@@ -188,18 +223,17 @@ class BlockWalk(Walk):
         gone += [a for a in self._left_out.get(block.address, ()) if a.module not in remaining]
         work = self._stored(gone, remaining)
         everything = self.options.mode == "destroy"  # these are data sources that a provider needs
+        plan = partial(self._instance, block, result, imports)
         return work + [
-            (address, self._instance(block, address, result, imports.get(address)))
-            for address in addresses
-            if everything or self.selection.includes(address)
+            (address, plan) for address in addresses if everything or self.selection.includes(address)
         ]
 
     def _imports(self, block: ResourceNode, wanted: set[Address]) -> dict[Address, ImportTarget]:
         """An `import` block that has done its work may outlast its instance, until that is deleted."""
         declared = self.graph.imports.get(block.address)
-        if not declared:
+        if not declared or self._has_only_files:
             return {}
-        imports = wanted_imports(declared, self.value_store.scope(self.graph.root, (), self.views.of(block)))
+        imports = wanted_imports(declared, self.value_store, self.views.of(block))
         stored = (*self.stored.get(block.address, ()), *self._left_out.get(block.address, ()))
         for address in (imports.keys() - wanted).difference(stored):
             detail = f"The configuration has no instance {address}. Check its count or for_each."
@@ -207,6 +241,8 @@ class BlockWalk(Walk):
         return imports
 
     def _why_unknown(self, block: ResourceNode, keys: Unknown) -> str:
+        if self._has_only_files:
+            return "its instances cannot be told from the files alone"
         word = "count" if block.resource.count_ else "for_each"
         subject = f"its {word}" if block.repetition else "the count or for_each of its module"
         if keys.origins:
@@ -224,6 +260,9 @@ class BlockWalk(Walk):
 
     def _stored(self, addresses: Iterable[Address], modules: Collection[ModuleInstance]) -> _Work:
         """The objects that the configuration does not ask for, or in the other modes all of them."""
+        if self._earlier:
+            self._earlier.drop(addresses)
+            return []
         work: _Work = []
         for address in addresses:
             reason = None if self.options.mode == "refresh-only" else ""
@@ -232,13 +271,20 @@ class BlockWalk(Walk):
             if address.mode == "data":
                 self.refresher.state.objects.pop(address, None)
             else:
-                work.append((address, plan_stored(self, self.refresher, address, reason)))
+                work.append((address, partial(plan_stored, self, self.refresher, reason=reason)))
         return work
 
     async def _instance(
-        self, block: ResourceNode, address: Address, result: Result, wanted: ImportTarget | None
+        self, block: ResourceNode, result: Result, imports: Mapping[Address, ImportTarget], address: Address
     ) -> Change | None:
+        wanted = imports.get(address)
         instance = self.instance(block, address, result.diagnostics)
+        if self._earlier:
+            wanted = None  # the earlier walk has done the imports
+            if self._earlier.can_answer(instance):
+                change = self._earlier.answer(self, instance)
+                self._why_forced(instance)  # for its errors
+                return change
         if address.mode == "data":
             must_wait = self.options.mode == "normal" and self._must_wait(block, address)
             # Not in a further round, or each would ask for one more.
@@ -256,7 +302,8 @@ class BlockWalk(Walk):
         return self.to_replan is not None or self.options.exactly is not None
 
     def _why_forced(self, instance: Instance) -> str:
-        if is_triggered(instance, self.results, partial=self._is_partial):
+        has_triggers = instance.block.resource.lifecycle.replace_triggered_by
+        if has_triggers and is_triggered(instance, self.results, partial=self._is_partial):
             return "replace_by_triggers"
         return "replace_by_request" if instance.address in self._replace else ""
 
@@ -265,9 +312,10 @@ class BlockWalk(Walk):
         for other in block.awaited:
             if result := self.results.get(other.address):
                 siblings = other.module is block.module
-                if address.module in result.busy if siblings else result.busy:
+                if address.module in result.changing if siblings else result.changing:
                     return True
         return not block.awaited_modules.isdisjoint(self._losing)
 
 
-_Work = list[tuple[Address, Coroutine[Any, Any, Change | None]]]
+_Planning = Callable[[Address], Coroutine[Any, Any, Change | None]]
+_Work = list[tuple[Address, _Planning]]

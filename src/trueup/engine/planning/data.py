@@ -53,14 +53,19 @@ async def read_data(
     walk: Walk, state: State, instance: Instance, config: Object, marks: tuple[Path, ...]
 ) -> tuple[Object, tuple[Path, ...]]:
     """Reads it into the state. In a check, a failure is a warning and leaves its values unknown."""
+    check = instance.block.resource.check
     try:
         value, paths = await walk.query(instance, config, marks)
     except Error as error:
-        if not instance.block.resource.check:
+        if not check:
             raise
+        reasons = (f"{diagnostic.title}: {diagnostic.detail}" for diagnostic in error.diagnostics)
+        walk.context.failed_reads[instance.address.module, check] = "\n".join(reasons)
         instance.report(as_warnings(error.diagnostics))
         state.objects.pop(instance.address, None)
         return _unread(instance, config, marks)
+    if check:
+        walk.context.failed_reads.pop((instance.address.module, check), None)
     store_data(state, instance, value, paths)
     return value, paths
 
@@ -71,7 +76,7 @@ def store_data(state: State, instance: Instance, value: Object, paths: tuple[Pat
     if stored is None or stored.provider.identity != provider_instance.address.identity:
         stored = Stored(provider_instance.address, None)
     state.objects[instance.address] = with_marks(
-        with_provider_object(stored, ProviderObject(value), schema), value, paths
+        with_provider_object(stored._replace(attributes=None), ProviderObject(value), schema), value, paths
     )
 
 

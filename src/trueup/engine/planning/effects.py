@@ -59,6 +59,8 @@ def follow_effects(walk: BlockWalk) -> list[Link]:
 def unplanned_objects(walk: BlockWalk, changes: list[Change]) -> list[Change]:
     """The stored objects that this plan leaves alone."""
     planned = {change.address for change in changes}
+    if planned.issuperset(walk.refresher.state.objects):
+        return []
     busy = provider_instances_of(
         walk.pool, (change for change in changes if change.action is not Action.NO_OP)
     )
@@ -77,7 +79,7 @@ def _followed(change: Change, unaffected: Change | None, seen: list[Link]) -> li
 
 
 def _warn(walk: BlockWalk, address: Address, change: Change, effect: Effect) -> None:
-    may_settle = address.type in provider_instance_of(walk.pool, change).provider.settling_types
+    may_settle = provider_instance_of(walk.pool, change).provider.traits(address.type).settles
     alters = change.before is not None and change.action is not Action.NO_OP and not may_settle
     if diagnostic := (effect.consent if alters and effect.consent else effect.caution):
         walk.diagnostics += placed([diagnostic], walk.graph.blocks[address.resource], address)

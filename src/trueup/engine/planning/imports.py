@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from trueup.config.addresses import Address, Key
+from trueup.config.addresses import Address, Key, ModulePath
 from trueup.config.model import Import
 from trueup.config.parse_address import target_of
 from trueup.diagnostics import Error, Range
+from trueup.engine.evaluation.value_store import ValueStore, View
 from trueup.hcl.syntax import Expression
 from trueup.lang.evaluate import evaluate
 from trueup.lang.scope import Scope
 from trueup.providers.protocol import ImportObject
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import is_ephemeral, is_sensitive, plain
-from trueup.values.model import Sensitive, Set, Value
+from trueup.values.model import Sensitive, Set, Unknown, Value
 from trueup.values.ops import element, elements, is_known, is_null
 from trueup.values.types import STRING
 
@@ -26,18 +27,33 @@ class ImportTarget(NamedTuple):
     range: Range
 
 
-def wanted_imports(blocks: list[Import], scope: Scope) -> dict[Address, ImportTarget]:
-    found: dict[Address, ImportTarget] = {}
+def wanted_imports(blocks: list[Import], value_store: ValueStore, view: View) -> dict[Address, ImportTarget]:
+    """A module and its caller may both import an instance, if they name the same object."""
+    targets: dict[Address, ImportTarget] = {}
+    seen: set[tuple[ModulePath, Address]] = set()
     for block in blocks:
+        for request in _requests(block, value_store, view):
+            address = request.address
+            earlier = targets.setdefault(address, ImportTarget(request, block.range))
+            if (block.module, address) in seen or earlier.request != request:
+                raise Error("Duplicate import configuration", f"{address} is imported twice.", block.range)
+            seen.add((block.module, address))
+    return targets
+
+
+def _requests(block: Import, value_store: ValueStore, view: View) -> Iterator[ImportObject]:
+    """The block is evaluated once in each instance of its module."""
+    instances = value_store.module_instances(block.module, view)
+    if isinstance(instances, Unknown):
+        return  # its resource is deferred
+    for instance in instances:
+        scope = value_store.scope(value_store.graph.names.modules[block.module], instance, view)
         for names in _repetitions(block, scope):
             target = target_of(block.to, partial(_key, scope=scope, names=names))
-            address = Address(target.module, *block.resource[1:], target.key)
-            if address in found:
-                raise Error("Duplicate import configuration", f"{address} is imported twice.", block.range)
+            address = Address((*instance, *target.module), *block.resource[1:], target.key)
             id = _id(block.id, scope, names) if block.id else None
             identity = plain(_known(block.identity, scope, names)) if block.identity else None
-            found[address] = ImportTarget(ImportObject(address, id, identity), block.range)
-    return found
+            yield ImportObject(address, id, identity)
 
 
 def _repetitions(block: Import, scope: Scope) -> list[dict[str, Value]]:

@@ -6,13 +6,12 @@ from collections.abc import Container
 
 from trueup.config.addresses import Address, ModuleInstance
 from trueup.config.model import Module, Provisioner
-from trueup.engine.evaluation.provisioners import check_provisioners
 from trueup.engine.evaluation.repetition import symbols
 from trueup.engine.evaluation.stored_objects import hidden_paths
 from trueup.engine.evaluation.walk import Walk
 from trueup.engine.graph.build import Graph
 from trueup.engine.planning.refresh import Refresher
-from trueup.engine.planning.removals import is_kept, removals
+from trueup.engine.planning.removals import is_kept, removals, require_decision
 from trueup.engine.runtime.error_context import placed
 from trueup.providers.changes import Action, Change
 from trueup.providers.protocol import Propose
@@ -54,12 +53,15 @@ async def plan_stored(
     if is_kept(walk.graph, address, stored):
         change.action = Action.FORGET
         return change
+    require_decision(walk.graph, address.resource)
     change.action = Action.DELETE
     change.create_before_destroy = bool(
         address.deposed or stored.create_before_destroy or block in walk.create_first
     )
     module, provisioners = destroy_provisioners(walk, change)
     if provisioners and not stored.tainted:
+        from trueup.engine.evaluation.provisioners import check_provisioners
+
         names = {**symbols(address.key, None), "self": mark(prior.value, paths)}
         check_provisioners(walk.context, provisioners, walk.value_store.scope(module, address.module), names)
     provider = await walk.ready(service.provider_instance)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from trueup.config.addresses import ResourceAddress
-from trueup.diagnostics import Diagnostic, Error, has_errors, warning
+from trueup.diagnostics import Diagnostic, Error, has_errors, interruption, warning
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.stored_objects import reshape
 from trueup.engine.evaluation.validation import Validation
@@ -19,16 +19,17 @@ from trueup.engine.planning.orphans import plan_stored
 from trueup.engine.planning.outputs import plan_outputs
 from trueup.engine.planning.review.provider_review import review
 from trueup.engine.planning.review.refusals import protected, refusals
+from trueup.engine.planning.withdrawals import plan_withdrawals
 from trueup.engine.plans.model import Deferred, Options, Plan
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
-from trueup.providers.changes import Action
+from trueup.providers.changes import Action, Review
 from trueup.state.model import State
 
 
 def make_plan(
     context: RunContext, stored: State, options: Options, to_replan: set[ResourceAddress] | None = None
-) -> Plan:
+) -> tuple[Plan, list[Review]]:
     """With `to_replan`, only those resources are planned, and what follows from their changes."""
     plan = Plan(options, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), stored, stored.copy())
     moves = Moves(context.graph)
@@ -44,6 +45,7 @@ def make_plan(
         )
     walk.plan_resources(_resources(walk))
     plan.links = follow_effects(walk)
+    plan_withdrawals(walk, plan)
     _refresh_deferred(walk)
 
     plan.changes = sorted(walk.changes(), key=lambda change: change.address.order)
@@ -52,10 +54,11 @@ def make_plan(
         plan.deferred = sorted(
             Deferred(r, found.deferred) for r, found in walk.results.items() if found.deferred
         )
+    reviews = []
     if options.mode == "refresh-only":
         plan.changes = [c for c in plan.changes if c.moved_from and not c.address.deposed]
     else:
-        review(walk, plan)
+        reviews = review(walk, plan)
 
     if options.mode != "destroy" and not options.targets and options.exactly is None and to_replan is None:
         walk.ephemerals.open_rest(walk.is_ready, walk.idle)
@@ -75,8 +78,8 @@ def make_plan(
     reshape(plan.prior, context.pool.shape(stored))
     if walk.scheduler.interrupted:
         detail = "The plan was not finished, and nothing was changed."
-        plan.diagnostics.append(Diagnostic("Interrupted", detail))
-    return plan
+        plan.diagnostics.append(interruption(detail))
+    return plan, reviews
 
 
 def _is_evaluated(node: Node, plan: Plan) -> bool:
@@ -121,7 +124,9 @@ def _drop_data(walk: BlockWalk, plan: Plan) -> None:
 
 
 def _objections(walk: BlockWalk, plan: Plan) -> Iterator[Diagnostic]:
-    yield from protected(walk.graph, (change.address for change in plan.changes if change.deletes))
+    yield from protected(
+        walk.graph, (change.address for change in plan.changes if change.deletes or change.forgets_old)
+    )
     if plan.options.replace:
         wanted = {change.address for change in plan.changes if change.config is not None}
         for address in plan.options.replace:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import groupby
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Error
@@ -21,25 +22,34 @@ from trueup.values.ops import equal
 
 
 class Refresher:
-    def __init__(self, walk: Walk, state: State, origins: Mapping[Address, Address], refresh: bool) -> None:
+    def __init__(
+        self,
+        walk: Walk,
+        state: State,
+        origins: Mapping[Address, Address],
+        refresh: bool,
+        *,
+        is_minimal: bool = False,
+    ) -> None:
         self.state = state
         self.drift: list[Change] = []
         self.imported: dict[Address, str] = {}
         self.origins = origins
         self._walk = walk
-        self._refresh = refresh
+        self._refresh, self._is_minimal = refresh, is_minimal
+        self._due: set[Address] = set()  # under a minimal refresh, those that are read after all
         self._reads: dict[Address, Pending[Refreshed]] = {}
         self._live: dict[Address, ProviderObject | None] = {}
 
     def start(self, addresses: Iterable[Address]) -> None:
         """Asks each provider for all its objects in one list, so that it can read by the page."""
         lists: dict[ProviderInstance, list[Address]] = {}
-        for address in addresses:
+        objects = self.state.objects
+        for (_, provider), group in groupby(addresses, lambda a: (a[:4], objects[a].provider)):
+            members = list(group)
             with suppress(Error):  # `get` meets it again, where it has a place
-                provider_instance = self._walk.service(
-                    address, self.state.objects[address].provider
-                ).provider_instance
-                lists.setdefault(provider_instance, []).append(address)
+                provider_instance = self._walk.service(members[0], provider).provider_instance
+                lists.setdefault(provider_instance, []).extend(members)
         for provider_instance, members in lists.items():
             self._walk.scheduler.spawn(self._ask_all(provider_instance, members))
 
@@ -52,8 +62,21 @@ class Refresher:
                 self._walk.observer.failed(address, "refresh")
                 raise
             del self._reads[address]
+            is_upgraded = self.state.objects[address].schema_version != service.schema.version
             self._take(address, service, found)
+            if is_upgraded and self.is_put_off(address):
+                return await self.refresh(address, service)
         return self._live.get(address)
+
+    def is_put_off(self, address: Address) -> bool:
+        """Whether it is to be refreshed only if it turns out to change."""
+        return self._is_minimal and address not in self._due and address not in self.imported
+
+    async def refresh(self, address: Address, service: TypeBinding) -> ProviderObject | None:
+        """Reads an object that `get` has given as it was stored."""
+        self._due.add(address)
+        del self._live[address]
+        return await self.get(address, service)
 
     async def import_(self, request: ImportObject, service: TypeBinding) -> ProviderObject:
         walk, address = self._walk, request.address
@@ -65,7 +88,7 @@ class Refresher:
             walk.observer.failed(address, "import")
             raise
         paths = hidden_paths(service.schema, live.value, ())
-        walk.observer.finished(address, "import", shown_id(live.value, paths))
+        walk.observer.finished(address, "import", shown_id(live.value, paths, walk.context.secret_names()))
         stored = with_provider_object(Stored(service.provider_instance.address, None), live, service.schema)
         self.state.objects[address] = with_marks(stored, live.value, paths)
         self._live[address], self.imported[address] = live, request.id or ""
@@ -78,18 +101,18 @@ class Refresher:
 
     def _ask(self, provider: Provider, address: Address) -> Pending[Refreshed]:
         walk, origin = self._walk, self.origins.get(address, address)
-        old_type = origin.type if origin.type != address.type else ""
+        old_type = origin.type if origin.type != address.type and address not in self._due else ""
         meta = walk.meta(walk.graph.blocks.get(address.resource))
         request = Refresh(address, self.state.objects[address], self._refreshes(address), old_type, meta)
-        if self._refreshes(address):
-            walk.observer.started(address, "refresh", stored_id(request.stored))
+        if request.refresh:
+            walk.observer.started(address, "refresh", stored_id(request.stored, walk.context.secret_names()))
         pending = self._reads[address] = walk.scheduler.request(provider.read, request)
         return pending
 
     def _refreshes(self, address: Address) -> bool:
         """What is being forgotten is not read, as it may already be out of reach."""
         graph = self._walk.graph
-        return self._refresh and (
+        return (self._refresh or address in self._due) and (
             address.resource in graph.blocks or not is_kept(graph, address, self.state.objects[address])
         )
 

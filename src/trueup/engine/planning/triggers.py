@@ -43,6 +43,7 @@ def _fires(
     if parts and not isinstance(parts[0], str):
         address, path = address._replace(key=path[0]), path[1:]
     if change := result.changes.get(address):
+        change = change.as_replacement
         return change.action in _FIRING and (not path or _differs(change, path, expression.range))
     if partial:
         return False

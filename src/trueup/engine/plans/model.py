@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from trueup.config.addresses import Address, ResourceAddress, Target
 from trueup.diagnostics import Diagnostic, has_errors
-from trueup.providers.changes import Action, Change, Half, Wait
+from trueup.providers.changes import Action, CacheTime, Change, Drain, Half, Wait
+from trueup.secrets import SecretName
 from trueup.state.model import State
+from trueup.state.secrets import secret_names, stored_names
 from trueup.values.model import Value
+from trueup.values.ops import is_known
 
 
 class Options(NamedTuple):
@@ -19,6 +23,7 @@ class Options(NamedTuple):
     replace: tuple[Address, ...] = ()
     # Only these instances, without what they need: all else is read as it is stored, and nothing moves.
     exactly: frozenset[Address] | None = None
+    minimal_refresh: bool = False  # without `refresh`: an object is still read if its block would change it
 
     @property
     def is_whole(self) -> bool:
@@ -45,6 +50,11 @@ class Link(NamedTuple):
     reason: str
     standing: bool
 
+    @property
+    def is_foreseen(self) -> bool:
+        """Whether the plan knows what the writer will leave, so that a reader can go ahead of it."""
+        return bool(self.attributes) and not self.standing and is_known(self.attributes)
+
 
 class Deferred(NamedTuple):
     resource: ResourceAddress
@@ -54,6 +64,8 @@ class Deferred(NamedTuple):
 
 @dataclass
 class Plan:
+    """What an apply is to do, and in which order."""
+
     options: Options
     time: str
     stored: State  # as the run found it: its lineage and serial tell whether the plan is stale
@@ -65,11 +77,20 @@ class Plan:
     together: list[tuple[Address, ...]] = field(default_factory=list)
     apart: list[Half] = field(default_factory=list)
     after: list[Wait] = field(default_factory=list)
+    after_for_safety: list[Wait] = field(default_factory=list)
     after_if_possible: list[Wait] = field(default_factory=list)
+    unseen: list[Half] = field(default_factory=list)
     delete_last: list[Address] = field(default_factory=list)
+    left_out: list[Address] = field(default_factory=list)
+    cache_times: list[CacheTime] = field(default_factory=list)
+    drains: list[Drain] = field(default_factory=list)
+    drain_limit: float | None = None  # that it was made with
+    absence_times: dict[str, int] = field(default_factory=dict)  # as in `Review`
     deferred: list[Deferred] = field(default_factory=list)
     # As the state's `check_results`. Only a plan that is to be saved has them.
     checks: list[dict[str, Any]] = field(default_factory=list)
+    stranded: list[str] = field(default_factory=list)
+    has_read_shape: bool = False  # before 0.3.0, expressions read every attribute of a native object
     diagnostics: list[Diagnostic] = field(default_factory=list)  # not saved
 
     @property
@@ -87,6 +108,13 @@ class Plan:
         return [
             c for c in self.changes if c.action is not Action.NO_OP or c.moved_from or c.import_id is not None
         ]
+
+    def secret_names(self) -> Iterator[SecretName]:
+        yield from stored_names(self.prior)
+        for change in (*self.changes, *self.drift):
+            if paths := (*change.sensitive_before, *change.sensitive_after):
+                yield from secret_names(change.before, paths)
+                yield from secret_names(change.after, paths)
 
     @property
     def is_empty(self) -> bool:

@@ -25,9 +25,9 @@ from trueup.config.schema import Field, Nested, Schema
 from trueup.diagnostics import Error
 from trueup.engine.plans.model import Deferred, Link, Options, OutputChange, Plan
 from trueup.engine.plans.serialization import pack, unpack
-from trueup.providers.changes import Action, Change, Half, SavedNote
+from trueup.providers.changes import Action, CacheTime, Change, Drain, Half, Join, SavedNote
 from trueup.providers.write_only import without_write_only
-from trueup.state.backends.base import same_content
+from trueup.state.format import same_content
 from trueup.state.model import State, Stored, StoredOutput
 from trueup.values.model import Value
 
@@ -50,6 +50,7 @@ class SavedPlan(NamedTuple):
     provider_options: Mapping[str, Any]  # the caller's own; the engine only keeps them
     written_by: str = __version__
     ephemeral_variables: tuple[str, ...] = ()  # those that were set, which the apply needs again
+    drain: str = ""  # as -drain or TRUEUP_DRAIN gave it
 
 
 # Only these classes are built from a file. The tags are part of the format.
@@ -70,6 +71,9 @@ _TAGS: dict[type, str] = {
     Action: "Action",
     Change: "Change",
     Half: "Half",
+    Join: "Join",
+    CacheTime: "CacheTime",
+    Drain: "Drain",
     Options: "Options",
     OutputChange: "OutputChange",
     Link: "Link",

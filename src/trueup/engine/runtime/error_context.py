@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from trueup.diagnostics import Diagnostic, Error, Range, in_order
 from trueup.engine.graph.nodes import BlockNode
 from trueup.engine.runtime.scheduler import CallFailed
-from trueup.engine.runtime.secrets import Secrets
 from trueup.hcl.body import find_range
 from trueup.hcl.syntax import Body
+from trueup.secrets import Secrets
 
 
 def placed(

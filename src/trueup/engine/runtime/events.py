@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from trueup.config.addresses import Address
-from trueup.engine.runtime.secrets import Secrets
+from trueup.secrets import Secrets
 from trueup.state.model import Stored
 from trueup.values.json import implied
 from trueup.values.model import Path, Value
@@ -27,27 +27,33 @@ class Observer:
 
     def failed(self, address: Address, operation: Operation) -> None: ...
 
-    def provisioner_started(self, address: Address) -> None: ...
+    def provisioner_started(self, address: Address, type: str) -> None: ...
 
-    def provisioner_output(self, address: Address, line: str) -> None: ...
+    def provisioner_output(self, address: Address, type: str, line: str) -> None: ...
 
-    def provisioner_finished(self, address: Address, *, failed: bool) -> None: ...
+    def provisioner_finished(self, address: Address, type: str, *, failed: bool) -> None: ...
+
+    def draining(self, address: Address, cause: str, until: int | None) -> None:
+        """Its step waits, as resolvers may still use the old answer of the resource `cause`.
+
+        `until` is None if the time is sensitive.
+        """
 
     def waiting(self) -> None:
         """The engine has nothing to do until a call returns. Repeated about once a second."""
 
 
-def shown_id(value: Value, sensitive: Iterable[Path]) -> str:
+def shown_id(value: Value, sensitive: Iterable[Path], names: Secrets) -> str:
     """Providers build ids from arguments, so one can hold a secret without being marked."""
     id = value.get("id") if value else None
-    if not isinstance(id, str):
+    if not isinstance(id, str) or names.are_in(id):
         return ""
     secrets = [text for path in sensitive for text in find(at(value, path), str) if text]
     return "" if secrets and Secrets(secrets, shortest=1).are_in(id) else id
 
 
-def stored_id(stored: Stored) -> str:
+def stored_id(stored: Stored, names: Secrets) -> str:
     """The same before a provider has read the object. In JSON, a path holds only up to its attribute."""
     if not stored.sensitive_attributes:
-        return shown_id(stored.attributes, ())
-    return shown_id(implied(stored.attributes), (path[:1] for path in stored.sensitive_paths))
+        return shown_id(stored.attributes, (), names)
+    return shown_id(implied(stored.attributes), (path[:1] for path in stored.sensitive_paths), names)

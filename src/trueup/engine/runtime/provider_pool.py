@@ -36,6 +36,7 @@ class ProviderPool:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.workers = catalog.workers
+        self.reviewers = catalog.reviewers
         self.shape = catalog.shape
         self._instances: dict[tuple[ProviderAddress, str], ProviderInstance] = {}
         self._services: dict[tuple[ProviderAddress, Mode, str], TypeBinding] = {}

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from trueup.concurrency import Jobs, Pool
 from trueup.diagnostics import Bug, Error
-from trueup.providers.protocol import Replies
+from trueup.providers.protocol import Accepted, Replies
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -62,15 +62,23 @@ class Scheduler:
         self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._pool = Pool(_THREADS)
         self._calls = 0  # in flight
+        self._on_accepted: dict[Pending[Any], Callable[[Accepted], None]] = {}
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Pending[T]:
         pending: Pending[T] = Pending()
         self._ready.append((coroutine, pending))
         return pending
 
-    def request(self, call: Callable[[Sequence[R]], Replies[T]], request: R) -> Pending[T]:
+    def request(
+        self,
+        call: Callable[[Sequence[R]], Replies[T | Accepted]],
+        request: R,
+        on_accepted: Callable[[Accepted], None] | None = None,
+    ) -> Pending[T]:
         """Joins the list that `call` gets once nothing else can run."""
         pending: Pending[T] = Pending()
+        if on_accepted:
+            self._on_accepted[pending] = on_accepted
         requests, results = self._requests.get(call) or self._requests.setdefault(call, ([], []))
         requests.append(request)
         results.append(pending)
@@ -179,6 +187,8 @@ class Scheduler:
         for pending, reply in replies:
             if isinstance(reply, Bug):
                 self.abort(reply.exception)
+            elif isinstance(reply, Accepted):
+                self._on_accepted.pop(pending)(reply)
             else:
                 self.resolve(pending, reply)
 

@@ -17,9 +17,10 @@ from trueup.engine.runtime.context import RunContext
 from trueup.engine.stored.state_walk import StateWalk
 from trueup.providers.changes import Change
 from trueup.state.model import State
+from trueup.values.absent import has_absent
 from trueup.values.json import dumps, plain_json
 from trueup.values.model import AbsentText, Object
-from trueup.values.ops import contains, find, unknowns_to_null
+from trueup.values.ops import find, unknowns_to_null
 
 _FIELD = "trueup_promises"  # Terraform ignores it, and drops it when it writes the state
 
@@ -32,7 +33,7 @@ def promised(context: RunContext, state: State) -> set[Address]:
         made, now = promises.get(str(address), ""), _digest(state, address, config)
         # A run can die after it withdrew an object, and before it renewed the promise. Then the digest of the
         # object is out of date, and that of the configuration must do.
-        withdrawn = address not in state.objects and contains(config, AbsentText)
+        withdrawn = address not in state.objects and has_absent(config)
         if made == now or (withdrawn and made.partition(":")[0] == now.partition(":")[0]):
             found.add(address)
     return found
@@ -74,6 +75,5 @@ def _read_promises(state: State) -> dict[str, str]:
 
 
 def _write_promises(state: State, digests: dict[str, str]) -> None:
-    others = {name: value for name, value in state.extra.items() if name != _FIELD}
     promises = {"version": 1, "digests": dict(sorted(digests.items()))}
-    state.extra = others | ({_FIELD: promises} if digests else {})
+    state.set_extra(_FIELD, promises if digests else None)

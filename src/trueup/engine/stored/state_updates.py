@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -39,7 +38,10 @@ class StateUpdate(NamedTuple):
         elif live:
             if self.aside and address in objects:
                 objects[deposed] = objects[address]
-            objects[address] = with_provider_object(self.new, live, schema)
+            new, had = self.new, self.old and self.old.attributes
+            if had and not new.attributes and had.get("id") == live.value.get("id"):
+                new = new._replace(attributes=had)  # a journal has them only with the old object
+            objects[address] = with_provider_object(new, live, schema)
 
     def journal_key(self) -> dict[str, Any]:
         """Its form in the journal. The keys are part of that format."""
@@ -77,6 +79,8 @@ class Restoration(NamedTuple):
 
 
 def fingerprint(stored: Stored | None) -> str:
+    import hashlib  # it loads OpenSSL, which `validate` need not wait for
+
     if stored is None:
         return ""
     return hashlib.sha256(dumps(stored.attributes, sort_keys=True).encode()).hexdigest()[:16]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Coroutine, Iterable
+from collections.abc import Container, Coroutine, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from trueup.config.addresses import Address
-from trueup.diagnostics import Diagnostic, Error
+from trueup.config.addresses import Address, ModuleInstance, module_path, module_text
+from trueup.diagnostics import Error, interruption
 from trueup.engine.evaluation.effect_links import Views, find_links, stored_view
 from trueup.engine.evaluation.value_store import EVERYTHING, ModuleScope
 from trueup.engine.evaluation.walk import Walk
 from trueup.engine.graph.nodes import ResourceNode
+from trueup.engine.planning.imports import wanted_imports
 from trueup.engine.planning.refresh import Refresher
 from trueup.engine.runtime.context import RunContext
 from trueup.engine.runtime.error_context import placed
@@ -20,7 +21,7 @@ from trueup.engine.runtime.scheduler import Blocked, Pending
 from trueup.lang.scope import Host, Reference, Scope
 from trueup.providers.protocol import ImportObject, Provider
 from trueup.state.model import State, Stored
-from trueup.values.model import Object, Unknown, Value
+from trueup.values.model import Object, Path, Unknown, Value
 
 T = TypeVar("T")
 
@@ -52,14 +53,45 @@ class StateWalk(Walk):
 
     def configurations(self, addresses: Iterable[Address]) -> dict[Address, Object]:
         """Of those instances that can be evaluated."""
-        found = {}
+        return {address: config for address, (config, _) in self._evaluated(addresses).items()}
+
+    def marks(self, addresses: Iterable[Address]) -> dict[Address, tuple[Path, ...]]:
+        """The sensitive paths in the same configurations."""
+        return {address: marks for address, (_, marks) in self._evaluated(addresses).items()}
+
+    def _evaluated(self, addresses: Iterable[Address]) -> dict[Address, tuple[Object, tuple[Path, ...]]]:
+        evaluated = {}
         for address in addresses:
             if block := self.graph.blocks.get(address.resource):
                 with suppress(Error, Blocked):
-                    found[address] = self.configuration(self.instance(block, address, []))[0]
-        return found
+                    evaluated[address] = self.configuration(self.instance(block, address, []))
+        return evaluated
 
-    def scope(self) -> Scope:
+    def scope(self, instance: ModuleInstance = ()) -> Scope:
+        self._overlay_effects()
+        module = self.graph.names.modules.get(module_path(instance))
+        try:
+            instances = self.value_store.module_instances(module.path) if module else []
+        except Blocked:
+            raise Error.of(self.value_store.failures()) from None
+        if module is None or not (isinstance(instances, Unknown) or instance in instances):
+            detail = (
+                f"The configuration has no {module_text(instance)}. With count or for_each, give the key."
+            )
+            raise Error("No such module instance", detail)
+        return _Console(self.value_store, module, instance, EVERYTHING)
+
+    def wanted_imports(self, types: Container[str]) -> list[ImportObject]:
+        self._overlay_effects()
+        requests = []
+        for resource, blocks in self.graph.imports.items():
+            if resource.type in types:
+                with suppress(Error, Blocked):
+                    targets = wanted_imports(blocks, self.value_store, EVERYTHING)
+                    requests += [target.request for target in targets.values()]
+        return requests
+
+    def _overlay_effects(self) -> None:
         links = [
             link
             for link, _ in find_links(
@@ -68,7 +100,6 @@ class StateWalk(Walk):
         ]
         self.views = Views(self.graph, links)
         self.value_store.overlay(links)
-        return _Console(self.value_store, self.graph.root, (), EVERYTHING)
 
     def _may_have(self, block: ResourceNode, address: Address) -> bool:
         modules = self.value_store.module_instances(block.module.path)
@@ -90,7 +121,7 @@ class StateWalk(Walk):
     def _result(self, pending: Pending[T]) -> T:
         self.run()
         if not pending.succeeded:
-            raise Error.of(self.reported() or [Diagnostic("Interrupted", "Nothing was changed.")])
+            raise Error.of(self.reported() or [interruption("Nothing was changed.")])
         result: T = pending.result
         return result
 

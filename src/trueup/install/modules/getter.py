@@ -10,7 +10,7 @@ import re
 from urllib.parse import unquote, urljoin, urlsplit
 
 from trueup.config.module_source import ModuleSource, parse_module_source
-from trueup.diagnostics import Error
+from trueup.diagnostics import Error, redact_urls
 from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.archives import FORMATS, unpack
@@ -33,7 +33,7 @@ def fetch(source: ModuleSource, folder: str, observer: InstallObserver, environm
             return subdirectory
         source = further
         subdirectory = posixpath.join(source.subdirectory, subdirectory)
-    raise Error("Download failed", f"{web.shown(source.address)} keeps pointing at other addresses.")
+    raise Error("Download failed", f"{redact_urls(source.address)} keeps pointing at other addresses.")
 
 
 def pointed_at(location: str, url: str) -> ModuleSource:
@@ -43,7 +43,9 @@ def pointed_at(location: str, url: str) -> ModuleSource:
         location = urljoin(url, path) + slashes + folder if path else urljoin(url, location)
     source = parse_module_source(location)
     if source.kind != "remote" or source.address.startswith("file:"):
-        raise Error("Download failed", f"{web.shown(url)} points at something that is not a remote package.")
+        raise Error(
+            "Download failed", f"{redact_urls(url)} points at something that is not a remote package."
+        )
     return source
 
 
@@ -71,7 +73,7 @@ def _fetch_one(
             web.download(url, path, name, observer)
         if checksum:
             _verify(path, checksum)
-        unpack(path, format, folder, web.shown(url))
+        unpack(path, format, folder, redact_urls(url))
     elif format or checksum:
         raise Error("Unsupported feature", f"An archive must be one of: {', '.join(FORMATS)}.")
     elif getter == "file":
@@ -88,7 +90,7 @@ def _ask(url: str) -> ModuleSource:
     tag = _META.search(reply.body.decode(errors="replace"))
     location = reply.location or (html.unescape(tag[1]) if tag else "")
     if not location:
-        detail = f"{web.shown(url)} sent no X-Terraform-Get header. If it is an archive, add ?archive=zip."
+        detail = f"{redact_urls(url)} sent no X-Terraform-Get header. If it is an archive, add ?archive=zip."
         raise Error("Download failed", detail)
     return pointed_at(location, reply.url)
 

@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from trueup.concurrency import waiting_for
-from trueup.diagnostics import Error
+from trueup.activity import waiting_for
+from trueup.diagnostics import Error, redact_urls
 from trueup.install import web
 
 # A git hook sets these, and they would point our commands at the user's own repository.
@@ -36,7 +36,7 @@ def clone(address: str, folder: str, variables: Mapping[str, str]) -> None:
         "(^|@)-", unquote(parts.netloc)
     ):
         raise Error(
-            "Invalid module source address", f"{web.shown(url)} is not an https, ssh, git or file address."
+            "Invalid module source address", f"{redact_urls(url)} is not an https, ssh, git or file address."
         )
     if not re.fullmatch(r"(\w[\w./+@-]*)?", ref) or not re.fullmatch("[0-9]*", depth):
         raise Error(
@@ -62,7 +62,7 @@ def clone(address: str, folder: str, variables: Mapping[str, str]) -> None:
 def _git(variables: Mapping[str, str], *arguments: str) -> None:
     environment = {name: value for name, value in variables.items() if name not in _REPOSITORY_VARIABLES}
     try:
-        with waiting_for("git"):
+        with waiting_for("git", may_prompt=True):
             done = subprocess.run(
                 ["git", *arguments],
                 env=environment,
@@ -76,4 +76,4 @@ def _git(variables: Mapping[str, str], *arguments: str) -> None:
     except subprocess.TimeoutExpired as error:
         raise Error("Download failed", f"Git did not finish within {error.timeout / 60:g} minutes.") from None
     if done.returncode:
-        raise Error("Download failed", f"Git said: {web.shown(done.stderr.strip())}")
+        raise Error("Download failed", f"Git said: {redact_urls(done.stderr.strip())}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import shutil
+from collections.abc import Callable
 from functools import cached_property
 from glob import escape, glob
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ from trueup.config.module_source import ModuleSource
 from trueup.config.modules.manifest import InstalledModule, read_manifest, write_manifest
 from trueup.config.modules.module_tree import CallOutline, local_directory
 from trueup.config.versions import canonical, for_modules, newest
-from trueup.diagnostics import Error
+from trueup.diagnostics import Error, redact_urls
 from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.archives import is_inside
@@ -26,14 +27,20 @@ from trueup.install.modules.getter import fetch, pointed_at
 from trueup.install.observer import InstallObserver
 from trueup.install.providers.packages import remove
 
+_GENERIC_HOST = "localterraform.com"  # stands for the host of a cloud block or a remote backend
+
 
 def install_modules(
-    environment: Environment, observer: InstallObserver, upgrade: bool = False, variables: VariableFlags = ()
+    environment: Environment,
+    observer: InstallObserver,
+    upgrade: bool = False,
+    variables: VariableFlags = (),
+    backend_host: Callable[[], str | None] = lambda: None,
 ) -> Config:
     """Loads the configuration in the working directory, fetching each module as it is reached."""
     data_dir = environment.data_dir
     before = read_manifest(data_dir)
-    installer = _Installer(environment, observer, dict(before), upgrade)
+    installer = _Installer(environment, observer, dict(before), upgrade, backend_host)
     try:
         config = load_with(installer.locate, environment=environment, variables=variables)
         called = {module.path for module in config.root.walk()}
@@ -51,12 +58,14 @@ class _Installer:
         observer: InstallObserver,
         manifest: dict[ModulePath, InstalledModule],
         upgrade: bool,
+        backend_host: Callable[[], str | None],
     ) -> None:
         self.manifest = manifest
         self._environment = environment
         self._root = os.path.join(environment.data_dir, "modules")
         self._observer = observer
         self._upgrade = upgrade
+        self._backend_host = backend_host
         self._packages: dict[ModulePath, str] = {}  # the fetched folder that each module sits in
         self._fetched: dict[
             str, tuple[str, str]
@@ -101,7 +110,7 @@ class _Installer:
         found = [os.path.normpath(match) for match in glob(os.path.join(escape(folder), pattern))]
         if len(found) != 1 or not os.path.isdir(found[0]) or not is_inside(found[0], folder):
             raise Error("Module folder not found", f"The package does not hold exactly one folder {pattern}.")
-        origin = f"{call.source.address} {version}" if version else web.shown(str(source))
+        origin = f"{call.source.address} {version}" if version else redact_urls(str(source))
         self._observer.step(f"Installed module {key} ({origin})")
         return InstalledModule(str(call.source), version, found[0])
 
@@ -128,6 +137,8 @@ class _Installer:
             call.source.address,
             call.block.version,
         )
+        if host == _GENERIC_HOST:
+            host = self._backend_host() or host
         url, token = self._config.service(host, "modules.v1") + name, self._config.token(host)
         with web.expecting(url):
             try:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from urllib.parse import urljoin, urlsplit
 
 from trueup.config.addresses import PUBLIC_REGISTRIES, ProviderSource
-from trueup.diagnostics import Error, warning
+from trueup.diagnostics import Error, redact_urls, warning
 from trueup.environment import Environment
 from trueup.install import web
 from trueup.install.cli_config import DEFAULT_REGISTRY, CliConfig
@@ -73,7 +73,7 @@ class NetworkMirror(NamedTuple):
     platform: str = PLATFORM
 
     def describe(self, source: ProviderSource) -> str:
-        return web.shown(self.url)
+        return redact_urls(self.url)
 
     def versions(self, source: ProviderSource) -> list[str]:
         with suppress(web.NotFound), web.expecting(self.url):

@@ -9,7 +9,7 @@ from trueup.lang.functions.function import Function, FunctionError
 from trueup.lang.scope import Scope
 from trueup.values.model import Value
 
-__all__ = ["FunctionError", "UnknownFunction", "call_function", "function_names"]
+__all__ = ["FunctionError", "UnknownFunction", "call_function", "function_names", "is_pure"]
 
 _FAMILIES = {
     "casts": "ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber toset tostring",
@@ -48,6 +48,13 @@ def function_names() -> list[str]:
 
 def call_function(name: str, arguments: Sequence[Value], scope: Scope) -> Value:
     return (_loaded.get(name) or _load(name)).call(arguments, scope)
+
+
+def is_pure(name: str) -> bool:
+    """Whether a call's result depends on its arguments alone."""
+    if name.removeprefix("core::") not in _FAMILY_OF:
+        return not name.startswith("provider::")
+    return not (_loaded.get(name) or _load(name)).scoped
 
 
 def _load(name: str) -> Function:

@@ -6,41 +6,38 @@ so `base64gzip` has to agree to the bit.
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import accumulate, groupby
-from typing import NamedTuple
+import sys
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import accumulate, chain, groupby
+from operator import add
+from typing import Any, TypeAlias
 
 _WINDOW = 32768
 _BLOCK_TOKENS = 16384
+_LANES = 2048
+_HASH_BITS = int.from_bytes((0x1FFFF).to_bytes(8, "little") * _LANES, "little")
 _END = 256
+_DISTANCES = 288  # their symbols are numbered from here, so that one table serves both alphabets
 _LENGTH_BITS = [max(n // 4 - 1, 0) for n in range(28)] + [0]
 _DISTANCE_BITS = [max(n // 2 - 1, 0) for n in range(30)]
 _LENGTH_BASES = [*accumulate((1 << bits for bits in _LENGTH_BITS[:27]), initial=3), 258]
 _DISTANCE_BASES = list(accumulate((1 << bits for bits in _DISTANCE_BITS), initial=1))
 _HEADER_ORDER = (16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15)
 _FIXED_SYMBOLS = dict(enumerate([8] * 144 + [9] * 112 + [7] * 24 + [8] * 8))
-_FIXED_DISTANCES = dict.fromkeys(range(30), 5)
+_FIXED_DISTANCES = dict.fromkeys(range(_DISTANCES, _DISTANCES + 30), 5)
 
-
-class _Token(NamedTuple):
-    """A literal, or a copy. Bits are held as text, in the order that they are written."""
-
-    size: int
-    symbol: int
-    extra: str = ""
-    distance: int | None = None
-    distance_extra: str = ""
+# A symbol, or bits that stand as they are. Bits are held as text, in the order that they are written.
+_Part: TypeAlias = int | str
 
 
 def deflate(data: bytes) -> bytes:
-    tokens = list(_tokens(data))
     stream, start = "", 0
-    for first in range(0, len(tokens), _BLOCK_TOKENS):
-        block = tokens[first : first + _BLOCK_TOKENS]
-        end = start + sum(token.size for token in block)
-        stream += _block(block, data[start:end], len(stream))
+    for parts, end in _blocks(data):
+        stream += _block(parts, data[start:end], len(stream))
         start = end
     stream += _stored(b"", len(stream))
     stream += _stored(b"", len(stream), last=True)
@@ -48,105 +45,164 @@ def deflate(data: bytes) -> bytes:
 
 
 def _bits(number: int, count: int) -> str:
-    return f"{number:0{count}b}"[::-1] if count else ""
+    return bin(number | 1 << count)[:2:-1]
 
 
-def _tokens(data: bytes) -> Iterator[_Token]:
-    """A short copy gives way to a longer one that starts a byte later."""
+def _hashes(data: bytes) -> Iterator[Sequence[int]]:
+    """Of the four bytes at each position. Each has 64 bits of one long number, so one product does many."""
+    for start in range(0, len(data) - 3, _LANES):
+        count = min(_LANES, len(data) - 3 - start)
+        lanes = bytearray(8 * count)
+        for offset in range(4):
+            lanes[3 - offset :: 8] = data[start + offset : start + offset + count]
+        product = int.from_bytes(lanes, "little") * 0x1E35A7BD
+        hashes = array("Q", (product >> 15 & _HASH_BITS).to_bytes(len(lanes), "little"))
+        if sys.byteorder == "big":
+            hashes.byteswap()
+        yield hashes
+
+
+def _blocks(data: bytes) -> Iterator[tuple[list[_Part], int]]:
+    """Each block's literals and copies, and its end. A short copy gives way to a longer one a byte later."""
     buckets: defaultdict[int, list[int]] = defaultdict(list)
-    places = []  # for each position: those with the same hash of four bytes, and how many come before it
-    for position in range(len(data) - 3):
-        bucket = buckets[(int.from_bytes(data[position : position + 4]) * 0x1E35A7BD >> 15) & 0x1FFFF]
-        places.append((bucket, len(bucket)))
-        bucket.append(position)
+    # For each position, all those with its hash.
+    alike = list(map(buckets.__getitem__, chain.from_iterable(_hashes(data))))
+    deque(map(list.append, alike, range(len(alike))), maxlen=0)
+    size, hashed = len(data), len(alike)
 
-    def longest(position: int) -> tuple[int, int]:
-        best = 0, 0
-        bucket, count = places[position] if position < len(places) else ([], 0)
+    def longest(position: int, length: int) -> tuple[int, int] | None:
+        """The best copy of more than `length` bytes, from the last 128 places with the same hash."""
+        if position >= hashed or (bucket := alike[position])[0] == position:
+            return None
+        first = bucket[max(bisect_left(bucket, position) - 128, 0)] if len(bucket) > 128 else 0
+        if first < position - _WINDOW:
+            first = position - _WINDOW
         ahead = data[position : position + 258]
-        for earlier in reversed(bucket[max(count - 128, 0) : count]):
-            if position - earlier > _WINDOW or best[0] >= min(128, len(ahead)):
+        head, most, source = ahead[0], len(ahead), position
+        while length < 128 and length < most:
+            # The four bytes that would end a longer copy are mostly rarer than those that begin it.
+            shift = length - 3
+            if len(places := alike[position + shift]) > 128:
+                places, shift = bucket, 0
+            index, wanted = bisect_left(places, source + shift), ahead[: length + 1]
+            while index and (start := places[index := index - 1] - shift) >= first:
+                if data[start] == head and data[start : start + length + 1] == wanted:
+                    break
+            else:
                 break
-            length = max(best[0] + 1, 4 if position - earlier <= 4096 else 5)
-            if length <= len(ahead) and data.startswith(ahead[:length], earlier):
-                while length < len(ahead) and data[earlier + length] == ahead[length]:
-                    length += 1
-                best = length, position - earlier
-        return best
+            source = start
+            length += 1
+            while length < most and data[source + length] == ahead[length]:
+                length += 1
+        if source == position or (length == 4 and position - source > 4096):
+            return None
+        return length, position - source
 
-    position = 0
-    while position < len(data):
-        length, distance = longest(position)
-        if not length or (length < 16 and longest(position + 1)[0] > length):
-            yield _Token(1, data[position])
+    parts: list[_Part] = []
+    position = tokens = 0
+    later = None
+    while position < size:
+        copy = later or longest(position, 3)
+        later = longest(position + 1, copy[0]) if copy and copy[0] < 16 else None
+        if copy and not later:
+            parts += _length_parts(copy[0])
+            parts += _distance_parts(copy[1])
+            position += copy[0]
+        else:
+            parts.append(data[position])
             position += 1
-            continue
-        a, b = bisect_right(_LENGTH_BASES, length) - 1, bisect_right(_DISTANCE_BASES, distance) - 1
-        extra = _bits(length - _LENGTH_BASES[a], _LENGTH_BITS[a])
-        yield _Token(length, _END + 1 + a, extra, b, _bits(distance - _DISTANCE_BASES[b], _DISTANCE_BITS[b]))
-        position += length
+        tokens += 1
+        if tokens == _BLOCK_TOKENS or position == size:
+            yield parts, position
+            parts, tokens = [], 0
 
 
-def _block(tokens: list[_Token], data: bytes, offset: int) -> str:
+@cache
+def _length_parts(length: int) -> tuple[_Part, _Part]:
+    code = bisect_right(_LENGTH_BASES, length) - 1
+    return _END + 1 + code, _bits(length - _LENGTH_BASES[code], _LENGTH_BITS[code])
+
+
+@cache
+def _distance_parts(distance: int) -> tuple[_Part, _Part]:
+    code = bisect_right(_DISTANCE_BASES, distance) - 1
+    return _DISTANCES + code, _bits(distance - _DISTANCE_BASES[code], _DISTANCE_BITS[code])
+
+
+def _block(parts: list[_Part], data: bytes, offset: int) -> str:
     """The shortest of the three forms."""
-    tokens = [*tokens, _Token(0, _END)]
-    used = Counter(token.distance for token in tokens if token.distance is not None)
-    symbols = _code_lengths(Counter(token.symbol for token in tokens), 15)
-    distances = _code_lengths(used or {0: 1}, 15)
-    fixed = "010" + _encoded(tokens, _FIXED_SYMBOLS, _FIXED_DISTANCES)
-    dynamic = "001" + _header(symbols, distances) + _encoded(tokens, symbols, distances)
+    parts = [*parts, _END]
+    counts = _counts(parts)
+    copies = {symbol: count for symbol, count in counts.items() if symbol >= _DISTANCES}
+    symbols = _code_lengths({symbol: count for symbol, count in counts.items() if symbol < _DISTANCES}, 15)
+    distances = _code_lengths(copies or {_DISTANCES: 1}, 15)
+    header = "001" + _header(symbols, distances)
+    dynamic = header + _encoded(parts, _codes(symbols) | _codes(distances))
+    lengths, fixed_lengths = symbols | distances, _FIXED_SYMBOLS | _FIXED_DISTANCES
+    growth = sum(count * (fixed_lengths[symbol] - lengths[symbol]) for symbol, count in counts.items())
     # Where there is no copy, the sizes still count one distance.
-    fixed_size, dynamic_size = len(fixed) + 5 * (not used), len(dynamic) + (not used)
+    fixed_size = 3 + len(dynamic) - len(header) + growth + 5 * (not copies)
+    dynamic_size = len(dynamic) + (not copies)
     if len(data) < 65536 and (len(data) + 5) * 8 < min(fixed_size, dynamic_size):
         return _stored(data, offset)
-    return dynamic if dynamic_size < fixed_size else fixed
+    if dynamic_size < fixed_size:
+        return dynamic
+    return "010" + _encoded(parts, _codes(_FIXED_SYMBOLS) | _codes(_FIXED_DISTANCES))
+
+
+def _counts(parts: list[_Part]) -> Counter[int]:
+    return Counter([part for part in parts if type(part) is int])
 
 
 def _stored(data: bytes, offset: int, last: bool = False) -> str:
     head = _bits(last, 3) + "0" * (-(offset + 3) % 8) + _bits(len(data), 16) + _bits(len(data) ^ 0xFFFF, 16)
-    return head + "".join(_bits(byte, 8) for byte in data)
+    return head + _bits(int.from_bytes(data, "little"), 8 * len(data))
 
 
-def _encoded(tokens: list[_Token], symbols: Mapping[int, int], distances: Mapping[int, int]) -> str:
-    first, second = _codes(symbols), _codes(distances)
-    return "".join(
-        first[t.symbol] + t.extra + ("" if t.distance is None else second[t.distance] + t.distance_extra)
-        for t in tokens
-    )
+def _encoded(parts: list[Any], codes: Mapping[int, str]) -> str:
+    return "".join(map(codes.get, parts, parts))
 
 
 def _header(symbols: Mapping[int, int], distances: Mapping[int, int]) -> str:
-    lengths = [table.get(n, 0) for table in (symbols, distances) for n in range(max(table) + 1)]
-    runs = [token for length, run in groupby(lengths) for token in _run(length, len(list(run)))]
-    table = _code_lengths(Counter(token.symbol for token in runs), 7)
+    lengths = [symbols.get(n, 0) for n in range(max(symbols) + 1)]
+    lengths += [distances.get(n, 0) for n in range(_DISTANCES, max(distances) + 1)]
+    runs = [part for length, run in groupby(lengths) for part in _run(length, len(list(run)))]
+    table = _code_lengths(_counts(runs), 7)
     count = max(4, *(_HEADER_ORDER.index(symbol) + 1 for symbol in table))
-    sizes = _bits(max(symbols) - _END, 5) + _bits(max(distances), 5) + _bits(count - 4, 4)
-    return (
-        sizes + "".join(_bits(table.get(n, 0), 3) for n in _HEADER_ORDER[:count]) + _encoded(runs, table, {})
-    )
+    sizes = _bits(max(symbols) - _END, 5) + _bits(max(distances) - _DISTANCES, 5) + _bits(count - 4, 4)
+    order = "".join(_bits(table.get(n, 0), 3) for n in _HEADER_ORDER[:count])
+    return sizes + order + _encoded(runs, _codes(table))
 
 
-def _run(length: int, count: int) -> Iterator[_Token]:
+def _run(length: int, count: int) -> Iterator[_Part]:
     if length:
-        yield _Token(0, length)
+        yield length
         count -= 1
     for symbol, least, most, bits in [(16, 3, 6, 2)] if length else [(18, 11, 138, 7), (17, 3, 10, 3)]:
         while count >= least:
-            yield _Token(0, symbol, _bits(min(count, most) - least, bits))
+            yield from (symbol, _bits(min(count, most) - least, bits))
             count -= min(count, most)
-    yield from [_Token(0, length)] * count
+    yield from [length] * count
 
 
-def _code_lengths(counts: Mapping[int, int], limit: int) -> Mapping[int, int]:
+def _code_lengths(counts: Mapping[int, int], limit: int) -> dict[int, int]:
     """By package-merge. Of equal weights, a package goes before a symbol."""
     if len(counts) <= 2:
         return dict.fromkeys(counts, 1)
-    leaves = sorted((count, [symbol]) for symbol, count in counts.items())
-    row = leaves
+    weights, symbols = zip(*sorted(zip(counts.values(), counts, strict=True)), strict=True)
+    rows = [list(weights)]
     for _ in range(min(limit, len(counts) - 1) - 1):
-        packages = [(a[0] + b[0], a[1] + b[1]) for a, b in zip(row[::2], row[1::2], strict=False)]
-        row = sorted(packages + leaves, key=lambda item: item[0])
-    return Counter(symbol for _, symbols in row[: 2 * len(counts) - 2] for symbol in symbols)
+        rows.append(sorted([*map(add, rows[-1][::2], rows[-1][1::2]), *weights]))
+    taken, levels = 2 * len(counts) - 2, []  # for each row, how many symbols are among what is taken of it
+    for row in reversed(rows):
+        if not taken:
+            break
+        heaviest = row[taken - 1]
+        lighter, as_light = bisect_left(weights, heaviest), bisect_right(weights, heaviest)
+        levels.append(max(lighter, as_light - (bisect_right(row, heaviest) - taken)))
+        taken = 2 * (taken - levels[-1])
+    levels.reverse()
+    return {symbol: len(levels) - bisect_right(levels, rank) for rank, symbol in enumerate(symbols)}
 
 
 def _codes(lengths: Mapping[int, int]) -> dict[int, str]:

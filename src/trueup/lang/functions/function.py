@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trueup.lang.scope import Scope
 from trueup.values.absent import built_from
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import is_sensitive, marks_in, plain, wrap
+from trueup.values.memo import Remembered, is_large
 from trueup.values.model import Null, Sensitive, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import LEAVES, is_known, origins, rebuild
@@ -42,7 +44,8 @@ class Param(NamedTuple):
     marked: Literal["nowhere", "inside", "anywhere"] = "nowhere"
 
 
-class Function(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Function:
     body: Callable[..., Value]
     params: tuple[Param, ...]
     rest: Param | None
@@ -50,6 +53,9 @@ class Function(NamedTuple):
     selects: bool
     nullable: bool
     scoped: bool
+
+    def __post_init__(self) -> None:
+        self._remembered = Remembered(lambda *arguments: self._run(arguments, None))
 
     def call(self, given: Sequence[Value], scope: Scope) -> Value:
         arguments = []
@@ -66,7 +72,12 @@ class Function(NamedTuple):
                 undecided = undecided or _waits(value, param)
             arguments.append(value)
         try:
-            result = self._unknown(arguments) if undecided else self._run(arguments, scope)
+            if undecided:
+                result = self._unknown(arguments)
+            elif self.scoped or not any(map(is_large, arguments)) or scope.host.on_call:
+                result = self._run(arguments, scope)  # whoever hears the calls needs each one's own strings
+            else:
+                result = self._remembered(*arguments)
         except FunctionError as error:
             if is_sensitive(tuple(given)):
                 raise FunctionError(error.summary, error.index) from None
@@ -82,7 +93,7 @@ class Function(NamedTuple):
         least = "at least " if self.rest else ""
         raise FunctionError(f"it takes {least}{len(self.params)} argument(s), but has {count}")
 
-    def _run(self, arguments: list[Value], scope: Scope) -> Value:
+    def _run(self, arguments: Sequence[Value], scope: Scope | None) -> Value:
         try:
             result = self.body(scope, *arguments) if self.scoped else self.body(*arguments)
         except Undecided:
@@ -93,7 +104,7 @@ class Function(NamedTuple):
             raise FunctionError("invalid argument", None, error) from None
         return result if self.selects else built_from(composed(result), tuple(arguments))
 
-    def _unknown(self, arguments: list[Value]) -> Value:
+    def _unknown(self, arguments: Sequence[Value]) -> Value:
         type = self.returns(*arguments) if callable(self.returns) else self.returns
         return Unknown(type, origins(tuple(arguments)), not self.nullable and type is not DYNAMIC)
 
@@ -110,7 +121,8 @@ def function(
 
     `returns` is the type of an unknown result, or works it out from the arguments. A function that
     `selects` hands on strings as it got them, or sees to `AbsentText` itself; what any other returns counts
-    as built from all its arguments. A `scoped` body takes the scope first.
+    as built from all its arguments. A `scoped` body takes the scope first; any other must depend on
+    its arguments alone, as its results are remembered.
     """
 
     def param(p: Param | Type) -> Param:

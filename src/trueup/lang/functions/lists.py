@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from trueup.lang.functions.function import FunctionError, Param, Undecided, function, whole
 from trueup.lang.functions.strings import graphemes
 from trueup.values import ops
 from trueup.values.convert import convert, unify
 from trueup.values.marks import unwrap, wrap
+from trueup.values.memo import Remembered, is_large
 from trueup.values.model import AbsentText, List, Set, Unknown, Value
 from trueup.values.numbers import Number
 from trueup.values.ops import elements, has_known_length, is_known, is_null, same, type_of
@@ -38,10 +41,10 @@ def _sequence_type(value: Value, index: int = 0, sets: bool = False) -> Type:
     raise FunctionError(f"argument must be {kinds}, not {ops.type_text(type)}", index)
 
 
-def _require_sequence(value: Value, sets: bool = False) -> None:
+def _require_sequence(value: Value, index: int = 0, sets: bool = False) -> None:
     """Spares working out a tuple's type, which takes a walk."""
     if not isinstance(value, tuple) or isinstance(value, Set):
-        _sequence_type(value, sets=sets)
+        _sequence_type(value, index, sets)
 
 
 def _like(original: Value, items: Iterable[Value]) -> Value:
@@ -139,21 +142,57 @@ def _concat_type(*lists: Value) -> Type:
 
 @function(_SEQUENCE, rest=_SEQUENCE, returns=_concat_type, selects=True)
 def concat(*lists: Value) -> Value:
-    type = _concat_type(*lists)
+    """Each instance may add to the same large value, so that is only copied, and never walked."""
+    for index, items in enumerate(lists):
+        _require_sequence(items, index)
+    type = unify(map(type_of, lists)) if all(isinstance(items, List) for items in lists) else None
     if isinstance(type, ListType):
-        return List((item for items in lists for item in convert(items, type)), type.element)
-    return tuple(item for items in lists for item in elements(items))
+        return List(chain.from_iterable(convert(items, type) for items in lists), type.element)
+    return tuple(
+        chain.from_iterable(_large_elements(items) if is_large(items) else elements(items) for items in lists)
+    )
 
 
-@function(DYNAMIC, DYNAMIC, returns=BOOL, selects=True)
+_large_elements = Remembered(elements)
+
+
+def _candidates(items: Value, wanted: Value) -> tuple[Sequence[int], Sequence[int]]:
+    """The positions where `wanted` may be, and those where only apply might tell."""
+    if not is_known(wanted):
+        return (), range(len(items))
+    known, unknown = _large_positions(items) if is_large(items) else _positions(items)
+    return known.get(ops.identity(wanted), ()), unknown
+
+
+def _positions(items: Value) -> tuple[dict[object, list[int]], list[int]]:
+    """Those of the known elements, by their identity, and those of the others."""
+    known: dict[object, list[int]] = {}
+    unknown: list[int] = []
+    for position, item in enumerate(items):
+        (known.setdefault(ops.identity(item), []) if is_known(item) else unknown).append(position)
+    return known, unknown
+
+
+_large_positions = Remembered(_positions)
+
+
+@Remembered
+def _strings(items: Value) -> set[str]:
+    """Far quicker to build than their positions, which counts where each instance has a list of its own."""
+    return {item for item in items if isinstance(item, str)}
+
+
+@function(DYNAMIC, Param(DYNAMIC, null=True), returns=BOOL, selects=True)
 def contains(items: Value, wanted: Value) -> bool:
     _require_sequence(items, sets=True)
     if isinstance(wanted, str) and is_known(items):
-        return wanted in items
-    answers = {same(item, wanted) for item in elements(items)}
-    if True not in answers and None in answers:
+        return wanted in (_strings(items) if is_large(items) else items)
+    alike, undecided = _candidates(items, wanted)
+    if any(same(ops.element(items, position), wanted) for position in alike):
+        return True
+    if any(same(ops.element(items, position), wanted) is None for position in undecided):
         raise Undecided
-    return True in answers
+    return False
 
 
 @function(Param(_LIST, unknown="nowhere"), returns=type_of, selects=True)
@@ -215,10 +254,8 @@ def _may_be_sequence(type: Type) -> bool:
 @function(DYNAMIC, DYNAMIC, returns=NUMBER, selects=True)
 def index(items: Value, wanted: Value) -> int:
     _require_sequence(items)
-    if isinstance(wanted, str) and is_known(items) and wanted in items:
-        return int(items.index(wanted))
-    for position, item in enumerate(elements(items)):
-        answer = same(item, wanted)
+    for position in heapq.merge(*_candidates(items, wanted)):
+        answer = same(ops.element(items, position), wanted)
         if answer is None:
             raise Undecided
         if answer:
@@ -249,11 +286,12 @@ def matchkeys(values: List, keys: List, search: List) -> List:
         raise FunctionError("length of keys and values should be equal", 1)
     if search and not is_known((values, keys)):
         raise Undecided
+    positions, _ = _large_positions(convert(keys, type))
     wanted = set(map(ops.identity, convert(search, type)))
-    kept = [ops.identity(key) in wanted for key in convert(keys, type)]
-    if not all(kept) and not is_known(search):
+    kept = sorted(position for key in wanted for position in positions.get(key, ()))
+    if len(kept) < len(keys) and not is_known(search):
         raise Undecided
-    return List((value for value, keep in zip(values, kept, strict=True) if keep), values.element)
+    return List((values[position] for position in kept), values.element)
 
 
 def _one_type(items: Value) -> Type:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from trueup.lang.functions.function import FunctionError, Param, Undecided, function
 from trueup.values.convert import ConversionError, convert
 from trueup.values.marks import marks_in, plain, wrap
+from trueup.values.memo import Remembered, is_large
 from trueup.values.model import List, Map, Unknown, Value
 from trueup.values.ops import bare, element, elements, is_known, is_null, type_of, type_text
 from trueup.values.types import DYNAMIC, STRING, ListType, MapType, ObjectType, TupleType, Type
@@ -102,18 +103,38 @@ def _merge_type(*mappings: Value) -> Type:
     return ObjectType(attributes)
 
 
+def _entries(mapping: dict[str, Value]) -> dict[str, Value]:
+    if type(mapping) is dict:  # its nulls have their types already
+        return mapping
+    return _large_entries(mapping) if is_large(mapping) else _typed_entries(mapping)
+
+
+def _typed_entries(mapping: dict[str, Value]) -> dict[str, Value]:
+    return {key: element(mapping, key) for key in mapping}
+
+
+_large_entries = Remembered(_typed_entries)
+
+
+def _shared_map_type(mappings: tuple[Value, ...]) -> MapType | None:
+    if all(isinstance(mapping, Map) or is_null(mapping) for mapping in mappings):
+        match list(set(map(type_of, mappings))):
+            case [MapType() as type]:
+                return type
+    return None
+
+
 @function(rest=Param(DYNAMIC, null=True, marked="inside"), returns=_merge_type, selects=True)
 def merge(*mappings: Value) -> Value:
-    merged = {}
+    """Each instance may add to the same large value, so that is only copied, and never walked."""
+    type = _shared_map_type(mappings)
+    merged = Map((), type.element) if type else {}
     checking = True
     for index, mapping in enumerate(mappings):
         if isinstance(mapping, dict):
-            merged.update({key: element(mapping, key) for key in mapping})
+            merged.update(mapping if type else _entries(mapping))
         elif checking or not (is_null(mapping) or mapping == ()):  # Terraform stops checking at a bare null
             checking = _mapping_type(mapping, index) is not DYNAMIC
-    all_maps = all(isinstance(mapping, Map) or is_null(mapping) for mapping in mappings)
-    if all_maps and isinstance(type := _merge_type(*mappings), MapType):
-        return Map({key: bare(item) for key, item in merged.items()}, type.element)
     return merged
 
 

@@ -7,6 +7,7 @@ import math
 
 from trueup.lang.functions.function import FunctionError, Param, Undecided, function
 from trueup.values.convert import convert, unify
+from trueup.values.memo import Remembered
 from trueup.values.model import List, Set, Unknown, Value
 from trueup.values.ops import elements, has_known_length, identity, type_of
 from trueup.values.types import DYNAMIC, ListType, SetType, TupleType, Type
@@ -30,6 +31,11 @@ def _alike(*sets: Set) -> list[Set]:
     return [convert(items, type) for items in sets]
 
 
+@Remembered
+def _positions(items: Set) -> dict[object, int]:
+    return {identity(item): position for position, item in enumerate(items)}
+
+
 @function(_SET, rest=_SET, returns=_common_type, selects=True)
 def setunion(*sets: Set) -> Value:
     return convert(tuple(item for items in _alike(*sets) for item in elements(items)), _common_type(*sets))
@@ -38,14 +44,16 @@ def setunion(*sets: Set) -> Value:
 @function(_KNOWN_SET, rest=_KNOWN_SET, returns=_common_type, selects=True)
 def setintersection(*sets: Set) -> Set:
     first, *others = _alike(*sets)
-    shared = set(map(identity, first)).intersection(*(map(identity, other) for other in others))
-    return Set((item for item in first if identity(item) in shared), first.element)
+    positions = _positions(first)
+    smallest, *rest = sorted([positions, *map(_positions, others)], key=len)
+    shared = sorted(positions[key] for key in smallest if all(key in other for other in rest))
+    return Set((first[position] for position in shared), first.element)
 
 
 @function(_KNOWN_SET, _KNOWN_SET, returns=_common_type, selects=True)
 def setsubtract(*sets: Set) -> Set:
     first, second = _alike(*sets)
-    unwanted = set(map(identity, second))
+    unwanted = _positions(second)
     return Set((item for item in first if identity(item) not in unwanted), first.element)
 
 

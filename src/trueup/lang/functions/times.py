@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from datetime import UTC, datetime, timedelta
 
+from trueup.durations import nanoseconds
 from trueup.lang.functions.function import FunctionError, Undecided, function
 from trueup.lang.scope import Scope
-from trueup.values.durations import nanoseconds
 from trueup.values.types import NUMBER, STRING
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.ASCII)

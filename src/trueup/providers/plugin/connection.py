@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
+from trueup.activity import waiting_for
 from trueup.concurrency import start_thread
 from trueup.diagnostics import Error
 from trueup.logs import Log
@@ -41,38 +43,61 @@ class Unimplemented(Error):
     """The provider is older than the call."""
 
 
+class _Method(NamedTuple):
+    """What is the same for every call of one name."""
+
+    send: Callable[[bytes], bytes]
+    request: Any
+    reply: Any
+    fields: frozenset[str]
+    capabilities: frozenset[str]
+
+
 class Connection:
     def __init__(self, process: Process, stopped: threading.Event) -> None:
         self._process = process
-        self._protocol, target = process.handshake(stopped)
+        with waiting_for(f"the provider {process.name} to start"):
+            self._protocol, target = process.handshake(stopped)
         self._channel = grpc.insecure_channel(target, OPTIONS)
         self._crash: Error | None = None
         self._lock = threading.Lock()
+        self._methods: dict[str, _Method] = {}
         self._service = self._reflect(f"tfplugin{self._protocol}.Provider")
         start_thread(self._discard_output)
 
     def call(self, name: str, /, **fields: Any) -> Any:
         """Leaves out the fields that are None, or that this provider is too old to know."""
         name = call_name(name, self._protocol)
-        method = self._service.methods_by_name.get(name)
-        if method is None:
-            raise self._unimplemented(name)
-        known = method.input_type.fields_by_name
-        request = message_factory.GetMessageClass(method.input_type)(
-            **{key: value for key, value in fields.items() if key in known and value is not None}
-        )
+        method = self._methods.get(name) or self._method(name)
+        fields = _known_fields(method.fields, fields)
+        if capabilities := fields.get("client_capabilities"):
+            fields["client_capabilities"] = _known_fields(method.capabilities, capabilities)
+        request = method.request(**fields)
         started = time.monotonic()
         about = {"provider": self._process.name, "method": name, "type": fields.get("type_name")}
         _log.debug("Plugin call", **about)
         try:
-            reply = self._channel.unary_unary(f"/{self._service.full_name}/{name}")(
-                request.SerializeToString()
-            )
+            reply = method.send(request.SerializeToString())
         except grpc.RpcError as error:
             _log.debug("Plugin call failed", **about, error=error.code().name)
             raise self._explain(name, error) from None
         _log.debug("Plugin reply", **about, seconds=time.monotonic() - started)
-        return message_factory.GetMessageClass(method.output_type).FromString(reply)
+        return method.reply.FromString(reply)
+
+    def _method(self, name: str) -> _Method:
+        declared = self._service.methods_by_name.get(name)
+        if declared is None:
+            raise self._unimplemented(name)
+        fields = declared.input_type.fields_by_name
+        capabilities = fields.get("client_capabilities")
+        self._methods[name] = _Method(
+            self._channel.unary_unary(f"/{self._service.full_name}/{name}"),
+            message_factory.GetMessageClass(declared.input_type),
+            message_factory.GetMessageClass(declared.output_type),
+            frozenset(fields),
+            frozenset(capabilities.message_type.fields_by_name if capabilities else ()),
+        )
+        return self._methods[name]
 
     def stop(self) -> None:
         """Asks the provider to end its calls in flight. They still answer, with what they have done."""
@@ -132,3 +157,7 @@ class Connection:
             "Provider call failed",
             f'The provider "{self._process.name}" failed during {name}: {error.details()}',
         )
+
+
+def _known_fields(known: frozenset[str], fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key in known and value is not None}

@@ -16,8 +16,9 @@ _ATTRIBUTE = (
 )
 _ATTRIBUTES = {5: f"{_ATTRIBUTE} write_only:bool", 6: f"{_ATTRIBUTE} nested_type:Object write_only:bool"}
 _MESSAGES = {
-    "Block": "- attributes:*Attribute block_types:*NestedBlock",
-    "ClientCapabilities": "deferral_allowed:bool write_only_attributes_allowed:bool",
+    "Block": "- attributes:*Attribute block_types:*NestedBlock - - - - computed:bool",
+    "ClientCapabilities": "deferral_allowed:bool write_only_attributes_allowed:bool "
+    "store_planned_private:bool computed_blocks_allowed:bool",
     "Diagnostic": "severity:int32 summary:string detail:string attribute:Path",
     "Function": "parameters:*Parameter variadic_parameter:Parameter return:Return",
     "FunctionError": "text:string",
@@ -69,7 +70,7 @@ _CALLS = {
     ),
     "PlanResourceChange": (
         "type_name:string prior_state:Value proposed_new_state:Value config:Value prior_private:bytes "
-        f"provider_meta:Value {_CAN} prior_identity:Identity",
+        f"provider_meta:Value {_CAN} prior_identity:Identity planned_private:bytes",
         f"planned_state:Value requires_replace:*Path planned_private:bytes {_SAID} legacy_type_system:bool - "
         "planned_identity:Identity",
     ),

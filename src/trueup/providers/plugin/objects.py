@@ -23,7 +23,7 @@ from trueup.providers.plugin.wire import (
     unpack,
     without_removed,
 )
-from trueup.providers.proposal import proposed
+from trueup.providers.proposal import proposed, with_computed_blocks_unset
 from trueup.providers.protocol import (
     Applied,
     Apply,
@@ -45,6 +45,7 @@ from trueup.values.model import Object, Value
 from trueup.values.ops import equal, is_known, unknowns_to_null
 from trueup.values.types import ObjectType
 
+CAPABILITIES = {"store_planned_private": True, "computed_blocks_allowed": True}
 _VALIDATORS = {
     "managed": "ValidateResourceConfig",
     "data": "ValidateDataResourceConfig",
@@ -56,19 +57,24 @@ def validate(plugin: Plugin, address: Address, config: Object) -> list[Diagnosti
     """Gives the warnings."""
     schema = _schema(plugin, address)
     plugin.hide(secret_lines(write_only_texts(schema, config)))
+    packed = pack(config, schema.type)
+    if plugin.last_valid.get(address.resource) == packed:  # the instances of a block are often alike
+        return []
     reply = plugin.call(
         _VALIDATORS[address.mode],
         type_name=address.type,
-        config=pack(config, schema.type),
-        client_capabilities={"write_only_attributes_allowed": True}
-        if _has_write_only(schema, config)
-        else None,
+        config=packed,
+        client_capabilities={
+            **CAPABILITIES,
+            "write_only_attributes_allowed": _has_write_only(schema, config),
+        },
     )
-    return checked(reply)
+    if not (warnings := checked(reply)):
+        plugin.last_valid[address.resource] = packed
+    return warnings
 
 
 def _has_write_only(schema: Schema, config: Object) -> bool:
-    """Providers that are older than write-only arguments know the capabilities, but not that one."""
     return without_write_only(schema, config) is not config
 
 
@@ -152,6 +158,7 @@ def _refresh(
         type_name=address.type,
         current_state=pack(live.value, schema.type),
         private=live.private,
+        client_capabilities=CAPABILITIES,
         provider_meta=_meta(plugin, meta),
         current_identity=_packed_identity(plugin, address, live.identity),
     )
@@ -169,7 +176,13 @@ def _refresh(
 def import_(plugin: Plugin, request: ImportObject) -> ProviderObject:
     address = request.address
     identity = None if request.identity is None else _import_identity(plugin, address, request.identity)
-    reply = plugin.call("ImportResourceState", type_name=address.type, id=request.id, identity=identity)
+    reply = plugin.call(
+        "ImportResourceState",
+        type_name=address.type,
+        id=request.id,
+        identity=identity,
+        client_capabilities=CAPABILITIES,
+    )
     checked(reply)
     # Old providers add related objects of other types, which have no address to go to.
     found = [item for item in reply.imported_resources if item.type_name == address.type]
@@ -208,6 +221,7 @@ def query(plugin: Plugin, request: ReadData) -> DataResult:
         "ReadDataSource",
         type_name=address.type,
         config=pack(request.config, type),
+        client_capabilities=CAPABILITIES,
         provider_meta=_meta(plugin, request.meta),
     )
     warnings += checked(reply)
@@ -221,6 +235,7 @@ def plan(plugin: Plugin, request: Propose) -> Planned:
     if config is None and not plugin.schema_index.can("plan_destroy"):
         return Planned(None, private)
     warnings = [] if config is None else validate(plugin, address, request.written or config)
+    config = config and with_computed_blocks_unset(schema, config)
     reply = plugin.call(
         "PlanResourceChange",
         type_name=address.type,
@@ -228,6 +243,8 @@ def plan(plugin: Plugin, request: Propose) -> Planned:
         proposed_new_state=pack(None if config is None else proposed(schema, before, config), schema.type),
         config=pack(config, schema.type),
         prior_private=private,
+        planned_private=request.planned_private or None,
+        client_capabilities=CAPABILITIES,
         provider_meta=_meta(plugin, request.meta),
         prior_identity=_packed_identity(plugin, address, prior.identity if prior else None),
     )

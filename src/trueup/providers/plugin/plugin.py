@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from trueup.concurrency import start_thread
-from trueup.diagnostics import Error
+from trueup.config.addresses import ResourceAddress
+from trueup.diagnostics import Error, interrupted
 from trueup.environment import Environment
 from trueup.providers.plugin.cache import Cache
 from trueup.providers.plugin.schema_index import SchemaIndex, compile_index
@@ -24,6 +25,7 @@ class Plugin:
         self.name = name
         self.cache = Cache(binary, environment.cache_dir)
         self.stopped = threading.Event()
+        self.last_valid: dict[ResourceAddress, object] = {}  # by block, the arguments that it last accepted
         self._binary = binary
         self._environment = environment
         self._lock = threading.Lock()
@@ -103,4 +105,4 @@ class Plugin:
 
 
 def not_started() -> Error:
-    return Error("Interrupted", "This was not started, because the run was interrupted.")
+    return interrupted("This was not started, because the run was interrupted.")

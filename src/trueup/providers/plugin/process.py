@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from trueup.concurrency import start_thread
-from trueup.diagnostics import Error
+from trueup.diagnostics import Code, Error
 from trueup.environment import Environment, whole_seconds
 from trueup.logs import DEBUG, LEVELS, OFF, Log, level_name
 from trueup.providers.plugin.secrets import environment_secrets
@@ -28,6 +28,7 @@ from trueup.providers.plugin.secrets import environment_secrets
 MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
 START_TIMEOUT = "TRUEUP_PROVIDER_START_TIMEOUT"  # in seconds
 TAIL_LINES = 30
+SMALL_BINARY = 100_000_000  # bytes
 
 # Providers outlive a dead parent. So a shell first forks a watcher and then becomes the provider. The
 # watcher waits on a pipe that only we hold, which closes however we end, and then kills their process group.
@@ -67,7 +68,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_environment(environment.variables, name, self._folder),
+            env=_tuning(environment.path(binary)) | _environment(environment.variables, name, self._folder),
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         )
         _log.info("Plugin started", provider=name, pid=self._child.pid)
@@ -97,14 +98,14 @@ class Process:
     def hide(self, secrets: Iterable[str]) -> None:
         self._secrets |= set(secrets)
 
-    def failure(self, title: str, cause: str) -> Error:
+    def failure(self, title: str, cause: str, code: Code | None = None) -> Error:
         """Ends the process, and describes it with its last words."""
         self.kill()
         self._reader.join(1)
         tail = self._hidden("\n".join(f"  {line}" for line in list(self._tail)))
         tail = "\n".join(line[:300] for line in tail.splitlines())
         words = f" Its last output:\n\n{tail}" if tail else ""
-        return Error(title, f'The provider "{self.name}" failed: {cause}.{words}')
+        return Error(title, f'The provider "{self.name}" failed: {cause}.{words}', code=code)
 
     def hung(self) -> Error:
         cause = f"it gave no answer in {self._timeout} seconds. On a slow machine, raise {START_TIMEOUT}"
@@ -146,7 +147,9 @@ class Process:
         descriptor, data = self._child.stdout.fileno(), b""
         while b"\n" not in data and len(data) < 65536:
             if stopped.is_set():
-                raise self.failure("Interrupted", "the run was interrupted while it was starting")
+                raise self.failure(
+                    "Interrupted", "the run was interrupted while it was starting", Code.INTERRUPTED
+                )
             if time.monotonic() > self.deadline:
                 raise self.hung()
             if select.select([descriptor], [], [], 0.1)[0]:
@@ -178,6 +181,14 @@ def _discard(stream: IO[bytes]) -> None:
     with stream:
         while stream.read(65536):
             pass
+
+
+def _tuning(binary: str) -> dict[str, str]:
+    """Go collects a small heap every few calls. A large provider's heap is large, and is left as it is."""
+    with suppress(OSError):
+        if os.path.getsize(binary) < SMALL_BINARY:
+            return {"GOGC": "400"}
+    return {}
 
 
 def _environment(environ: Mapping[str, str], name: str, folder: str) -> dict[str, str]:

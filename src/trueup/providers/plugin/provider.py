@@ -62,6 +62,7 @@ class PluginProvider(Provider):
         plugin, schema = self._plugin, self.config_schema()
         public, secrets = without_secrets(schema, config)
         plugin.hide(secrets)
+        plugin.last_valid.clear()  # a configured provider may check more
         packed = pack(config, schema.type)
         # Validating takes the AWS provider seconds, so a clean verdict is kept, as an empty file. Nothing
         # else of the answer is needed: like Terraform, we configure with what the user wrote.
@@ -71,7 +72,12 @@ class PluginProvider(Provider):
             warnings = checked(plugin.call("ValidateProviderConfig", config=packed))
             if not warnings:
                 plugin.cache.write(verdict, b"")
-        reply = plugin.call("ConfigureProvider", terraform_version=TERRAFORM_LEVEL, config=packed)
+        reply = plugin.call(
+            "ConfigureProvider",
+            terraform_version=TERRAFORM_LEVEL,
+            config=packed,
+            client_capabilities=objects.CAPABILITIES,
+        )
         return warnings + checked(reply)
 
     def validate(self, address: Address, config: Object) -> Sequence[Diagnostic]:

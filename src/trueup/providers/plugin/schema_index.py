@@ -16,7 +16,7 @@ from trueup.config.schema import Field, Nested, Nesting, Schema
 from trueup.values.json import type_from_json
 from trueup.values.types import ObjectType, Type
 
-VERSION = 2
+VERSION = 3
 NESTINGS: Mapping[int, Nesting] = {1: "single", 2: "list", 3: "set", 4: "map", 5: "group"}
 FLAGS = ("required", "optional", "computed", "sensitive", "write_only", "deprecated")
 CAPABILITIES = ("plan_destroy", "get_provider_schema_optional", "move_resource_state")
@@ -127,8 +127,10 @@ def _field(type: Any, *flags: str) -> Field:
     )
 
 
-def _nested(schema: Any, nesting: Nesting, min_items: int = 0, max_items: int = 0) -> Nested:
-    return Nested(_schema(*schema), nesting, min_items, max_items)
+def _nested(
+    schema: Any, nesting: Nesting, min_items: int = 0, max_items: int = 0, computed: bool = False
+) -> Nested:
+    return Nested(_schema(*schema), nesting, min_items, max_items, computed)
 
 
 def compile_index(reply: Any, identities: Mapping[str, Any]) -> bytes:
@@ -167,7 +169,13 @@ def _dump_schema(schema: Any) -> Any:
 
 def _dump_block(block: Any) -> Any:
     blocks = {
-        inner.type_name: (_dump_block(inner.block), NESTINGS[inner.nesting], inner.min_items, inner.max_items)
+        inner.type_name: (
+            _dump_block(inner.block),
+            NESTINGS[inner.nesting],
+            inner.min_items,
+            inner.max_items,
+            getattr(inner.block, "computed", False),
+        )
         for inner in block.block_types
     }
     return _dump_fields(block.attributes), blocks

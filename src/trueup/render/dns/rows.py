@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from trueup.aws.route53.dns import names, rdata
-from trueup.aws.route53.dns.recordset import PENDING, POLICIES, RecordSet
-from trueup.engine.runtime.secrets import Secrets
-from trueup.render.dns.edits import Edit
+from trueup.dns import names, rdata
+from trueup.dns.changes import RecordChange, ZoneChange
+from trueup.dns.recordset import PENDING, POLICIES, RecordSet
+from trueup.dns.zone import RecordPart
+from trueup.dns_plan.cutover import Cutover, is_ttl_only
+from trueup.render.dns.differences import all_marked, marked
+from trueup.render.dns.parts import Parts, heading, safe
+from trueup.render.dns.timeline import caching_lines
 from trueup.render.style import counted
-from trueup.values.text import go_quote, one_line
+from trueup.secrets import Secrets
+from trueup.values.text import go_quote
 
 _NAMED = 3  # of the records in a folded line. It takes more than these to fold.
-_UNKNOWN = "(known after apply)"
+_PARTS: Mapping[str, RecordPart] = {
+    "TTL": "ttl",
+    "target zone": "alias",
+    "target health": "alias",
+    "routing": "routing",
+    "health check": "health_check",
+}
 
 
 class Risk(IntEnum):
@@ -45,66 +56,91 @@ class Row(NamedTuple):
 class ZoneRows(NamedTuple):
     heading: str
     rows: list[Row]
-    caching: str  # for how long resolvers may give the old answers; nothing if there were none
+    caching: list[str]  # for how long resolvers may give the old answers
 
 
-def by_zone(edits: Iterable[Edit]) -> list[ZoneRows]:
-    grouped: dict[str, list[Edit]] = defaultdict(list)
-    for edit in edits:
-        grouped[edit.zone].append(edit)
-    zones = [ZoneRows(_safe(heading), _rows(found), _caching(found)) for heading, found in grouped.items()]
+def by_zone(cutover: Cutover) -> list[ZoneRows]:
+    changes = cutover.changes
+    secrets = changes.secret_names
+    zones = [
+        ZoneRows(safe(heading(zone, secrets)), _rows(zone, secrets), list(caching_lines(cutover, zone)))
+        for zone in changes.zones
+        if zone.records
+    ]
     return sorted(zones, key=lambda zone: (min(row.risk for row in zone.rows), zone.heading))
 
 
-def _rows(edits: Sequence[Edit]) -> list[Row]:
+def _rows(zone: ZoneChange, secrets: Secrets) -> list[Row]:
     # Mail and delegations come before the other records of their risk, and then the apex.
-    edits = sorted(edits, key=lambda e: (_set(e).type not in ("NS", "DS", "MX"), names.order(_set(e).name)))
+    changes = sorted(
+        zone.records, key=lambda c: (c.rrset.type not in ("NS", "DS", "MX"), names.order(c.rrset.name))
+    )
     at_name: dict[str, list[Row]] = defaultdict(list)
-    for row in _folded([_row(edit) for edit in edits]):
+    for row in _folded([_row(change, Parts(zone.before, change.key, secrets)) for change in changes]):
         at_name[row.name].append(row)
     groups = sorted(map(sorted, at_name.values()), key=lambda group: group[0].risk)
     return [row for group in groups for row in group]
 
 
-def _set(edit: Edit) -> RecordSet:
-    found = edit.new or edit.old
-    assert found is not None
-    return found
-
-
-def _row(edit: Edit) -> Row:
-    old, new, found = edit.old, edit.new, _set(edit)
+def _row(change: RecordChange, parts: Parts) -> Row:
+    old, new, rrset = change.before, change.after, change.rrset
     if old and new:
-        is_ttl = old._replace(ttl=new.ttl, values=new.values) == new and not _values_change(old, new)
-        risk = Risk.OVERWRITE if edit.overwrites else Risk.TTL if is_ttl else Risk.CHANGE
-        detail = _difference(old, new)
+        detail = _difference(old, new, parts)
     else:
-        risk = Risk.DELETE if old else Risk.CREATE
-        detail = "; ".join([_answer(found), *(f"{name} {text}" for name, text in _settings(found).items())])
-    remarks = ["overwrites a record that is not managed here"] * edit.overwrites + [edit.remark]
-    detail += "".join(f" ({remark})" for remark in remarks if remark)
-    set_id = PENDING if PENDING in found.set_id else found.set_id and go_quote(found.set_id)
-    type = f"{found.type} {set_id}".rstrip()
-    cells = names.shown(found.name), type, detail
-    return Row(risk, *(_safe(Secrets(edit.secrets, shortest=1).hide(cell)) for cell in cells))
+        settings = (f"{name} {parts.shown(_PARTS[name], text)}" for name, text in _settings(rrset).items())
+        detail = "; ".join([_answer(rrset, parts), *settings])
+    detail += "".join(f" ({parts.secrets.hide(remark)})" for remark in _remarks(change))
+    set_id = PENDING if PENDING in rrset.set_id else rrset.set_id and go_quote(rrset.set_id)
+    type = f"{parts.shown('type', rrset.type)} {parts.shown('set_id', set_id)}".rstrip()
+    return Row(_risk(change), *map(safe, (parts.name(rrset.name), type, detail)))
 
 
-def _difference(old: RecordSet, new: RecordSet) -> str:
+def set_text(rrset: RecordSet, parts: Parts) -> str:
+    """A set as it stands, on one line."""
+    row = _row(RecordChange(None, rrset), parts)
+    return f"{row.name} {row.type} {row.detail}"
+
+
+def _risk(change: RecordChange) -> Risk:
+    old, new = change.before, change.after
+    if not (old and new):
+        return Risk.DELETE if old else Risk.CREATE
+    if change.is_unmanaged or change.reverts_edit:
+        return Risk.OVERWRITE
+    return Risk.TTL if is_ttl_only(change) else Risk.CHANGE
+
+
+def _remarks(change: RecordChange) -> Iterator[str]:
+    if change.is_unmanaged:
+        yield "overwrites a record that is not managed here" if change.after else "not managed here"
+    if change.reverts_edit:
+        yield "reverts an edit made outside"
+    if change.remark:
+        yield change.remark
+
+
+def _difference(old: RecordSet, new: RecordSet, parts: Parts) -> str:
     before, after = _settings(old), _settings(new)
-    parts = [
-        f"{name} {before.get(name, 'none')} -> {after.get(name, 'none')}"
-        for name in before | after
-        if before.get(name) != after.get(name) and not (name == "TTL" and (old.alias or new.alias))
-    ]
-    return "; ".join(filter(None, [_values_change(old, new), *parts])) or "is written again"
+    differences = [_values_change(old, new, parts)]
+    for name in before | after:
+        if before.get(name) != after.get(name) and not (name == "TTL" and (old.alias or new.alias)):
+            texts = (
+                parts.shown(_PARTS[name], settings.get(name, "")) or "none" for settings in (before, after)
+            )
+            differences.append(f"{name} {' -> '.join(texts)}")
+    return "; ".join(filter(None, differences)) or "is written again"
 
 
-def _values_change(old: RecordSet, new: RecordSet) -> str:
+def _values_change(old: RecordSet, new: RecordSet, parts: Parts) -> str:
     if old.alias or new.alias:
-        return f"{_answer(old)} -> {_answer(new)}" if _answer(old) != _answer(new) else ""
+        is_same = old.alias and new.alias and old.alias.name == new.alias.name
+        return "" if is_same else " -> ".join(marked(_answer(old, parts), _answer(new, parts)))
     before, after = ({rdata.comparable(s.type, value): value for value in s.values} for s in (old, new))
-    going = ", ".join(value for meaning, value in before.items() if meaning not in after)
-    coming = ", ".join(value for meaning, value in after.items() if meaning not in before)
+    going, coming = _side_by_side(
+        [value for meaning, value in before.items() if meaning not in after],
+        [value for meaning, value in after.items() if meaning not in before],
+        parts,
+    )
     if not (going or coming):
         return ""
     text = f"{going} -> {coming}" if going and coming else f"drops {going}" if going else f"adds {coming}"
@@ -112,20 +148,34 @@ def _values_change(old: RecordSet, new: RecordSet) -> str:
     return f"{text}, and keeps {counted(staying, 'other value')}" if staying else text
 
 
-def _answer(found: RecordSet) -> str:
-    return f"alias to {found.alias.name.removesuffix('.')}" if found.alias else ", ".join(found.values)
+def _side_by_side(going: list[str], coming: list[str], parts: Parts) -> tuple[str, str]:
+    """They are compared as they are shown, so that the marks tell nothing of a secret."""
+    if "values" in parts.sensitive:
+        return parts.values(going), parts.values(coming)
+    shown = ([parts.values([value]) for value in values] for values in (going, coming))
+    olds, news = all_marked(*shown)
+    return ", ".join(olds), ", ".join(news)
 
 
-def _settings(found: RecordSet) -> dict[str, str]:
+def _answer(rrset: RecordSet, parts: Parts) -> str:
+    if rrset.alias:
+        target = PENDING if rrset.alias.name == PENDING else names.to_text(rrset.alias.name)
+        return f"alias to {parts.shown('alias', target)}"
+    return parts.values(rrset.values)
+
+
+def _settings(rrset: RecordSet) -> dict[str, str]:
     """Those that are set."""
-    arguments = zip(POLICIES.get(found.policy, ()), found.routing, strict=False)
+    arguments = zip(POLICIES.get(rrset.policy, ()), rrset.routing, strict=False)
     routing = [f"{name}={value}" for name, value in arguments if value or name == "weight"]
+    alias = rrset.alias
     settings = {
-        "TTL": "" if found.alias else PENDING if found.ttl is None else str(found.ttl),
-        "target zone": found.alias.zone_id if found.alias else "",
-        "target health": "evaluated" if found.alias and found.alias.evaluate_target_health else "",
-        "routing": " ".join([found.policy, *routing]),
-        "health check": found.health_check,
+        "TTL": "" if alias else PENDING if rrset.ttl is None else str(rrset.ttl),
+        # A zone that has no id yet goes by its address.
+        "target zone": "" if not alias else PENDING if "." in alias.zone_id else alias.zone_id,
+        "target health": "evaluated" if alias and alias.evaluate_target_health else "",
+        "routing": " ".join([rrset.policy, *routing]),
+        "health check": rrset.health_check,
     }
     return {name: text for name, text in settings.items() if text}
 
@@ -143,24 +193,3 @@ def _folded(rows: Sequence[Row]) -> Iterator[Row]:
         some = f"{', '.join(row.name for row in group[:_NAMED])} and {len(group) - _NAMED} more"
         type = first.type if len(types) == 1 else ""
         yield Row(first.risk, f"{len(group)} records", type, f"{first.detail} ({some})")
-
-
-def _caching(edits: Iterable[Edit]) -> str:
-    olds = [(edit.old, edit.secrets) for edit in edits if edit.old]
-    if not olds:
-        return ""
-    ttls = [old.ttl for old, secrets in olds if old.ttl is not None and str(old.ttl) not in secrets]
-    spans = [f"up to {duration(max(ttls))}"] if ttls else []
-    spans += ["an alias target's own TTL"] if any(old.alias for old, _ in olds) else []
-    return f"Old answers may be cached for {', or for '.join(spans)}." if spans else ""
-
-
-def duration(seconds: int) -> str:
-    """In the largest unit that gives it exactly."""
-    units = {"day": 86400, "hour": 3600, "minute": 60}
-    unit = next((name for name, size in units.items() if seconds and not seconds % size), "second")
-    return counted(seconds // units.get(unit, 1), unit)
-
-
-def _safe(text: str) -> str:
-    return one_line(text.replace(PENDING, _UNKNOWN))

@@ -112,7 +112,7 @@ def _module(module: Module, root: Module, schemas: BlockSchemas) -> Document:
 
 def _resource(resource: Resource, provider_key: str, schema: Schema | None) -> Document:
     address = resource.address
-    provisioners = [{"type": "local-exec", "expressions": _body(p.body, None)} for p in resource.provisioners]
+    provisioners = [{"type": p.type, "expressions": _body(p.body, None)} for p in resource.provisioners]
     return {
         "address": str(address._replace(module=())),
         "mode": address.mode,
@@ -161,8 +161,8 @@ def _body(body: Body, schema: Schema | None) -> Document:
 
 
 def _expression(expression: Expression) -> Document:
-    if found := references(expression):
-        return {"references": [name for reference in found for name in _prefixes(reference.steps)]}
+    if referenced := references(expression):
+        return {"references": [name for reference in referenced for name in _prefixes(reference.steps)]}
     if not _has_call(expression):
         with suppress(Error):
             return {"constant_value": plain_json(evaluate(expression, StaticScope()))}
@@ -173,8 +173,8 @@ def _has_call(expression: Expression) -> bool:
     return isinstance(expression, Call) or any(map(_has_call, children(expression)))
 
 
-def _names(found: Iterable[Reference]) -> list[str]:
-    return [_prefixes(reference.steps)[0] for reference in found]
+def _names(referenced: Iterable[Reference]) -> list[str]:
+    return [_prefixes(reference.steps)[0] for reference in referenced]
 
 
 def _prefixes(steps: Steps) -> list[str]:

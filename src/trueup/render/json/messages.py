@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 
 from trueup.config.addresses import Address, module_text
 from trueup.engine.plans.model import Plan
+from trueup.project.view import Totals
 from trueup.providers.changes import Action, Change
 from trueup.render.json.state import Document, outputs_json, without_empty
 from trueup.render.style import plain
 from trueup.render.text.outcome import totals_text
 from trueup.state.model import StoredOutput
-from trueup.workdir.view import Totals
 
 _ACTIONS = {Action.NO_OP: "noop", Action.FORGET: "remove"}
 _REASONS = {
@@ -38,9 +38,9 @@ def resource_json(address: Address) -> Document:
 
 def plan_messages(plan: Plan) -> Iterator[Document]:
     for change in plan.drift:
-        found = _change(change)
-        text = f"{found['resource']['addr']}: Drift detected ({found['action']})"
-        yield {"@message": text, "change": found, "type": "resource_drift"}
+        document = _change(change)
+        text = f"{document['resource']['addr']}: Drift detected ({document['action']})"
+        yield {"@message": text, "change": document, "type": "resource_drift"}
     yield from change_messages(plan)
     actions = Counter(change.action for change in plan.changes)
     totals = Totals(
@@ -48,7 +48,7 @@ def plan_messages(plan: Plan) -> Iterator[Document]:
         added=actions[Action.CREATE] + actions[Action.REPLACE],
         changed=actions[Action.UPDATE],
         destroyed=actions[Action.DELETE] + actions[Action.REPLACE],
-        forgotten=actions[Action.FORGET],
+        forgotten=actions[Action.FORGET] + sum(change.forgets_old for change in plan.changes),
     )
     imports = f"{totals.imported} to import, " if totals.imported else ""
     text = f"Plan: {imports}{totals.added} to add, {totals.changed} to change, {totals.destroyed} to destroy."
@@ -64,9 +64,9 @@ def plan_messages(plan: Plan) -> Iterator[Document]:
 
 def change_messages(plan: Plan) -> Iterator[Document]:
     for change in plan.pending:
-        found = _change(change)
-        text = f"{found['resource']['addr']}: Plan to {found['action']}"
-        yield {"@message": text, "change": found, "type": "planned_change"}
+        document = _change(change)
+        text = f"{document['resource']['addr']}: Plan to {document['action']}"
+        yield {"@message": text, "change": document, "type": "planned_change"}
     for deferred in plan.deferred:
         yield {"@message": f"{deferred.resource} is deferred: {deferred.reason}", "type": "log"}
 
@@ -89,7 +89,7 @@ def _action(action: Action) -> str:
 
 
 def _change(change: Change) -> Document:
-    action = _action(change.action)
+    action = _action(change.as_replacement.action)
     if change.action is Action.NO_OP:
         action = "move" if change.moved_from else "import"
     optional = {

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from trueup import TERRAFORM_LEVEL
+from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import ResourceAddress, module_text
 from trueup.config.model import Config
 from trueup.engine.graph.build import Graph
 from trueup.engine.graph.nodes import Node
 from trueup.engine.plans.model import OutputChange, Plan
 from trueup.providers.changes import Action, Change
+from trueup.providers.store_block import without_unused_store
 from trueup.render.json.checks import checks_json
 from trueup.render.json.config import config_json
 from trueup.render.json.state import (
@@ -24,8 +26,9 @@ from trueup.render.json.state import (
     state_json,
     without_empty,
 )
-from trueup.render.secrets import marked
+from trueup.render.secrets import marked, with_names_marked
 from trueup.render.text.state import Schemas
+from trueup.secrets import Secrets
 from trueup.state.model import Stored
 from trueup.values.json import plain_json
 from trueup.values.model import Unknown, Value
@@ -35,10 +38,12 @@ _STAYING = (Action.NO_OP, Action.UPDATE)  # the object keeps its identity
 
 
 def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schemas: Schemas) -> Document:
+    names = Secrets(plan.secret_names())
+    plan = with_names_marked(plan)
     # A data source that was read while planning is part of the prior state, and no change.
     changes = [c for c in plan.changes if c.address.mode == "managed" or c.action is Action.READ]
     values = {name: variables.get(name, variable.default) for name, variable in config.root.variables.items()}
-    prior = state_json(plan.prior, schemas)
+    prior = state_json(plan.prior, schemas, names)
     prior.pop("checks", None)  # the plan has its own
     blocks = {change.address.resource: change.schema for change in plan.changes}
     optional = {
@@ -47,6 +52,7 @@ def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schema
         "resource_drift": [_resource_change(change, None) for change in plan.drift],
         "resource_changes": [_resource_change(c, plan.prior.objects.get(c.address)) for c in changes],
         "deferred_blocks": [{"address": str(d.resource), "reason": d.reason} for d in plan.deferred],
+        "dns_timeline": _dns_timeline(plan),
         "output_changes": {output.name: _output_change(output) for output in plan.outputs},
         "prior_state": prior if "values" in prior else None,
     }
@@ -61,6 +67,15 @@ def plan_json(plan: Plan, config: Config, variables: Mapping[str, Value], schema
         "complete": not plan.deferred and not plan.options.targets,
         "errored": False,
     }
+
+
+def _dns_timeline(plan: Plan) -> Document | None:
+    if not (plan.cache_times or plan.drains or any(c.address.type == RECORD for c in plan.pending)):
+        return None
+    from trueup.render.dns.timeline import TimelineView, plan_cutover
+
+    timeline = TimelineView(plan_cutover(plan)).to_json()
+    return timeline if any(timeline.values()) else None
 
 
 def _relevant(plan: Plan, config: Config) -> list[Document]:
@@ -93,7 +108,7 @@ def _planned_values(changes: list[Change], plan: Plan) -> Document:
             naming(change.address, change.provider)
             | {
                 "schema_version": change.schema.version,
-                "values": _known(after),
+                "values": _known(without_unused_store(change.address, after)),
                 "sensitive_values": sensitive_json(marked(after, change.schema, change.sensitive_after)),
             }
             | identity_json(plan.prior.objects.get(change.address) if change.action in _STAYING else None),
@@ -119,16 +134,18 @@ def _after(change: Change) -> Value:
 
 
 def _resource_change(change: Change, prior: Stored | None) -> Document:
-    address, after = change.address, _after(change)
+    address, before, after = change.address, change.before, _after(change)
     actions = [change.action.value]
     if change.action is Action.REPLACE:
         actions = ["create", "delete"] if change.create_before_destroy else ["delete", "create"]
+    if change.forgets_old:
+        actions, before = ["create", "forget"], change.forgotten
     details = {
         "actions": actions,
-        "before": plain_json(change.before),
-        "after": _known(after),
+        "before": plain_json(without_unused_store(address, before)),
+        "after": _known(without_unused_store(address, after)),
         "after_unknown": {} if is_known(after) else _unknown(after),
-        "before_sensitive": sensitive_json(marked(change.before, change.schema, change.sensitive_before)),
+        "before_sensitive": sensitive_json(marked(before, change.schema, change.sensitive_before)),
         "after_sensitive": sensitive_json(marked(after, change.schema, change.sensitive_after)),
     }
     if prior and prior.identity is not None:

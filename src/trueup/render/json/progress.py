@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from time import monotonic
 from typing import Any
 
 from trueup.config.addresses import Address
+from trueup.durations import moment_text
 from trueup.engine.runtime.events import Observer, Operation
 from trueup.render.json.messages import resource_json
 from trueup.render.json.state import Document
@@ -52,16 +54,21 @@ class JsonProgress(Observer):
         if operation in _WORDS:
             self._end("apply_errored", address, operation, "errored")
 
-    def provisioner_started(self, address: Address) -> None:
-        self._hook("provision_start", address, "Provisioning with 'local-exec'...", provisioner="local-exec")
+    def provisioner_started(self, address: Address, type: str) -> None:
+        self._hook("provision_start", address, f"Provisioning with '{type}'...", provisioner=type)
 
-    def provisioner_output(self, address: Address, line: str) -> None:
-        text = f"(local-exec): {line}"
-        self._hook("provision_progress", address, text, provisioner="local-exec", output=line)
+    def provisioner_output(self, address: Address, type: str, line: str) -> None:
+        text = f"({type}): {line}"
+        self._hook("provision_progress", address, text, provisioner=type, output=line)
 
-    def provisioner_finished(self, address: Address, *, failed: bool) -> None:
+    def provisioner_finished(self, address: Address, type: str, *, failed: bool) -> None:
         end = "errored" if failed else "complete"
-        self._hook(f"provision_{end}", address, f"(local-exec) Provisioning {end}", provisioner="local-exec")
+        self._hook(f"provision_{end}", address, f"({type}) Provisioning {end}", provisioner=type)
+
+    def draining(self, address: Address, cause: str, until: int | None) -> None:
+        text = f"Waiting until {moment_text(until)}, as the old answer of {cause} may be cached"
+        end = until and datetime.fromtimestamp(until, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        self._hook("drain_start", address, text, cause=cause, until=end)
 
     def waiting(self) -> None:
         now = self._clock()

@@ -8,10 +8,13 @@ from typing import Any, TypeAlias
 from trueup import TERRAFORM_LEVEL
 from trueup.config.addresses import Address, ModuleInstance, ProviderAddress, module_text
 from trueup.engine.evaluation.stored_objects import stored_value
+from trueup.providers.store_block import without_unused_store
 from trueup.render.json.checks import checks_json
 from trueup.render.secrets import marked
 from trueup.render.text.state import Schemas
+from trueup.secrets import Secrets
 from trueup.state.model import State, Stored, StoredOutput
+from trueup.state.secrets import names_in, paths_naming, shown_outputs
 from trueup.values.json import plain_json, type_to_json
 from trueup.values.model import Sensitive, Unknown, Value
 from trueup.values.ops import type_of
@@ -20,12 +23,18 @@ from trueup.values.types import MapType, ObjectType, Primitive
 Document: TypeAlias = dict[str, Any]
 
 
-def state_json(state: State, schemas: Schemas) -> Document:
+def state_json(state: State, schemas: Schemas, names: Secrets | None = None) -> Document:
+    names = names or names_in(state)
     if not state.objects and not state.outputs:
         return {"format_version": "1.0"}
     addresses = sorted(state.objects, key=lambda address: address.order)
-    resources = ((address, _resource(address, state.objects[address], schemas)) for address in addresses)
-    values = without_empty({"outputs": outputs_json(state.outputs)}) | {"root_module": module_tree(resources)}
+    resources = (
+        (address, resource_state_json(address, state.objects[address], schemas, names))
+        for address in addresses
+    )
+    values = without_empty({"outputs": outputs_json(shown_outputs(state, names))}) | {
+        "root_module": module_tree(resources)
+    }
     checks = without_empty({"checks": checks_json(state.extra.get("check_results") or ())})
     return {"format_version": "1.0", "terraform_version": TERRAFORM_LEVEL, "values": values, **checks}
 
@@ -38,13 +47,13 @@ def output_json(value: Value, sensitive: bool) -> Document:
     return {"sensitive": sensitive, "type": type_to_json(type_of(value)), "value": plain_json(value)}
 
 
-def _resource(address: Address, stored: Stored, schemas: Schemas) -> Document:
+def resource_state_json(address: Address, stored: Stored, schemas: Schemas, names: Secrets) -> Document:
     schema = schemas(address, stored.provider)
     value, paths = stored_value(address, stored, schema)
     document = naming(address, stored.provider) | {
         "schema_version": stored.schema_version,
-        "values": plain_json(value),
-        "sensitive_values": sensitive_json(marked(value, schema, paths)),
+        "values": plain_json(without_unused_store(address, value)),
+        "sensitive_values": sensitive_json(marked(value, schema, (*paths, *paths_naming(value, names)))),
     }
     rest = {
         "depends_on": list(stored.dependencies),

@@ -5,9 +5,9 @@ from __future__ import annotations
 from trueup.diagnostics import Diagnostic, warning
 from trueup.engine.plans.model import Plan
 from trueup.engine.settling import MAX_ROUNDS, Obstacle
+from trueup.project.view import Totals
 from trueup.render.style import bold, green, plain
 from trueup.render.text.plan import summary_lines
-from trueup.workdir.view import Totals
 
 OBSTACLES = {
     Obstacle.SAVED_PLAN: "A saved plan gets no further round without -settle.",

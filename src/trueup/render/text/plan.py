@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from trueup.config.addresses import key_text, module_text
 from trueup.engine.plans.model import OutputChange, Plan
 from trueup.providers.changes import Action, Change
-from trueup.render.secrets import concealed
+from trueup.render.secrets import concealed, with_names_marked
 from trueup.render.style import bold, counted, cyan, green, red, yellow
 from trueup.render.text.state import block_head, label
 from trueup.render.text.values import (
@@ -32,12 +32,14 @@ from trueup.values.text import one_line
 
 _READ, _FORGET = f" {cyan('<=')} ", f"  {red('.')} "
 _DELETE_FIRST, _CREATE_FIRST = f"{red('-')}/{green('+')} ", f"{green('+')}/{red('-')} "
+_CREATE_AND_FORGET = f"{green('+')}/{red('.')} "
 _LEGEND = {
     ADD: "create",
     CHANGE: "update in-place",
     REMOVE: "destroy",
     _DELETE_FIRST: "destroy and then create replacement",
     _CREATE_FIRST: "create replacement and then destroy",
+    _CREATE_AND_FORGET: "create replacement and then forget",
     _READ: "read (data resources)",
     _FORGET: "forget",
 }
@@ -76,6 +78,12 @@ _REASONS = {
 }
 # Wrappers cut the plan out of the output from these words on.
 _TERRAFORMS_OPENING = "Terraform used the selected providers to generate the following execution\nplan. "
+# They cut the note on drift out up to these, and some crash without them.
+_TERRAFORMS_DRIFT_CLOSING = (
+    "Unless you have made equivalent changes to your configuration, or ignored the\n"
+    "relevant attributes using ignore_changes, the following plan may include\n"
+    "actions to undo or respond to these changes."
+)
 _NOTHING_TO_DO = {
     "normal": "Your infrastructure matches the configuration.",
     "destroy": "No objects need to be destroyed.",
@@ -84,7 +92,7 @@ _NOTHING_TO_DO = {
 
 
 def plan_text(plan: Plan, product: str = "trueup") -> str:
-    return "\n" + "\n\n".join(_sections(plan, product))
+    return "\n" + "\n\n".join(_sections(with_names_marked(plan), product))
 
 
 def _sections(plan: Plan, product: str) -> Iterator[str]:
@@ -100,6 +108,8 @@ def _sections(plan: Plan, product: str) -> Iterator[str]:
         for change in drift:
             fate = "has been deleted" if change.action is Action.DELETE else "has changed"
             yield _object(change, [f"{bold(label(change.address))} {fate}"])
+        if product == "Terraform" and not refresh_only:
+            yield _TERRAFORMS_DRIFT_CLOSING
     if refresh_only:
         yield "This is a refresh-only plan: applying it updates the state, and changes nothing else."
     if pending := plan.pending:
@@ -142,6 +152,8 @@ def held_lines(changes: list[Change]) -> Iterator[str]:
 def _sign(change: Change) -> str:
     if change.action is Action.REPLACE and change.create_before_destroy:
         return _CREATE_FIRST
+    if change.forgets_old:
+        return _CREATE_AND_FORGET
     return _SIGNS[change.action]
 
 
@@ -169,6 +181,8 @@ def _comments(change: Change) -> Lines:
     # An unknown that an effect puts on the object itself, such as its own address, is only in `after`.
     notes += _because(change.follows, (change.config, change.after))
     fate = _REPLACEMENTS.get(change.reason) if change.action is Action.REPLACE else None
+    if change.forgets_old:
+        fate = f"must be {red('replaced')}, and the old object will be forgotten, not destroyed"
     return [f"{name} {fate or _FATES[change.action]}", *(f"({one_line(note)})" for note in notes)]
 
 
@@ -188,7 +202,7 @@ def _reasons(value: Value) -> Iterator[str]:
 def _object(change: Change, comments: Lines) -> str:
     schema = change.schema
     paths = (*change.sensitive_before, *change.sensitive_after)
-    before, after = concealed([change.before, change.after], schema, paths)
+    before, after = concealed([change.as_replacement.before, change.after], schema, paths)
     if before is None or change.action is Action.READ:
         rows = whole_body(after or {}, ADD, schema)
     elif change.action is Action.DELETE:

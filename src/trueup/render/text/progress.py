@@ -1,21 +1,24 @@
-"""Progress: a live display on a terminal, and plain lines in a log."""
+"""The engine's operations: a line for each, and what the status display shows of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from time import monotonic
-from typing import TYPE_CHECKING
 
+from trueup import activity
+from trueup.activity import Count
+from trueup.aws.route53.api.rate_limit import seconds_to_write
+from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
+from trueup.durations import moment_text
 from trueup.engine.runtime.events import Observer, Operation
+from trueup.providers.changes import Change
+from trueup.render.status import elapsed_text
 from trueup.render.style import printable
 from trueup.render.text.state import label
 from trueup.values.text import one_line
-
-if TYPE_CHECKING:
-    from rich.status import Status
 
 # What it is called while it runs, and when it is done.
 _WORDS: dict[Operation, tuple[str, str]] = {
@@ -31,29 +34,34 @@ _WORDS: dict[Operation, tuple[str, str]] = {
 }
 _LISTED = 8  # of the operations under way; one batch can hold a thousand
 _REMINDER = 10  # seconds between "Still ..." lines
-_PATIENCE = 0.5  # seconds before a live display is worth its import
+_READING = "Reading objects"
 
 
 class Progress(Observer):
     """Lines are gathered, and written whenever the engine waits. `pause` it before writing anything else."""
 
     def __init__(
-        self, write: Callable[[str], None], live: bool, clock: Callable[[], float] = monotonic
+        self,
+        write: Callable[[str], None],
+        live: bool,
+        clock: Callable[[], float] = monotonic,
+        is_listed: Callable[[Address, Operation], bool] = lambda *_: True,
     ) -> None:
+        self._is_listed = is_listed  # whether an operation gets lines of its own
         self._write = write
-        self._live = live
+        self._live = live  # whether the status display shows what is under way
         self._clock = clock
         self._lines: list[str] = []
         self._running: dict[tuple[Address, Operation], float] = {}
-        self._done = 0
-        self._began = self._reminded = self._drawn = 0.0
-        self._status: Status | None = None
+        self._drains: set[tuple[str, int | None]] = set()  # each cause and end gets one line
+        self._reminded = 0.0
+        self._reading = Count(_READING, 0, is_even=False)
+        self._applying: Count | None = None
+        self._unfinished: dict[Address, bool] = {}  # whether each change writes
 
     def started(self, address: Address, operation: Operation, id: str) -> None:
-        now = self._clock()
-        if not self._running and not self._done:
-            self._began = now
-        self._running[address, operation] = now
+        self._reading.total += 1
+        self._running[address, operation] = self._clock()
         if not self._live and self._is_listed(address, operation):
             self._lines.append(f"{label(address)}: {_WORDS[operation][0]}...{_id(id)}")
 
@@ -65,37 +73,60 @@ class Progress(Observer):
     def failed(self, address: Address, operation: Operation) -> None:
         self._end(address, operation)
 
-    def provisioner_output(self, address: Address, line: str) -> None:
-        self._lines.append(f"{label(address)} (local-exec): {printable(line)}")
+    def provisioner_output(self, address: Address, type: str, line: str) -> None:
+        self._lines.append(f"{label(address)} ({type}): {printable(line)}")
         self._flush()
+
+    def draining(self, address: Address, cause: str, until: int | None) -> None:
+        if (cause, until) not in self._drains:
+            self._drains.add((cause, until))
+            self._lines.append(
+                f"{label(address)}: Waiting until {moment_text(until)}, as the old answer of "
+                f"{one_line(cause)} may be cached"
+            )
 
     def waiting(self) -> None:
-        now = self._clock()
         if not self._live:
-            self._remind(now)
-        elif self._running and now - self._began >= _PATIENCE and now - self._drawn >= 0.1:
-            self._drawn = now
-            self._draw()
+            self._remind(self._clock())
         self._flush()
+
+    def expect(self, changes: Iterable[Change]) -> None:
+        """These are about to be applied."""
+        acting = [c for c in changes if (c.writes or c.deletes) and c.address.mode == "managed"]
+        self._unfinished = {change.address: change.writes for change in acting}
+        self._applying = _count_of(acting)
 
     def pause(self) -> None:
-        if self._status:
-            with suppress(OSError):
-                self._status.stop()
-        self._status, self._done = None, 0
+        self._reading, self._applying = Count(_READING, 0, is_even=False), None
         self._running.clear()
+        self._drains.clear()
         self._flush()
 
-    def _is_listed(self, address: Address, operation: Operation) -> bool:
-        return True
+    # The status display calls the next two from its own thread, so they work on copies.
+
+    def counts(self) -> list[Count]:
+        if applying := self._applying:
+            return [applying]
+        # Route 53 answers a whole list at once, and meanwhile has a count of its own that moves.
+        return [self._reading] if self._running and not activity.counts() else []
+
+    def under_way(self) -> list[str]:
+        return self._under_way(self._running.copy()) if self.counts() else []
 
     def _end(self, address: Address, operation: Operation) -> float:
-        self._done += 1
+        self._reading.advance()
+        if self._applying and operation in ("create", "update", "delete"):
+            self._count_applied(self._applying, address, operation)
         return self._running.pop((address, operation), None) or self._clock()
 
+    def _count_applied(self, count: Count, address: Address, operation: Operation) -> None:
+        """A replacement counts once, when its new object is made."""
+        if self._unfinished.get(address) == (operation != "delete"):
+            del self._unfinished[address]
+            count.advance()
+
     def _since(self, began: float) -> str:
-        minutes, seconds = divmod(int(self._clock() - began), 60)
-        return f"{minutes}m{seconds}s" if minutes else f"{seconds}s"
+        return elapsed_text(self._clock() - began)
 
     def _under_way(self, running: dict[tuple[Address, Operation], float]) -> list[str]:
         lines = [
@@ -110,27 +141,24 @@ class Progress(Observer):
             self._reminded = now
             self._lines += self._under_way({k: t for k, t in self._running.items() if now - t >= _REMINDER})
 
-    def _draw(self) -> None:
-        from rich.status import Status
-        from rich.text import Text
-
-        head = f"{self._done} done, {len(self._running)} under way"
-        text = Text("\n  ".join([head, *self._under_way(self._running)]), no_wrap=True, overflow="ellipsis")
-        with suppress(OSError):
-            if self._status:
-                self._status.update(text)
-            else:
-                self._status = Status(text, refresh_per_second=8)
-                self._status.start()
-
     def _flush(self) -> None:
         text, self._lines = "\n".join(self._lines), []
-        # A full disk or a closed terminal must not stop an apply halfway.
-        with suppress(OSError):
-            if text and self._status:
-                self._status.console.out(text, highlight=False)
-            elif text:
+        if text:
+            with suppress(OSError):  # a full disk or a closed terminal must not stop an apply halfway
                 self._write(text)
+
+
+def _count_of(changes: Sequence[Change]) -> Count:
+    records = [change for change in changes if change.address.type == RECORD]
+    zones = [change for change in changes if change.address.type == ZONE]
+    new_zones = sum(change.writes and not change.before for change in zones)
+    zone_ids = (value["zone_id"] for change in records for value in (change.before, change.after) if value)
+    seconds = seconds_to_write(
+        changes=sum(1 + (change.writes and bool(change.before)) for change in records),
+        new_zones=new_zones,
+        calls=len(zones) + len({id for id in zone_ids if isinstance(id, str)}),
+    )
+    return Count("Applying changes", len(changes), seconds, is_even=False)
 
 
 def _id(id: str) -> str:

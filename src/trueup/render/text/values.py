@@ -100,7 +100,9 @@ def whole_body(value: dict[str, Value], sign: str, schema: Schema | None, tail: 
         inner = schema if is_map else nested.schema if nested else None
         rows += row(sign, head, whole(None if name in unset else value[name], sign, inner), tail)
     rows += hidden(0 if sign == KEEP else len(unset), "attribute")
-    for name, nested in sorted(own.blocks.items()) if own else ():
+    if not own:
+        return rows
+    for name, nested in sorted(own.blocks.items()):
         if blocks := _blocks(value.get(name), nested):
             rows += [""] if rows else []
             for key, block in blocks.items():
@@ -191,7 +193,7 @@ def _changed_blocks(before: dict[str, Value], after: dict[str, Value], schema: S
     for name, nested in sorted(schema.blocks.items()):
         olds, news = _blocks(before.get(name), nested), _blocks(after.get(name), nested)
         outer = place.attribute(name)
-        found: Lines = []
+        block_rows: Lines = []
         for key in {**olds, **news}:
             old, new, head = olds.get(key), news.get(key), _block_head(name, key)
             inner = outer.at(key) if isinstance(key, str | int) else outer
@@ -207,8 +209,8 @@ def _changed_blocks(before: dict[str, Value], after: dict[str, Value], schema: S
                 tail = TO_NULL if new is None else ""
                 lines = _whole_block(sign, head, old if new is None else new, nested.schema, tail)
                 forces = () in outer.forcing or bool(inner.forcing)
-            found += [lines[0] + (FORCES if forces and sign != KEEP else ""), *lines[1:]]
-        rows += ["", *found] if found else []
+            block_rows += [lines[0] + (FORCES if forces and sign != KEEP else ""), *lines[1:]]
+        rows += ["", *block_rows] if block_rows else []
     return [*rows, "", *hidden(unchanged, "block")] if unchanged else rows
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from trueup.sandbox.route53.batch import Batch
+from trueup.sandbox.route53.guardrails import Hosts
 from trueup.sandbox.route53.zone import DelegationSet, Zone
 from trueup.sandbox.wire import AwsError, Document, integer, timestamp
 
@@ -32,6 +33,7 @@ class Account:
     tags: dict[str, dict[str, str]] = field(default_factory=dict)
     # Caller references with the kind of thing that each made. They outlive that thing.
     references: set[tuple[str, str]] = field(default_factory=set)
+    retired_servers: set[str] = field(default_factory=set)  # Those of deleted zones.
     _changes: dict[str, tuple[str, float]] = field(default_factory=dict)
 
     def zone(self, id_: str) -> Zone:
@@ -50,6 +52,13 @@ class Account:
         if id_ not in self.health_checks:
             raise AwsError("NoSuchHealthCheck", f"No health check exists with id {id_}")
         return self.health_checks[id_]
+
+    def name_servers(self) -> set[str]:
+        sets = [*self.delegation_sets.values(), *(zone.delegation_set for zone in self.zones.values())]
+        return {server for each in sets if each for server in each.name_servers}
+
+    def hosts(self) -> Hosts:
+        return Hosts(self.zones, self.name_servers() | self.retired_servers)
 
     def check_quota(self, quota: str, used: int, code: str) -> None:
         if used >= self.quotas[quota]:
@@ -77,6 +86,7 @@ class Call:
     params: dict[str, str]
     body: Document
     spend: Callable[[int], None]  # Takes change tokens, or raises Throttling.
+    caller: str = ""  # The ARN of who sent it.
     batch: Batch | None = None  # Left here for the log.
 
     @property

@@ -5,6 +5,7 @@ recursion is put to the zones above first, so that it shows the referral that a 
 """
 
 import random
+import time
 import zlib
 from collections.abc import Collection
 from contextlib import suppress
@@ -36,7 +37,7 @@ def respond(zones: Collection[Zone], query: Message) -> Message:
         return response
     question = query.question[0]
     name, type_ = _stored(question.name), dns.rdatatype.to_text(question.rdtype)
-    for _ in range(_LONGEST_CHAIN):
+    for link in range(_LONGEST_CHAIN):
         path = _zones_above(zones, name)
         if not path:
             response.set_rcode(dns.rcode.NOERROR if response.answer else dns.rcode.REFUSED)
@@ -45,11 +46,32 @@ def respond(zones: Collection[Zone], query: Message) -> Message:
             path.pop()  # DS lives on the parent's side of a delegation.
         for zone in path[-1:] if query.flags & dns.flags.RD else path:
             if cut := _delegation(zone, name, type_):
+                zone.answered[cut.name, "NS"] = zone.last_query = time.time()
                 _refer(response, zone, cut)
                 return response
+        if link == 0:  # A query counts for a CNAME, and not for its target.
+            _count_query(path[-1], name, type_)
         if not (name := _answer(response, path[-1], name, type_)):
             break
     return response
+
+
+def respond_with_authority(zones: Collection[Zone], query: Message) -> Message:
+    """As one name server with these zones. An answer carries its zone's own NS set, which resolvers keep."""
+    response = respond(zones, query)
+    if response.answer and not response.authority:
+        zone = _zones_above(zones, _stored(query.question[0].name))[-1]
+        apex = zone.nodes[zone.name]["NS", ""]
+        if (servers := _rrset(zone.name, "NS", apex.ttl or 0, apex.values)) not in response.answer:
+            response.authority.append(servers)
+    return response
+
+
+def _count_query(zone: Zone, name: str, type_: str) -> None:
+    zone.last_query = time.time()
+    for record in (_node(zone, name) or {}).values():
+        if type_ == "ANY" or record.type in (type_, "CNAME"):
+            zone.answered[record.name, record.type] = zone.last_query
 
 
 def _zones_above(zones: Collection[Zone], name: str) -> list[Zone]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trueup.sandbox.route53 import names, records
+from trueup.sandbox.route53.guardrails import Guardrails, Hosts, protection_errors
 from trueup.sandbox.route53.records import Alias, RecordSet
 from trueup.sandbox.route53.zone import Node, Zone
 from trueup.sandbox.wire import AwsError, Document, sized
@@ -45,7 +46,7 @@ class Draft:
         self._nodes: dict[str, Node] = {}
         self._actions: dict[tuple[str, str, str], str] = {}
 
-    def apply(self, changes: list[Change], quota: int) -> list[Change]:
+    def apply(self, changes: list[Change], quota: int, hosts: Hosts) -> list[Change]:
         """Returns the changes in their stored spelling."""
         _check_size(changes)
         stored, errors = [], []
@@ -55,7 +56,12 @@ class Draft:
                 self._change(*stored[-1])
             except ValueError as error:
                 errors.append(str(error))
-        if errors := errors or self._final_errors(quota):
+        errors = protection_errors(self._zone, [change.record for change in stored]) or errors
+        if (
+            errors := errors
+            or self._final_errors(quota)
+            or Guardrails(self._zone, self._nodes, hosts).errors()
+        ):
             raise AwsError("InvalidChangeBatch", *errors)
         for name, node in self._nodes.items():
             self._zone.store(name, _without_respellings(self._zone.nodes.get(name, {}), node))

@@ -10,12 +10,19 @@ from trueup.sandbox.wire import AwsError, Document, Xml
 
 def change_resource_record_sets(call: Call) -> Document:
     account, zone = call.account, call.zone
+    if service := zone.copied.get("LinkedService"):
+        owner = f"{service['ServicePrincipal']} ({service.get('Description', '')})"
+        raise AwsError(
+            "AccessDenied", f"The resource hostedzone/{zone.id} can only be managed through {owner}"
+        )
     batch = call.batch = Batch(zone.id)
     batch.changes = changes_from_document(call.body["ChangeBatch"])
     call.spend(sum(change.cost for change in batch.changes))
     draft = Draft(zone)
-    batch.changes = draft.apply(batch.changes, account.quotas["MAX_RRSETS_BY_ZONE"])
-    return account.new_change()
+    batch.changes = draft.apply(batch.changes, account.quotas["MAX_RRSETS_BY_ZONE"], account.hosts())
+    reply, comment = account.new_change(), call.body["ChangeBatch"].get("Comment", "")
+    zone.remember(reply["ChangeInfo"], "ChangeResourceRecordSets", call.caller, comment, list(batch.changes))
+    return reply
 
 
 def list_resource_record_sets(call: Call) -> Document:

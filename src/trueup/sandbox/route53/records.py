@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from trueup.sandbox.route53 import names, values
+from trueup.sandbox.route53 import names, service_zones, values
 from trueup.sandbox.wire import AwsError, Document, escape, integer, sized, to_xml
 
 _POLICIES = (
@@ -16,6 +16,10 @@ _POLICIES = (
     "CidrRoutingConfig",
     "GeoProximityLocation",
     "AZAffinity",
+)
+_FIELDS = frozenset(
+    {"Name", "Type", "TTL", "ResourceRecords", "AliasTarget", "SetIdentifier", "HealthCheckId"}
+    | {"TrafficPolicyInstanceId", *_POLICIES}
 )
 _CONTINENTS = ("AF", "AN", "AS", "EU", "NA", "OC", "SA")
 
@@ -36,6 +40,7 @@ class RecordSet(NamedTuple):
     policy: str = ""  # The element that holds the routing, such as "Weight"; empty when simple.
     routing: str | Document = ""
     health_check_id: str | None = None
+    later_fields: Document | None = None  # Those of a later API, kept as they came.
 
     @property
     def key(self) -> tuple[str, str]:
@@ -68,6 +73,8 @@ class RecordSet(NamedTuple):
             text += f"<TTL>{self.ttl}</TTL><ResourceRecords>{''.join(items)}</ResourceRecords>"
         if self.health_check_id is not None:
             text += to_xml({"HealthCheckId": self.health_check_id})
+        if self.later_fields:
+            text += to_xml(self.later_fields)
         return f"<ResourceRecordSet>{text}</ResourceRecordSet>"
 
 
@@ -96,6 +103,7 @@ def from_document(fields: Document) -> RecordSet:
         policy=policies[0] if policies else "",
         routing=_routing(policies[0], fields) if policies else "",
         health_check_id=fields.get("HealthCheckId"),
+        later_fields={name: item for name, item in fields.items() if name not in _FIELDS} or None,
     )
 
 
@@ -104,11 +112,18 @@ def checked(record: RecordSet) -> RecordSet:
     name, alias = _name(record.name), record.alias
     if alias:
         alias = alias._replace(name=_name(alias.name))
+        if service_zones.is_elsewhere(alias.name, alias.zone_id):
+            raise ValueError(
+                f"Tried to create an alias that targets {alias.name}, type {record.type} in zone"
+                f" {alias.zone_id}, but the alias target name does not lie within the target zone"
+            )
     record = record._replace(name=name, alias=alias, values=tuple(_value(record, v) for v in record.values))
     if len(record.values) > 1:
         _check_values(record)
     if record.policy == "MultiValueAnswer" and (alias or record.type == "CNAME"):
         raise ValueError(f"RRSet {record} is not permitted: a multivalue answer is no alias and no CNAME")
+    if record.routing == "PRIMARY" and not alias and record.health_check_id is None:
+        raise ValueError("A non-alias primary ResourceRecordSet must have an associated health check.")
     return record
 
 

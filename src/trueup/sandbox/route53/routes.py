@@ -5,6 +5,7 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from trueup.sandbox.route53 import feature_calls as features
+from trueup.sandbox.route53 import guard_calls as guards
 from trueup.sandbox.route53 import health_calls as health
 from trueup.sandbox.route53 import record_calls as records
 from trueup.sandbox.route53 import zone_calls as zones
@@ -27,6 +28,16 @@ _OPERATIONS: dict[str, tuple[str, Handler]] = {
     "ListHostedZonesByName": ("GET hostedzonesbyname", zones.list_hosted_zones_by_name),
     "ListHostedZonesByVPC": ("GET hostedzonesbyvpc", zones.list_hosted_zones_by_vpc),
     "GetHostedZoneCount": ("GET hostedzonecount", zones.get_hosted_zone_count),
+    "UpdateHostedZoneFeatures": ("POST hostedzone/*/features", guards.update_features),
+    "UpdateHostedZoneTier": ("POST hostedzone/*/tier", guards.update_tier),
+    "CreateResourceRecordSetProtections": ("POST hostedzone/*/rrsetprotection", guards.create_protections),
+    "DeleteResourceRecordSetProtections": (
+        "POST hostedzone/*/rrsetprotection/delete",
+        guards.delete_protections,
+    ),
+    "ListResourceRecordSetProtections": ("GET hostedzone/*/rrsetprotection", guards.list_protections),
+    "ListHostedZoneChangeBatches": ("GET hostedzone/*/changebatches", guards.list_change_batches),
+    "ListResourceRecordSetChanges": ("GET hostedzone/*/rrsetchanges", guards.list_changes),
     "AssociateVPCWithHostedZone": ("POST hostedzone/*/associatevpc", zones.associate_vpc),
     "DisassociateVPCFromHostedZone": ("POST hostedzone/*/disassociatevpc", zones.disassociate_vpc),
     "CreateVPCAssociationAuthorization": (

@@ -28,7 +28,10 @@ def add_health_check(account: Account, described: Document) -> None:
 
 
 def add_zone(account: Account, described: Document) -> None:
-    """`described` is GetHostedZone's reply, with ResourceRecordSets, Tags, and perhaps DNSSEC and Limit."""
+    """`described` is GetHostedZone's reply, with ResourceRecordSets, Tags, and perhaps more.
+
+    That is DNSSEC, Limit, and Protections, which are comments by name and type.
+    """
     hosted, servers = described["HostedZone"], described.get("DelegationSet")
     signing = _as_sent(described.get("DNSSEC", {}))
     zone = Zone(
@@ -40,8 +43,12 @@ def add_zone(account: Account, described: Document) -> None:
         list(described.get("VPCs", ())),
         signing=signing.get("Status", {}).get("ServeSignature") == "SIGNING",
         signing_keys={key["Name"]: key for key in signing.get("KeySigningKeys", ())},
-        copied={key: hosted[key] for key in ("LinkedService", "Features") if key in hosted},
+        copied={key: _as_sent(hosted[key]) for key in ("LinkedService", "Features") if key in hosted},
     )
+    zone.tier = hosted.get("Config", {}).get("HostedZoneTier", "STANDARD")
+    guardrails = zone.copied.get("Features", {}).pop("ChangeGuardrails", ())
+    zone.guardrails = {each["Name"] for each in guardrails if each["Status"] == "ENABLED"}
+    zone.protections = dict(described.get("Protections", {}))
     nodes: dict[str, Node] = defaultdict(dict)
     for listed in described["ResourceRecordSets"]:
         record = records.from_document(_as_sent(listed))

@@ -97,11 +97,18 @@ def _check_fields(type_: str, text: str) -> None:
 
 def _check_presentation(type_: str, text: str) -> None:
     import dns.exception
+    import dns.name
     import dns.rdata
+    from dns.rdtypes.IN.NAPTR import NAPTR
 
     if type_ in _QUOTED and not _QUOTED[type_].fullmatch(text.strip()):
         raise ValueError("InvalidCharacterString (Value should be enclosed in quotation marks)")
     try:
-        dns.rdata.from_text("IN", type_, to_zone_file(type_, text))
+        data = dns.rdata.from_text("IN", type_, to_zone_file(type_, text))
     except (dns.exception.DNSException, ValueError) as error:
         raise ValueError(f"Invalid{type_}RRDATA ({error})") from None
+    if isinstance(data, NAPTR) and data.regexp and data.replacement != dns.name.root:
+        raise ValueError(
+            "NAPTRRRDATARegexpAndReplacementError (NAPTR record can have only one field in regexp and"
+            " replacement)"
+        )

@@ -3,12 +3,27 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from trueup.sandbox.route53 import names
 from trueup.sandbox.route53.records import RecordSet
 from trueup.sandbox.wire import Document
 
 Node = dict[tuple[str, str], RecordSet]  # The sets of one name, by type and set identifier.
+
+ALWAYS_ON = frozenset({"NS_FORMAT_CHECK", "NS_DELEGATION_AUTHORITY_CHECK"})
+ADVANCED_GUARDRAILS = frozenset({"ALIAS_TARGET_CHECK", "ACTIVE_RECORD_CHECK", "ACTIVE_DELEGATION_CHECK"})
+GUARDRAILS = ALWAYS_ON | {"NS_OCCLUSION_CHECK"} | ADVANCED_GUARDRAILS
+_SWITCHES = {
+    "EnableAcceleratedRecovery": "AcceleratedRecoveryStatus",
+    "EnablePublicDNSFallback": "PublicDNSFallbackStatus",
+}
+
+
+class PastBatch(NamedTuple):
+    origin: Document  # Its id and operation, and when and by whom it was sent.
+    comment: str
+    changes: list[tuple[str, RecordSet]]
 
 
 @dataclass
@@ -37,6 +52,14 @@ class Zone:
     signing: bool = False
     signing_keys: dict[str, Document] = field(default_factory=dict)
     copied: Document = field(default_factory=dict)  # What only a zone from a real account has.
+    tier: str = "STANDARD"
+    guardrails: set[str] = field(default_factory=lambda: set(ALWAYS_ON))  # Those that are on.
+    protections: dict[tuple[str, str], str] = field(default_factory=dict)  # Comments, by name and type.
+    history: list[PastBatch] = field(default_factory=list)
+    history_start: str | None = None
+    # When each name and type last gave an answer or a referral, and when the zone was last asked.
+    answered: dict[tuple[str, str], float] = field(default_factory=dict)
+    last_query: float = 0
     count: int = 0
     nodes: dict[str, Node] = field(default_factory=dict)
     _order: list[tuple[str, str]] = field(default_factory=list)
@@ -50,10 +73,45 @@ class Zone:
             "Id": f"/hostedzone/{self.id}",
             "Name": self.name,
             "CallerReference": self.caller_reference,
-            "Config": {"Comment": self.comment or None, "PrivateZone": self.is_private},
+            "Config": {
+                "Comment": self.comment or None,
+                "PrivateZone": self.is_private,
+                "HostedZoneTier": self.tier,
+            },
             "ResourceRecordSetCount": self.count,
             **self.copied,
         }
+
+    def document_with_features(self) -> Document:
+        """A listing is not known to have the guardrails, so no client may count on that."""
+        has_history = self.tier == "ADVANCED"
+        features = {
+            "ChangeHistory": {
+                "Status": _status(has_history),
+                "RetentionStartsAt": self.history_start if has_history else None,
+            },
+            "ChangeGuardrails": [
+                {"Name": name, "Status": _status(name in self.guardrails)} for name in sorted(GUARDRAILS)
+            ],
+        }
+        return self.document() | {"Features": self.copied.get("Features", {}) | features}
+
+    def switch_features(self, request: Document) -> None:
+        for switch, status in _SWITCHES.items():
+            if switch in request:
+                self.copied.setdefault("Features", {})[status] = _status(request[switch] == "true")
+
+    def remember(
+        self,
+        change: Document,
+        operation: str,
+        caller: str,
+        comment: str,
+        changes: list[tuple[str, RecordSet]],
+    ) -> None:
+        if self.tier == "ADVANCED":
+            origin = {"ChangeId": change["Id"], "Operation": operation, "SubmittedAt": change["SubmittedAt"]}
+            self.history.append(PastBatch(origin | {"SubmittedBy": caller}, comment, changes))
 
     def store(self, name: str, node: Node) -> None:
         """Replace all the sets of one name."""
@@ -80,3 +138,7 @@ class Zone:
 
     def _position(self, name: str) -> int:
         return bisect_left(self._order, (names.sort_key(name), name))
+
+
+def _status(is_on: bool) -> str:
+    return "ENABLED" if is_on else "DISABLED"

@@ -2,7 +2,7 @@
 
 import random
 
-from trueup.sandbox.route53 import names
+from trueup.sandbox.route53 import guard_calls, names
 from trueup.sandbox.route53.account import Account, Call, new_id
 from trueup.sandbox.route53.records import RecordSet
 from trueup.sandbox.route53.zone import DelegationSet, Zone
@@ -31,6 +31,8 @@ def create_hosted_zone(call: Call) -> Document:
         raise AwsError("InvalidInput", "A private hosted zone needs a VPC")
     else:
         zone = Zone(new_id("Z"), name, reference, comment, _delegation_set_for(call, name), [])
+    guard_calls.configure(zone, config.get("HostedZoneTier", "STANDARD"), body.get("ChangeGuardrails", []))
+    zone.switch_features(body)
     servers = zone.delegation_set.name_servers if zone.delegation_set else _PRIVATE_SERVERS
     soa = f"{servers[0]}. awsdns-hostmaster.amazon.com. 1 7200 900 1209600 86400"
     apex = [
@@ -40,8 +42,10 @@ def create_hosted_zone(call: Call) -> Document:
     zone.store(name, {record.key: record for record in apex})
     account.zones[zone.id] = zone
     account.references.add(("zone", reference))
-    return account.new_change() | {
-        "HostedZone": zone.document(),
+    reply = account.new_change()
+    zone.remember(reply["ChangeInfo"], "CreateHostedZone", call.caller, "", [])
+    return reply | {
+        "HostedZone": zone.document_with_features(),
         "DelegationSet": zone.delegation_set and zone.delegation_set.document(),
         "VPC": zone.vpcs[0] if zone.vpcs else None,
     }
@@ -50,7 +54,7 @@ def create_hosted_zone(call: Call) -> Document:
 def get_hosted_zone(call: Call) -> Document:
     zone = call.zone
     return {
-        "HostedZone": zone.document(),
+        "HostedZone": zone.document_with_features(),
         "DelegationSet": zone.delegation_set and zone.delegation_set.document(),
         "VPCs": zone.vpcs or None,
     }
@@ -70,6 +74,10 @@ def delete_hosted_zone(call: Call) -> Document:
             "The specified hosted zone contains non-required resource record sets, or has DNSSEC on,"
             " and so cannot be deleted.",
         )
+    if zone.protections:
+        raise AwsError("HostedZoneNotEmpty", "The hosted zone has protections, and so cannot be deleted.")
+    if zone.delegation_set:
+        call.account.retired_servers.update(zone.delegation_set.name_servers)
     del call.account.zones[zone.id]
     return call.account.new_change()
 
@@ -270,8 +278,7 @@ def _delegation_set_for(call: Call, name: str) -> DelegationSet:
 
 def _new_delegation_set(account: Account) -> DelegationSet:
     """Four servers that nothing else in the account has, in no particular order."""
-    sets = [*account.delegation_sets.values(), *(zone.delegation_set for zone in account.zones.values())]
-    taken = {server for found in sets if found for server in found.name_servers}
+    taken = account.name_servers()
     chance = random.SystemRandom()
     while True:
         servers = [

@@ -277,6 +277,7 @@ def test_the_account_is_asked_for_only_where_it_is_restricted(aws):
         ({"forbidden_account_ids": ["123456789012"]}, {}, "123456789012, which forbidden_account_ids"),
         ({"custom_ca_bundle": "absent"}, {}, "There is no file absent"),
         ({"endpoints": [{"route53": "http://"}]}, {}, "Invalid endpoint"),
+        ({"endpoints": [{"route53": "http://127.0.0.1:port"}]}, {}, "Could not set up the route53 client"),
         ({"region": "us east"}, {}, "us east"),
     ],
 )

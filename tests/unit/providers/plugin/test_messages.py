@@ -10,10 +10,19 @@ from trueup.providers.plugin.connection import Connection
 from trueup.providers.plugin.messages import known_service
 from trueup.providers.plugin.process import Process
 
+NEWER = {
+    "computed",
+    "computed_blocks_allowed",
+    "planned_private",
+    "store_planned_private",
+}  # than the provider
+
 
 def check(ours, theirs, seen):
     for field in ours.fields if (ours, theirs) not in seen else ():
         seen.add((ours, theirs))
+        if field.number not in theirs.fields_by_number and field.name in NEWER:
+            continue
         real = theirs.fields_by_name[field.name]
         type = field.TYPE_INT32 if real.type == field.TYPE_ENUM else real.type
         assert (field.number, field.type, field.is_repeated) == (real.number, type, real.is_repeated)

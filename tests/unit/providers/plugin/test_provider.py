@@ -306,9 +306,11 @@ def test_a_provider_that_does_not_start(tiny, monkeypatch, script, text):
     monkeypatch.setenv("MY_SECRET", "open-sesame")
     monkeypatch.setenv("TRUEUP_PROVIDER_START_TIMEOUT", "2" if script == "sleep 60" else "60")
     tiny.script(f"echo $$ $PLUGIN_UNIX_SOCKET_DIR > '{tiny.folder}/self'; {script}")
+    process, note = Process("tiny", str(tiny.binary), Environment.read()), tiny.folder / "self"
+    wait_until(lambda: note.exists() and note.read_text())
     with pytest.raises(Error, match=text):
-        Connection(Process("tiny", str(tiny.binary), Environment.read()), threading.Event())
-    pid, folder = (tiny.folder / "self").read_text().split()
+        Connection(process, threading.Event())
+    pid, folder = note.read_text().split()
     assert not is_running(pid)
     assert not os.path.exists(folder)
 

@@ -6,20 +6,24 @@ import random
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from http import HTTPStatus
+from itertools import count
 from typing import Any
 
+from trueup.activity import waiting_for
 from trueup.aws.auth.account import Account
 from trueup.aws.auth.errors import EXPIRED, error_code, error_message, explain
 from trueup.aws.auth.replies import reject
 from trueup.aws.route53.api import xml
 from trueup.aws.route53.api.rate_limit import RateLimiter
-from trueup.aws.route53.dns.batching import RecordChange
-from trueup.aws.route53.dns.recordset import RecordKey
-from trueup.concurrency import Pool, sleep, waiting_for
-from trueup.diagnostics import Error
+from trueup.aws.route53.batching import BatchItem
+from trueup.aws.route53.guardrails import advice_for
+from trueup.aws.route53.offline import FixedZones
+from trueup.concurrency import Pool, sleep
+from trueup.diagnostics import Error, interrupted
+from trueup.dns.recordset import RecordKey
 from trueup.logs import Log
 
 PAGE = 300
@@ -29,6 +33,7 @@ _PATIENCE = 25  # retries after refusals that pass: the provider's own default
 _SHORT_PATIENCE = 2  # the same, for a batch that can be made smaller
 _FAILURES = 6  # retries after a server error, no reply, or one that is not Route 53's
 _IN_FLIGHT = 8
+_RATE_LIMIT = "Route 53's rate limit"
 _ZONE_LAG = 60  # seconds for which a write may be told that a zone does not exist
 # Route 53 is global. botocore knows that only of its own endpoints.
 _SIGNING_REGIONS = {"aws": "us-east-1", "aws-cn": "cn-northwest-1", "aws-us-gov": "us-gov-west-1"}
@@ -41,9 +46,11 @@ class Refused(Error):
 
     def __init__(self, exception: Exception, action: str) -> None:
         first = explain(exception, action).diagnostics[0]
-        super().__init__(first.title, first.detail)
         self.code = error_code(exception)
-        self.reason = error_message(exception) or self.code
+        message = error_message(exception) or self.code
+        advice = advice_for(message) if self.code == "InvalidChangeBatch" else []
+        super().__init__(first.title, "\n".join([first.detail, *advice]))
+        self.reason = "\n".join([message, *advice])
 
 
 class Crowded(Refused):
@@ -55,8 +62,16 @@ class Unanswered(Error):
 
 
 class Client:
-    def __init__(self, account: Account, pacer: RateLimiter, stopped: threading.Event) -> None:
+    def __init__(
+        self,
+        account: Account,
+        pacer: RateLimiter,
+        stopped: threading.Event,
+        fixed_zones: FixedZones | None = None,
+    ) -> None:
+        """With `fixed_zones`, it sends nothing, and those answer instead."""
         self.account = account
+        self.fixed_zones = fixed_zones
         self._pacer = pacer
         self._stopped = stopped
         # Zones have a far lower rate limit, and records should not queue behind them.
@@ -64,16 +79,44 @@ class Client:
         self._slots = threading.Semaphore(_IN_FLIGHT)
         self._lock = threading.Lock()
         self._hooked: Any = None
+        self._expected: dict[str, float] = {}  # by the id of a new zone, until when it may seem to be missing
+
+    @property
+    def requests_a_second(self) -> float:
+        return self._pacer.request_rate
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    def seconds_for(self, requests: int) -> float:
+        return self._pacer.requests.seconds_for(requests)
 
     def call(self, action: str, purpose: str, changes: int = 0, /, **parameters: Any) -> Any:
         """For a call that can be repeated. `purpose` completes "Could not ..."."""
-        attempts = self.attempts()
+        attempts, lags = self.attempts(), count()
         while True:
             try:
                 return self.send(action, purpose, changes, **parameters)
             except Unanswered:
                 if not next(attempts, False):
                     raise
+            except Refused as refusal:
+                zone_id = (
+                    parameters.get("HostedZoneId") or parameters.get("ResourceId") or parameters.get("Id", "")
+                )
+                if refusal.code != "NoSuchHostedZone" or time.monotonic() > self._expected.get(zone_id, 0):
+                    raise
+                self._back_off(next(lags), refusal.code)
+
+    @contextmanager
+    def expecting(self, zone_id: str) -> Iterator[None]:
+        """Until a new zone is INSYNC, calls may not find it. Meanwhile `call` tries those again."""
+        self._expected[zone_id] = time.monotonic() + _ZONE_LAG
+        try:
+            yield
+        finally:
+            del self._expected[zone_id]
 
     def attempts(self) -> Iterator[bool]:
         """Waits and gives True, for each further try that an unanswered request deserves."""
@@ -88,6 +131,12 @@ class Client:
         """Takes effect once at most: it is sent again only after a refusal."""
         from botocore import exceptions, parsers
 
+        if self.fixed_zones:
+            if reply := self.fixed_zones.reply(action, parameters):
+                return reply
+            # Callers already conclude nothing from a call that IAM denies.
+            denial = {"Error": {"Code": "AccessDenied", "Message": "No account is used."}}
+            raise Refused(exceptions.ClientError(denial, action), purpose)
         asked = self.account.max_retries
         attempt, renewed = 0, False
         while True:
@@ -144,10 +193,10 @@ class Client:
         return page
 
     def change(
-        self, zone_id: str, steps: Sequence[RecordChange], run: str = "", *, can_shrink: bool = False
+        self, zone_id: str, steps: Sequence[BatchItem], run: str = "", *, can_shrink: bool = False
     ) -> Any:
         comment = f"Managed by trueup, run {run}" if run else "Managed by trueup"
-        changes = [{"Action": action, "ResourceRecordSet": xml.to_request(found)} for action, found in steps]
+        changes = [{"Action": action, "ResourceRecordSet": xml.to_request(rrset)} for action, rrset in steps]
         deadline, attempt = time.monotonic() + _ZONE_LAG, 0
         while True:
             try:
@@ -158,7 +207,7 @@ class Client:
                     can_shrink,
                     HostedZoneId=zone_id,
                     ChangeBatch={"Comment": comment, "Changes": changes},
-                    Verbatim=[found.verbatim if action == "DELETE" else "" for action, found in steps],
+                    Verbatim=[rrset.verbatim for _, rrset in steps],
                 )["ChangeInfo"]
             except Refused as refusal:
                 only_deletes = all(action == "DELETE" for action, _ in steps)
@@ -177,6 +226,10 @@ class Client:
 
     async def wait(self, change: Any, timeout: float) -> None:
         """Until every name server has the change. An interrupt ends the wait, as the write is done."""
+        with waiting_for("INSYNC"):
+            await self._poll(change, timeout)
+
+    async def _poll(self, change: Any, timeout: float) -> None:
         start, delay = time.monotonic(), 0.25
         _log.info("Waiting for INSYNC", change=change["Id"])
         while change["Status"] != "INSYNC":
@@ -210,6 +263,7 @@ class Client:
             if client is not self._hooked:
                 register = client.meta.events.register
                 register("before-parse.route-53.ListResourceRecordSets", _read_page)
+                register("before-parse.route-53.ListResourceRecordSetChanges", _read_changes)
                 register("provide-client-params.route-53.ChangeResourceRecordSets", _set_verbatim_aside)
                 register("before-call.route-53.ChangeResourceRecordSets", _send_verbatim)
                 self._hooked = client
@@ -218,17 +272,18 @@ class Client:
     def _back_off(self, attempt: int, cause: str) -> None:
         seconds = min(5, 0.1 * 2 ** min(attempt, 6)) * random.uniform(0.5, 1)
         _log.warn("Retrying", cause=cause, retry=attempt + 1, seconds=seconds)
-        self._pause(seconds)
+        with waiting_for(_RATE_LIMIT if cause in THROTTLED else "another try at Route 53", patience=0):
+            self._pause(seconds)
 
     def _pace(self, action: str, seconds: float) -> None:
         if seconds:
             _log.debug("Waiting for the rate limit", action=action, seconds=seconds)
-        with waiting_for("Route 53's rate limit") if seconds > 1 else nullcontext():
+        with waiting_for(_RATE_LIMIT, patience=0) if seconds else nullcontext():
             self._pause(seconds)
 
     def _pause(self, seconds: float) -> None:
         if self._stopped.wait(seconds):
-            raise Error("Interrupted", "The request was not sent.")
+            raise interrupted("The request was not sent.")
 
 
 def _unanswered(exception: Exception, purpose: str) -> Unanswered:
@@ -244,6 +299,16 @@ def _set_verbatim_aside(params: dict[str, Any], context: dict[str, Any], **_: An
 def _send_verbatim(params: dict[str, Any], context: dict[str, Any], **_: Any) -> None:
     if any(context["verbatim"]):
         params["body"] = xml.with_verbatim(params["body"], context["verbatim"])
+
+
+def _read_changes(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:
+    if response_dict["status_code"] < 300:
+        try:
+            changes, token = xml.parse_changes(response_dict["body"])
+            customized_response_dict.update(PastChanges=changes, NextToken=token)
+            response_dict["body"] = b""
+        except (LookupError, SyntaxError, ValueError):
+            reject(response_dict, customized_response_dict)
 
 
 def _read_page(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:

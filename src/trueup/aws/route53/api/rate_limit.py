@@ -38,6 +38,12 @@ class TokenBucket:
             self._tokens -= count
             return max(0, _LAG - self._tokens / self._rate) if count > 0 else 0
 
+    def seconds_for(self, count: float) -> float:
+        """How long that many would take from now. None is taken."""
+        with self._lock:
+            self._refill()
+            return max(0, (count - self._tokens) / self._rate)
+
     def confirm(self, count: float) -> None:
         """AWS may have taken them only now, and while its bucket was full it earned nothing."""
         self._limit(self._burst - count)
@@ -58,6 +64,7 @@ class TokenBucket:
 
 class RateLimiter:
     def __init__(self, request_rate: float, change_rate: float) -> None:
+        self.request_rate = request_rate
         scale = request_rate / _REQUESTS[1]
         self.requests = TokenBucket(*_REQUESTS, scale)
         self.changes = TokenBucket(*_CHANGES, change_rate / _CHANGES[1])
@@ -66,6 +73,12 @@ class RateLimiter:
     def request(self, action: str) -> float:
         own = self._actions.get(action)
         return max(self.requests.take(1), own.take(1) if own else 0)
+
+
+def seconds_to_write(changes: int, new_zones: int, calls: int) -> float:
+    """The least that AWS's own rates allow. Each of the calls takes another, to learn of INSYNC."""
+    limits = (changes, _CHANGES), (new_zones, _ACTIONS["create_hosted_zone"]), (2 * calls, _REQUESTS)
+    return max(0, *((count - burst) / rate for count, (burst, rate) in limits))
 
 
 def pacer(account: str, environment: Environment) -> RateLimiter:

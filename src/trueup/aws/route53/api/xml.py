@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, fromstring, tostring
+from xml.etree.ElementTree import Element, fromstring
 
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import Alias, RecordKey, RecordSet
+from trueup.aws.route53.api import unknown_elements
+from trueup.dns import names
+from trueup.dns.recordset import Alias, RecordKey, RecordSet
 
 _NAMESPACE = b' xmlns="https://route53.amazonaws.com/doc/2013-04-01/"'
 _SINGLE = {"failover": "Failover", "latency": "Region", "weighted": "Weight"}
@@ -47,8 +49,8 @@ def parse_page(body: bytes) -> Page:
     sets = [_parse_set(element) for element in listed]
     if not _is_known(listed):
         sets = [
-            found if _is_known(element) else found._replace(verbatim=tostring(element, "unicode"))
-            for found, element in zip(sets, listed, strict=True)
+            rrset if _is_known(element) else _with_unknown(rrset, element)
+            for rrset, element in zip(sets, listed, strict=True)
         ]
     if root.findtext("IsTruncated") != "true":
         return Page(sets, None)
@@ -58,16 +60,55 @@ def parse_page(body: bytes) -> Page:
     return Page(sets, (names.canonical(name), type, set_id))
 
 
+class PastChange(NamedTuple):
+    """An entry of a zone's change history."""
+
+    id: str  # of its batch, without the prefix
+    time: datetime
+    who: str
+    action: str
+    rrset: RecordSet
+
+
+def parse_changes(body: bytes) -> tuple[list[PastChange], str]:
+    """With the token of the next page, if there is one."""
+    root = fromstring(body.replace(_NAMESPACE, b"", 1))
+    changes = [
+        PastChange(
+            entry.findtext("ChangeId", "").rpartition("/")[2],
+            datetime.fromisoformat(entry.findtext("SubmittedAt", "")).astimezone(UTC),
+            entry.findtext("SubmittedBy", ""),
+            entry.findtext("Action", ""),
+            _parse_set(element),
+        )
+        for entry in root.iter("ResourceRecordSetChange")
+        for element in entry.findall("ResourceRecordSet")
+    ]
+    return changes, root.findtext("NextToken", "")
+
+
 def _is_known(element: Element) -> bool:
     return _KNOWN.issuperset(map(attrgetter("tag"), element.iter()))
 
 
-def with_verbatim(body: bytes, texts: Iterable[str]) -> bytes:
-    """A change request, with each of its sets replaced by the text for it, if there is one."""
-    rest = iter(texts)
-    return re.sub(
-        rb"(?s)<ResourceRecordSet>.*?</ResourceRecordSet>", lambda sent: next(rest).encode() or sent[0], body
+def _with_unknown(rrset: RecordSet, element: Element) -> RecordSet:
+    values = element.iterfind(
+        "ResourceRecords/ResourceRecord/Value"
+    )  # an unknown element may have a Value too
+    return rrset._replace(
+        values=tuple(value.text or "" for value in values), verbatim=unknown_elements.outline(element, _KNOWN)
     )
+
+
+def with_verbatim(body: bytes, texts: Iterable[str]) -> bytes:
+    """A change request, with the unknown elements of each of its sets. `texts` has the `verbatim` of each."""
+    rest = iter(texts)
+
+    def complete(sent: re.Match[bytes]) -> bytes:
+        text = next(rest)
+        return unknown_elements.put_back(sent[0], text, _KNOWN) if text else sent[0]
+
+    return re.sub(rb"(?s)<ResourceRecordSet>.*?</ResourceRecordSet>", complete, body)
 
 
 def _parse_set(element: Element) -> RecordSet:
@@ -98,8 +139,8 @@ def _parse_set(element: Element) -> RecordSet:
 
 def _parse_routing(element: Element) -> tuple[str, tuple[Any, ...]]:
     for policy, tag in _SINGLE.items():
-        if found := element.findtext(tag):
-            return policy, (int(found) if policy == "weighted" else found,)
+        if argument := element.findtext(tag):
+            return policy, (int(argument) if policy == "weighted" else argument,)
     for policy, (tag, parts) in _COMPOUND.items():
         if (inner := element.find(tag)) is not None:
             texts = {part: inner.findtext(f".//{part}", "") for part in parts}
@@ -107,30 +148,30 @@ def _parse_routing(element: Element) -> tuple[str, tuple[Any, ...]]:
     return "multivalue" if element.findtext("MultiValueAnswer") == "true" else "", ()
 
 
-def to_request(found: RecordSet) -> dict[str, Any]:
+def to_request(rrset: RecordSet) -> dict[str, Any]:
     """In boto3's shape."""
-    shape: dict[str, Any] = {"Name": found.name, "Type": found.type}
-    if found.alias:
+    shape: dict[str, Any] = {"Name": rrset.name, "Type": rrset.type}
+    if rrset.alias:
         shape["AliasTarget"] = dict(
-            zip(("DNSName", "HostedZoneId", "EvaluateTargetHealth"), found.alias, strict=True)
+            zip(("DNSName", "HostedZoneId", "EvaluateTargetHealth"), rrset.alias, strict=True)
         )
     else:
-        shape |= {} if found.ttl is None else {"TTL": found.ttl}
-        shape["ResourceRecords"] = [{"Value": value} for value in found.values]
-    if found.set_id:
-        shape["SetIdentifier"] = found.set_id
-    if found.health_check:
-        shape["HealthCheckId"] = found.health_check
-    if found.traffic_policy:
-        shape["TrafficPolicyInstanceId"] = found.traffic_policy
-    if found.policy == "multivalue":
+        shape |= {} if rrset.ttl is None else {"TTL": rrset.ttl}
+        shape["ResourceRecords"] = [{"Value": value} for value in rrset.values]
+    if rrset.set_id:
+        shape["SetIdentifier"] = rrset.set_id
+    if rrset.health_check:
+        shape["HealthCheckId"] = rrset.health_check
+    if rrset.traffic_policy:
+        shape["TrafficPolicyInstanceId"] = rrset.traffic_policy
+    if rrset.policy == "multivalue":
         shape["MultiValueAnswer"] = True
-    elif found.policy in _SINGLE:
-        shape[_SINGLE[found.policy]] = found.routing[0]
-    elif found.policy:
-        tag, parts = _COMPOUND[found.policy]
+    elif rrset.policy in _SINGLE:
+        shape[_SINGLE[rrset.policy]] = rrset.routing[0]
+    elif rrset.policy:
+        tag, parts = _COMPOUND[rrset.policy]
         inner = shape[tag] = {
-            part: item for part, item in zip(parts, found.routing, strict=True) if item != ""
+            part: item for part, item in zip(parts, rrset.routing, strict=True) if item != ""
         }
         if "Latitude" in inner:
             inner["Coordinates"] = {part: inner.pop(part) for part in ("Latitude", "Longitude")}

@@ -7,17 +7,19 @@ from typing import Any
 
 from trueup.aws.route53.api.client import Client
 from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same, sendable, spelled_as_present
-from trueup.aws.route53.resources import absent_values
+from trueup.aws.route53.resources import absent_values, takeover
 from trueup.aws.route53.resources.record_note import RecordNote
-from trueup.aws.route53.resources.record_values import fill_unset, identity, to_set
-from trueup.aws.route53.rules import conflicts
+from trueup.aws.route53.resources.record_values import fill_unset, identity, restored_apex, to_set
+from trueup.aws.route53.rules import absences, ownership
+from trueup.aws.route53.spelling import spelled_as_present
 from trueup.diagnostics import Diagnostic
+from trueup.dns.recordset import RecordSet, is_apex_ns_or_soa, same, sendable
+from trueup.dns.rules.rule import Finding
+from trueup.dns.rules.settings import Settings
+from trueup.durations import nanoseconds
 from trueup.providers.protocol import Applied, Apply, ProviderObject
-from trueup.values.durations import nanoseconds
 
 _TIMEOUT = "30m"
-_APEX_TTL = 172800
 
 
 class RecordWrite:
@@ -39,32 +41,52 @@ class RecordWrite:
         over = None
         if request.planned.value:
             assert request.config is not None
-            config, self.absent, _ = absent_values.without_absent(request.config, on_empty)
+            config = request.config
+            if request.planned.is_partial:
+                config = config.replace({name: request.planned.value[name] for name in ("records", "alias")})
+            config, self.absent, _ = absent_values.without_absent(config, on_empty)
             over = note.takes_over
             wanted = to_set(config, zone.name)
-            self.new = sendable(spelled_as_present(wanted, own or over))
+            self.new = sendable(spelled_as_present(wanted, own or over))._replace(verbatim=note.verbatim)
             at_apex = note.zone_is_managed and is_apex_ns_or_soa(wanted, zone.name)
             self.overwrites = bool(config["allow_overwrite"] or at_apex)
         elif own and is_apex_ns_or_soa(own, zone.name):
-            self.new = _restored(own, zone)
+            self.new = restored_apex(own, zone.assigned)
             self.restores = self.new is not None
             own = own if self.restores else None
         self.old = tuple(filter(None, (own, over)))
+        self._keeps_key = bool(own and self.new and own.key == self.new.key)
+        # As `takeover` has them, the values of the set that it once found in place. None if it found none.
+        self.taken_over: set[str] | None = None
+        if request.prior and self._keeps_key:
+            self.taken_over = takeover.from_private(request.prior.private)
+
+    def finds(self, present: RecordSet, zone_name: str) -> bool:
+        """Whether the set in its way is someone else's, which it takes over."""
+        own_keys = {*self.note.own_keys, *(other.wants.key for other in self.note.other_claims)}
+        is_own = self._keeps_key or present.key in own_keys or is_apex_ns_or_soa(present, zone_name)
+        return self.overwrites and not is_own
+
+    @property
+    def private(self) -> bytes:
+        if self.taken_over is None or self.new is None:
+            return b""
+        return takeover.to_private(self.taken_over & takeover.digests(self.new))
 
     @property
     def sets(self) -> tuple[RecordSet, ...]:
         return (*self.old, self.new) if self.new else self.old
 
-    def clash(self, earlier: RecordWrite | None) -> Diagnostic | None:
+    def clash(self, earlier: RecordWrite | None) -> Finding | None:
         """Whether another resource claims the same record, in a way that cannot be shared."""
         new, address = self.new, self.request.address
         assert new is not None
         may_share = earlier and (self.overwrites or earlier.overwrites or (self.old and earlier.old))
         if earlier and not (may_share and same(new, earlier.new)):
-            return conflicts.claimed_twice(new, earlier.request.address, address)
+            return ownership.claimed_twice(new, earlier.request.address, address)
         for other in self.note.other_claims:
             if other.wants.key == new.key and not same(new, other.wants):
-                return conflicts.claimed_twice(new, other.address, address)
+                return ownership.claimed_twice(new, other.address, address)
         return None
 
     def identity(self, client: Client) -> dict[str, Any] | None:
@@ -76,24 +98,18 @@ class RecordWrite:
     def done(self, client: Client) -> Applied:
         if self.value is None:
             return Applied(None)
-        live = ProviderObject(self.value, identity=self.identity(client))
+        live = ProviderObject(self.value, self.private, self.identity(client))
         return Applied(live, self.warnings, legacy=True)  # as nulls are filled
 
-    def held(self, why: str) -> Applied:
+    def held(self, why: str, rules: Settings) -> Applied:
         value, prior = self.request.planned.value, self.request.prior
         return Applied(
             prior or (ProviderObject(value) if value else None),
-            [absent_values.notice(why, bool(prior))],
+            absent_values.notices(
+                [absences.held(why, exists=bool(prior))], rules, self.request.address, applying=True
+            ),
             held=why,
         )
-
-
-def _restored(apex: RecordSet, zone: LiveZone) -> RecordSet | None:
-    """The apex NS as AWS made it, if it names other servers now."""
-    values = tuple(f"{server}." for server in zone.assigned)
-    if apex.type != "NS" or not values or same(apex, apex._replace(values=values)):
-        return None
-    return RecordSet(zone.name, "NS", ttl=_APEX_TTL, values=values)
 
 
 def timeout(request: Apply) -> float:

@@ -1,4 +1,4 @@
-"""Learns from Route 53 what became of a batch of records in a journal."""
+"""Learns from Route 53 what became of the writes in a journal."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from trueup.aws.route53.api.zone_cache import LiveZones
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, same
-from trueup.aws.route53.journal_entries import BatchEntry
+from trueup.aws.route53.journal_entries import BatchEntry, OutcomeEntry, ZoneDeletionEntry, ZoneEntry
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
+from trueup.aws.route53.spelling import bare_id
+from trueup.dns.recordset import RecordKey, RecordSet, same
 from trueup.providers.protocol import ProviderObject, Recovered
 from trueup.values.json import from_json
 
@@ -25,9 +25,31 @@ def recover_batch(live: LiveZones, entry: BatchEntry, sent: bool | None) -> Iter
         if sent or (zone and all(same(zone.get(key), new) for key, new in unit.leaves.items())):
             is_undone = partial(_is_undone, live, entry.zone_id, unit.leaves)
             deletes_first = sorted(unit.objects, key=lambda each: each.attributes is not None)
-            for journal_key, value, identity in deletes_first:
-                made = value and ProviderObject(from_json(value, RECORD_SCHEMA.type), identity=identity)
+            for journal_key, value, identity, private in deletes_first:
+                made = value and ProviderObject(from_json(value, RECORD_SCHEMA.type), private, identity)
                 yield Recovered(journal_key, made, is_undone=is_undone, remains=partial(_exists, live, value))
+
+
+def outcome_of(live: LiveZones, entry: BatchEntry | ZoneEntry | ZoneDeletionEntry) -> OutcomeEntry:
+    if isinstance(entry, ZoneEntry):
+        exists = any(zone["CallerReference"] == entry.reference for zone in live.listing())
+        return OutcomeEntry(entry.token, {}, zone=exists)
+    zone = live.find(entry.zone_id)
+    if isinstance(entry, ZoneDeletionEntry):
+        if zone:
+            zone.load(each.name for each in entry.sets)
+        deleted = {each.key: not (zone and zone.get(each.key)) for each in entry.sets}
+        return OutcomeEntry(entry.token, deleted, zone=zone is None)
+    if zone is None:
+        return OutcomeEntry(entry.token, {})
+    written: dict[RecordKey, bool] = {}
+    for unit in entry.units:
+        before = {each.key: each for each in unit.replaces}
+        if all(same(zone.get(key), new) for key, new in unit.leaves.items()):
+            written |= dict.fromkeys(unit.leaves, True)
+        elif all(same(zone.get(key), before.get(key)) for key in unit.leaves):
+            written |= dict.fromkeys(unit.leaves, False)
+    return OutcomeEntry(entry.token, written)
 
 
 def _exists(live: LiveZones, attributes: Mapping[str, Any]) -> bool:
@@ -39,7 +61,7 @@ def _is_undone(
     live: LiveZones, zone_id: str, leaves: Mapping[RecordKey, RecordSet | None], attributes: Mapping[str, Any]
 ) -> bool:
     zone = live.find(zone_id)
-    if zone is None or names.bare_id(attributes["zone_id"]) != zone.id:
+    if zone is None or bare_id(attributes["zone_id"]) != zone.id:
         return False
     old = _set(attributes, zone.name)
     return old.key in leaves and not same(leaves[old.key], old) and same(zone.get(old.key), old)

@@ -7,20 +7,24 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from trueup.activity import waiting_for
+from trueup.aws.route53 import batching
 from trueup.aws.route53.api.client import Client, Refused
+from trueup.aws.route53.api.optional_listings import read_protections
 from trueup.aws.route53.api.zone_cache import LiveZone, LiveZones
 from trueup.aws.route53.apply.record_write import timeout
-from trueup.aws.route53.dns import batching, names
-from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa
 from trueup.aws.route53.journal_entries import Entry, Journal, ResultEntry, ZoneDeletionEntry, ZoneEntry
 from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
+from trueup.aws.route53.spelling import bare_id
 from trueup.concurrency import sleep
 from trueup.diagnostics import Error
+from trueup.dns import names
+from trueup.dns.recordset import RecordSet, is_apex_ns_or_soa
 from trueup.logs import Log
 from trueup.providers.protocol import Applied, Apply, ProviderObject
-from trueup.state.backends.locks import Conflict
+from trueup.state.locks import Conflict
 from trueup.values.json import from_json, plain_json
 from trueup.values.model import Object
 from trueup.values.ops import unknowns_to_null
@@ -34,11 +38,11 @@ class ZoneWriter:
     def __init__(self, client: Client, live: LiveZones, tagging: Tagging) -> None:
         self._client, self._live, self._tagging = client, live, tagging
 
-    async def apply(self, request: Apply, journal: Journal) -> Applied:
+    async def apply(self, request: Apply, journal: Journal, accepted: Callable[[Object], None]) -> Applied:
         """A create that fails half-way gives no object, which would be tainted: `recover` finds the zone."""
         value, limit = request.planned.value, timeout(request)
         if request.prior and value is None:
-            await self._delete(request.prior.value, limit, journal)
+            await self._delete(request.prior.value, request.journal_key(), limit, journal)
             return Applied(None)
         assert value is not None
         if request.prior:
@@ -51,15 +55,19 @@ class ZoneWriter:
         journal(ZoneEntry(reference, request.journal_key(), wanted))
         zone, change = self._create(value, reference)
         zone.tags = {}
-        made = self._describe(zone, value)
-        if change:  # until then, other calls may not find the zone
-            await self._client.wait(change, limit)
-        await self._update(zone, made, value, limit)
-        computed = {
-            name: made[name] for name in ("arn", "id", "name_servers", "primary_name_server", "zone_id")
-        }
-        computed["delegation_set_id"] = made["delegation_set_id"]  # stored as "" where it was planned null
-        return Applied(zones.live(value.replace(computed), account_id), legacy=True)
+        with self._client.expecting(zone.id):
+            made = self._describe(zone, value)
+            if change and (len(value["vpc"]) > 1 or value["enable_accelerated_recovery"]):
+                await self._client.wait(change, limit)  # these are changes of their own, to a finished zone
+                change = None
+            await self._update(zone, made, value, limit)
+            # The delegation set is stored as "" where it was planned null.
+            computed = ("arn", "delegation_set_id", "id", "name_servers", "primary_name_server", "zone_id")
+            created = zones.live(value.replace({name: made[name] for name in computed}), account_id)
+            if change:
+                accepted(created.value)
+                await self._client.wait(change, limit)
+        return Applied(created, legacy=True)
 
     def recover(self, entry: ZoneEntry) -> Iterator[tuple[Any, ProviderObject]]:
         if zone := self._by_reference(entry.reference):
@@ -70,8 +78,8 @@ class ZoneWriter:
         return zones.describe(zone, stored, self._tagging, self._client.account.partition)
 
     def _by_reference(self, reference: str) -> LiveZone | None:
-        found = (zone for zone in self._live.listing() if zone["CallerReference"] == reference)
-        return next((self._live.find(zone["Id"]) for zone in found), None)
+        matches = (zone for zone in self._live.listing() if zone["CallerReference"] == reference)
+        return next((self._live.find(zone["Id"]) for zone in matches), None)
 
     def _create(self, value: Object, reference: str) -> tuple[LiveZone, Any]:
         parameters: dict[str, Any] = {
@@ -80,7 +88,7 @@ class ZoneWriter:
             "HostedZoneConfig": {"Comment": value["comment"], "PrivateZone": bool(value["vpc"])},
         }
         if value["delegation_set_id"]:
-            parameters["DelegationSetId"] = names.bare_id(value["delegation_set_id"])
+            parameters["DelegationSetId"] = bare_id(value["delegation_set_id"])
         if value["vpc"]:
             parameters["VPC"] = _vpc(value["vpc"][0])
         try:
@@ -153,14 +161,21 @@ class ZoneWriter:
             if status.endswith("FAILED") or time.monotonic() > deadline:
                 raise Error("AWS request failed", f"Could not {purpose}: it is {status}.")
             _log.info("Waiting for accelerated recovery", status=status)
-            await sleep(5)
+            with waiting_for("accelerated recovery", patience=0):
+                await sleep(5)
 
-    async def _delete(self, value: Object, limit: float, journal: Journal) -> None:
+    async def _delete(self, value: Object, journal_key: Any, limit: float, journal: Journal) -> None:
         zone = self._live.find(value["id"])
         if zone is None:
             return
-        entry = ZoneDeletionEntry(uuid.uuid4().hex, zone.id, zone.name, ())
+        entry = ZoneDeletionEntry(uuid.uuid4().hex, zone.id, zone.name, (), journal_key)
         if value["force_destroy"]:
+            # One may have come since the plan, and Route 53 would say so only when the records are gone.
+            if zone.count > 2 and read_protections(self._client, zone.id):
+                raise Error(
+                    "The zone has protections",
+                    "It cannot be deleted, so it was not emptied. Plan again to see the protections.",
+                )
             self._empty(zone, lambda sets: _for_history(journal, entry._replace(sets=sets)))
             await self._stop_signing(zone, limit)
         else:
@@ -184,8 +199,8 @@ class ZoneWriter:
         with zone.writing:
             while True:
                 zone.reload(())
-                sets = [found for found in zone.everything() if not is_apex_ns_or_soa(found, zone.name)]
-                units = batching.ordered([[batching.Edit(found.key, (found,), None)] for found in sets])
+                sets = [rrset for rrset in zone.everything() if not is_apex_ns_or_soa(rrset, zone.name)]
+                units = batching.ordered([[batching.Edit(rrset.key, (rrset,), None)] for rrset in sets])
                 run = note(sets)
                 try:
                     for batch in batching.pack(units, lambda unit: unit):

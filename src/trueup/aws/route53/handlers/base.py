@@ -6,18 +6,22 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
-from trueup.aws.route53.dns import names
 from trueup.aws.route53.journal_entries import Entry, Journal
 from trueup.aws.route53.resources.upgrade import upgrade
-from trueup.concurrency import Jobs, map_or_errors
+from trueup.aws.route53.spelling import bare_id
+from trueup.concurrency import Jobs, attempt, map_counted
+from trueup.config.addresses import Address
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
+from trueup.dns.rules.report import as_diagnostics
+from trueup.dns.rules.rule import Finding
 from trueup.providers.protocol import (
+    Accepted,
     Applied,
     Apply,
     ImportObject,
@@ -27,6 +31,7 @@ from trueup.providers.protocol import (
     Recovered,
     Refresh,
     Refreshed,
+    Traits,
 )
 from trueup.values.model import Object
 
@@ -34,10 +39,13 @@ if TYPE_CHECKING:
     from trueup.aws.route53.api.client import Client
     from trueup.aws.route53.api.zone_cache import LiveZones
     from trueup.aws.route53.apply.batch_sender import Results
+    from trueup.aws.route53.apply.owners import Writer
     from trueup.aws.route53.apply.preflight import ZoneProgress
     from trueup.aws.route53.resources.absent_values import OnEmpty
     from trueup.aws.route53.resources.tags import Tagging
-    from trueup.aws.route53.rules.settings import Settings
+    from trueup.dns.rules.settings import Settings
+
+OnAccepted: TypeAlias = Callable[[Object], None]
 
 
 @dataclass
@@ -51,6 +59,7 @@ class HandlerContext:
     rules: Settings
     planned_zone_names: dict[str, str] = field(default_factory=dict)  # by the zone's address
     zone_progress: dict[str, ZoneProgress] = field(default_factory=dict)  # by the zone's id
+    owners: Mapping[Address, Writer] = field(default_factory=dict)  # of one call's requests that name theirs
 
 
 class Handler(ABC):
@@ -59,6 +68,13 @@ class Handler(ABC):
     def validate(self, config: Object) -> Iterable[Diagnostic]:
         """What can be checked without asking AWS. Unknown values pass."""
         return ()
+
+    def findings(self, config: Object) -> Iterable[Finding]:
+        """The same, for what a rule finds."""
+        return ()
+
+    def diagnostics(self, address: Address, config: Object, rules: Settings) -> list[Diagnostic]:
+        return [*self.validate(config), *as_diagnostics(self.findings(config), rules, address)]
 
     def require_valid(self, config: Object) -> None:
         if faults := list(self.validate(config)):
@@ -77,17 +93,14 @@ class ResourceHandler(Handler):
     key_attributes: ClassVar[tuple[str, ...]] = ("id",)  # a stored object that lacks one is damaged
     identity_attributes: ClassVar[tuple[str, ...]] = ()  # what an `import` block's `identity` may hold
     entry_type: ClassVar[type[Entry]]  # of the journal entries that `recover` is given
-    # See `settling_types`, `shared_types` and `guarded_types` in `Provider`.
-    settles: ClassVar[bool] = False
-    shared: ClassVar[bool] = False
-    guarded: ClassVar[bool] = False
+    traits: ClassVar[Traits] = Traits()
 
     def upgrade(self, request: Refresh) -> ProviderObject:
         return upgrade(request, self.schema, self.key_attributes)
 
     def remote_key(self, attributes: Mapping[str, Any]) -> Hashable:
         """Equal for two stored objects that mean the same thing in AWS."""
-        return names.bare_id(str(attributes.get("id") or ""))
+        return bare_id(str(attributes.get("id") or ""))
 
     @abstractmethod
     def refresh_all(
@@ -125,13 +138,17 @@ class ResourceHandler(Handler):
 class UnbatchedHandler(ResourceHandler):
     """For a type whose objects are each read and written by calls of their own, as most are."""
 
+    plural: ClassVar[str]  # what progress calls its objects
+
     @abstractmethod
     def refresh(self, context: HandlerContext, stored: Object) -> Object | None:
         """Its live value, or None if it is gone."""
 
     @abstractmethod
-    async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
-        """Journals a create before it sends it."""
+    async def apply(
+        self, context: HandlerContext, request: Apply, journal: Journal, accepted: OnAccepted
+    ) -> Applied:
+        """Journals a create before it sends it. It may call `accepted` before it waits for INSYNC."""
 
     def refresh_all(
         self, context: HandlerContext, requests: Mapping[int, Refresh]
@@ -146,14 +163,24 @@ class UnbatchedHandler(ResourceHandler):
                 stored = stored._replace(value=stored.value.replace({name: value[name] for name in unstored}))
             return Refreshed(stored, stored if value == stored.value else stored._replace(value=value))
 
-        return dict(zip(requests, map_or_errors(refresh_one, requests.values()), strict=True))
+        def reply(request: Refresh) -> Refreshed | Error:
+            return attempt(partial(refresh_one, request))
+
+        replies = map_counted(f"Reading {self.plural}", reply, requests.values())
+        return dict(zip(requests, replies, strict=True))
 
     def start_writes(
         self, context: HandlerContext, requests: Mapping[int, Apply], journal: Journal, jobs: Jobs[Results]
     ) -> None:
+        def accepted(index: int, value: Object) -> None:
+            if requests[index].wants_acceptance:
+                jobs.emit({index: Accepted(value)})
+
         async def write(index: int) -> None:
             try:
-                jobs.emit({index: await self.apply(context, requests[index], journal)})
+                jobs.emit(
+                    {index: await self.apply(context, requests[index], journal, partial(accepted, index))}
+                )
             except Error as error:
                 jobs.emit({index: error})
 

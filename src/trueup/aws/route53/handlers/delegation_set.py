@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trueup.aws.auth.provider_settings import optional
-from trueup.aws.route53.api.client import Client, Refused
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.handlers.base import DataHandler, HandlerContext, UnbatchedHandler
+from trueup.aws.route53.handlers.base import DataHandler, HandlerContext, OnAccepted, UnbatchedHandler
 from trueup.aws.route53.journal_entries import (
     DelegationSetEntry,
     Entry,
     Journal,
 )
-from trueup.aws.route53.resources.schemas import NAME_SERVERS, computed, required
-from trueup.config.schema import Schema
+from trueup.aws.route53.resources.schemas import NAME_SERVERS, computed, native_schema, required
+from trueup.aws.route53.spelling import bare_id
 from trueup.diagnostics import Diagnostic, Error
 from trueup.providers.protocol import (
     Applied,
@@ -26,23 +24,28 @@ from trueup.providers.protocol import (
     Propose,
     ProviderObject,
     Recovered,
+    Traits,
 )
 from trueup.values.json import from_json
 from trueup.values.model import Object, Unknown
 from trueup.values.types import STRING
 
+if TYPE_CHECKING:
+    from trueup.aws.route53.api.client import Client
+
 _LONGEST_REFERENCE = 128
 
 
 class DelegationSetHandler(UnbatchedHandler):
-    schema = Schema(
+    plural = "delegation sets"
+    schema = native_schema(
         optional(STRING, "reference_name")
         | computed(STRING, "id", settable=True)
         | computed(STRING, "arn")
         | NAME_SERVERS
     )
     entry_type = DelegationSetEntry
-    guarded = True
+    traits = Traits(is_guarded=True)
 
     def validate(self, config: Object) -> Iterable[Diagnostic]:
         if isinstance(config["reference_name"], str) and len(config["reference_name"]) > _LONGEST_REFERENCE:
@@ -50,8 +53,8 @@ class DelegationSetHandler(UnbatchedHandler):
             yield Diagnostic("Invalid reference_name", detail, path=("reference_name",))
 
     def refresh(self, context: HandlerContext, stored: Object) -> Object | None:
-        found = _fetch(context.client, stored["id"])
-        return _object(found, stored["reference_name"]).value if found else None
+        attributes = _fetch(context.client, stored["id"])
+        return _object(attributes, stored["reference_name"]).value if attributes else None
 
     def import_(self, context: HandlerContext, request: ImportObject) -> ProviderObject:
         return _object(_need(context.client, request.id or ""), None)
@@ -75,7 +78,11 @@ class DelegationSetHandler(UnbatchedHandler):
         }
         return Planned(config.replace(unknowns), replace_paths=[("reference_name",)] if prior else [])
 
-    async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
+    async def apply(
+        self, context: HandlerContext, request: Apply, journal: Journal, accepted: OnAccepted
+    ) -> Applied:
+        from trueup.aws.route53.api.client import Refused
+
         client = context.client
         if request.prior and request.planned.value:
             return Applied(request.prior)
@@ -97,8 +104,8 @@ class DelegationSetHandler(UnbatchedHandler):
                 "create_reusable_delegation_set", "create a delegation set", CallerReference=reference
             )
         except Refused as refusal:
-            if refusal.code == "DelegationSetAlreadyCreated" and (found := _created_by(client, entry)):
-                return Applied(found)
+            if refusal.code == "DelegationSetAlreadyCreated" and (made := _created_by(client, entry)):
+                return Applied(made)
             raise
         return Applied(_object(_attributes(client, reply["DelegationSet"]), name))
 
@@ -108,7 +115,7 @@ class DelegationSetHandler(UnbatchedHandler):
 
 
 class DelegationSetData(DataHandler):
-    schema = Schema(required(STRING, "id") | computed(STRING, "arn caller_reference") | NAME_SERVERS)
+    schema = native_schema(required(STRING, "id") | computed(STRING, "arn caller_reference") | NAME_SERVERS)
 
     def read(self, context: HandlerContext, config: Object) -> dict[str, Any]:
         return _need(context.client, config["id"]) | {"id": config["id"]}
@@ -116,8 +123,10 @@ class DelegationSetData(DataHandler):
 
 def _fetch(client: Client, id: str) -> dict[str, Any] | None:
     """Its attributes, as JSON."""
+    from trueup.aws.route53.api.client import Refused
+
     try:
-        reply = client.call("get_reusable_delegation_set", f"read delegation set {id}", Id=names.bare_id(id))
+        reply = client.call("get_reusable_delegation_set", f"read delegation set {id}", Id=bare_id(id))
     except Refused as refusal:
         if refusal.code == "NoSuchDelegationSet":
             return None
@@ -126,8 +135,8 @@ def _fetch(client: Client, id: str) -> dict[str, Any] | None:
 
 
 def _need(client: Client, id: str) -> dict[str, Any]:
-    if found := id and _fetch(client, id):
-        return found
+    if attributes := id and _fetch(client, id):
+        return attributes
     raise Error("No such delegation set", f'This account has no reusable delegation set with the id "{id}".')
 
 
@@ -138,19 +147,19 @@ def _object(attributes: dict[str, Any], reference_name: str | None) -> ProviderO
 
 
 def _created_by(client: Client, entry: DelegationSetEntry) -> ProviderObject | None:
-    for found in client.listing(
+    for described in client.listing(
         "list_reusable_delegation_sets", "list the delegation sets", "DelegationSets"
     ):
-        if found.get("CallerReference") == entry.reference:
-            return _object(_attributes(client, found), entry.reference_name)
+        if described.get("CallerReference") == entry.reference:
+            return _object(_attributes(client, described), entry.reference_name)
     return None
 
 
-def _attributes(client: Client, found: Any) -> dict[str, Any]:
-    id = names.bare_id(found["Id"])
+def _attributes(client: Client, described: Any) -> dict[str, Any]:
+    id = bare_id(described["Id"])
     return {
         "arn": f"arn:{client.account.partition}:route53:::delegationset/{id}",
-        "caller_reference": found.get("CallerReference", ""),
+        "caller_reference": described.get("CallerReference", ""),
         "id": id,
-        "name_servers": found["NameServers"],
+        "name_servers": described["NameServers"],
     }

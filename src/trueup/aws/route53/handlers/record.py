@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from trueup.aws.route53.dns import names
 from trueup.aws.route53.handlers.base import HandlerContext, ResourceHandler
 from trueup.aws.route53.journal_entries import (
     BatchEntry,
@@ -17,10 +16,13 @@ from trueup.aws.route53.journal_entries import (
 )
 from trueup.aws.route53.resources import records
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
-from trueup.aws.route53.rules import single_record
-from trueup.aws.route53.rules.table.zones import UNKNOWN_ZONE
-from trueup.concurrency import Jobs, attempt, map_or_raise
+from trueup.aws.route53.rules import arguments, zones
+from trueup.aws.route53.spelling import bare_id
+from trueup.concurrency import Jobs, attempt, map_counted, map_or_raise
 from trueup.diagnostics import Diagnostic, Error, has_errors
+from trueup.dns import names
+from trueup.dns.rules.report import as_diagnostics
+from trueup.dns.rules.rule import Finding
 from trueup.providers.protocol import (
     Applied,
     Apply,
@@ -31,6 +33,7 @@ from trueup.providers.protocol import (
     Recovered,
     Refresh,
     Refreshed,
+    Traits,
 )
 from trueup.values.model import Object, Unknown, Value
 
@@ -43,9 +46,14 @@ class RecordHandler(ResourceHandler):
     key_attributes = ("zone_id", "type")
     identity_attributes = ("account_id", "name", "set_identifier", "type", "zone_id")
     entry_type = BatchEntry
-    settles = shared = True
+    traits = Traits(settles=True, pointing_arguments=frozenset({"records", "alias"}), is_shared=True)
 
     def validate(self, config: Object) -> Iterable[Diagnostic]:
+        return arguments.check_timeouts(config)
+
+    def findings(self, config: Object) -> Iterable[Finding]:
+        from trueup.aws.route53.rules import single_record
+
         return single_record.check(config)
 
     def upgrade(self, request: Refresh) -> ProviderObject:
@@ -59,7 +67,7 @@ class RecordHandler(ResourceHandler):
             return str(attributes.get(name) or "")
 
         name = names.canonical(text("fqdn") or text("name"))
-        return names.bare_id(text("zone_id")), name, text("type"), text("set_identifier")
+        return bare_id(text("zone_id")), name, text("type"), text("set_identifier")
 
     def refresh_all(
         self, context: HandlerContext, requests: Mapping[int, Refresh]
@@ -96,13 +104,15 @@ class RecordHandler(ResourceHandler):
         ids = {request.config["zone_id"] for request in requests if request.config}
         known = [id for id in ids if isinstance(id, str)]
         context.live.preload(known)
-        map_or_raise(context.live.find, known)
+        map_counted("Finding zones", context.live.find, known)
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
         assert request.config is not None
-        unknown = context.rules.graded(_unknown_zone(context, request.config["zone_id"]), request.address)
-        if has_errors(unknown):
-            raise Error.of(unknown)
+        zone_id, unknown = request.config["zone_id"], []
+        if isinstance(zone_id, str) and zone_id and not context.live.find(zone_id):
+            unknown = as_diagnostics([zones.unknown(zone_id)], context.rules, request.address)
+            if has_errors(unknown):
+                raise Error.of(unknown)
         planned = records.plan(request, partial(_zone_name, context), context.on_empty, context.rules)
         return planned._replace(diagnostics=[*unknown, *planned.diagnostics]) if unknown else planned
 
@@ -110,7 +120,10 @@ class RecordHandler(ResourceHandler):
         self, context: HandlerContext, requests: Mapping[int, Apply], journal: Journal, jobs: Jobs[Results]
     ) -> None:
         from trueup.aws.route53.apply.batch_sender import BatchSender
+        from trueup.aws.route53.apply.owners import Owners, Writer
         from trueup.aws.route53.apply.preflight import ZoneProgress
+
+        owners = Owners(Writer(context.client, journal), context.owners)
 
         def write_zone(zone_id: str) -> None:
             wanted = by_zone[zone_id]
@@ -120,15 +133,13 @@ class RecordHandler(ResourceHandler):
                 jobs.emit(dict.fromkeys(wanted, zone or Applied(None)))
             else:
                 progress = context.zone_progress.setdefault(zone_id, ZoneProgress())
-                BatchSender(
-                    context.client, zone, progress, context.on_empty, context.rules, journal, jobs
-                ).run(wanted)
+                BatchSender(owners, zone, progress, context.on_empty, context.rules, jobs).run(wanted)
 
         by_zone: dict[str, dict[int, Apply]] = defaultdict(dict)
         for index, request in requests.items():
             value = request.planned.value or (request.prior and request.prior.value)
             assert value is not None
-            by_zone[names.bare_id(value["zone_id"])][index] = request
+            by_zone[bare_id(value["zone_id"])][index] = request
         for zone_id in by_zone:
             jobs.start(partial(write_zone, zone_id))
 
@@ -140,12 +151,6 @@ class RecordHandler(ResourceHandler):
 
     def confirms_account(self, context: HandlerContext, entry: Any) -> bool:
         return context.live.find(entry.zone_id) is not None
-
-
-def _unknown_zone(context: HandlerContext, zone_id: Value) -> Iterable[Diagnostic]:
-    if isinstance(zone_id, str) and zone_id and not context.live.find(zone_id):
-        detail = f'This account has no hosted zone with the id "{zone_id}". Check the id and the credentials.'
-        yield UNKNOWN_ZONE.broken(detail, "zone_id")
 
 
 def _zone_name(context: HandlerContext, zone_id: Value) -> str | None:

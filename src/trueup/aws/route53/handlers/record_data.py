@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from trueup.aws.auth.provider_settings import optional
-from trueup.aws.route53.dns.recordset import POLICIES, RecordSet
 from trueup.aws.route53.handlers.base import DataHandler, HandlerContext
-from trueup.aws.route53.resources.schemas import computed, required
-from trueup.config.schema import Schema
+from trueup.aws.route53.resources.schemas import computed, native_schema, required
 from trueup.diagnostics import Diagnostic, Error
+from trueup.dns.recordset import POLICIES, RecordSet
 from trueup.values.model import Object
 from trueup.values.types import BOOL, NUMBER, STRING, ListType, ObjectType, Type
 
@@ -35,7 +34,7 @@ _LISTED_RECORD = _object(
 
 
 class RecordsData(DataHandler):
-    schema = Schema(
+    schema = native_schema(
         required(STRING, "zone_id")
         | optional(STRING, "name_regex")
         | computed(ListType(_LISTED_RECORD), "resource_record_sets")
@@ -51,7 +50,7 @@ class RecordsData(DataHandler):
     def read(self, context: HandlerContext, config: Object) -> dict[str, Any]:
         matches = _name_pattern(config["name_regex"] or "").search
         sets = context.live.need(config["zone_id"]).everything()
-        return {"resource_record_sets": [_listed(found) for found in sets if matches(found.name)]}
+        return {"resource_record_sets": [_listed(rrset) for rrset in sets if matches(rrset.name)]}
 
 
 def _name_pattern(source: str) -> Any:
@@ -67,21 +66,21 @@ def _name_pattern(source: str) -> Any:
         ) from None
 
 
-def _listed(found: RecordSet) -> dict[str, Any]:
+def _listed(rrset: RecordSet) -> dict[str, Any]:
     data: dict[str, Any] = {
-        "name": found.name,
-        "type": found.type,
-        "ttl": found.ttl,
-        "set_identifier": found.set_id or None,
-        "health_check_id": found.health_check or None,
-        "traffic_policy_instance_id": found.traffic_policy or None,
-        "resource_records": [{"value": value} for value in found.values] or None,
+        "name": rrset.name,
+        "type": rrset.type,
+        "ttl": rrset.ttl,
+        "set_identifier": rrset.set_id or None,
+        "health_check_id": rrset.health_check or None,
+        "traffic_policy_instance_id": rrset.traffic_policy or None,
+        "resource_records": [{"value": value} for value in rrset.values] or None,
     }
-    if found.alias:
+    if rrset.alias:
         parts = ("dns_name", "hosted_zone_id", "evaluate_target_health")
-        data["alias_target"] = dict(zip(parts, found.alias, strict=True))
-    given = {n: v for n, v in zip(POLICIES.get(found.policy, ()), found.routing, strict=True) if v != ""}
-    match found.policy:
+        data["alias_target"] = dict(zip(parts, rrset.alias, strict=True))
+    given = {n: v for n, v in zip(POLICIES.get(rrset.policy, ()), rrset.routing, strict=True) if v != ""}
+    match rrset.policy:
         case "cidr":
             data["cidr_routing_config"] = given
         case "failover":

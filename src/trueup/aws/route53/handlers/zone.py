@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.handlers.base import HandlerContext, UnbatchedHandler
+from trueup.aws.route53.handlers.base import HandlerContext, OnAccepted, UnbatchedHandler
 from trueup.aws.route53.journal_entries import (
     Entry,
     Journal,
@@ -17,9 +16,12 @@ from trueup.aws.route53.resources import zones
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
 from trueup.aws.route53.resources.zone_note import ZoneNote
-from trueup.aws.route53.rules import single_record
-from trueup.aws.route53.rules.table.zones import INVALID_ZONE, PRIVATE_RECOVERY
+from trueup.aws.route53.rules.arguments import check_timeouts
+from trueup.aws.route53.rules.zones import check_arguments
+from trueup.aws.route53.spelling import bare_id, stored_domain
 from trueup.diagnostics import Diagnostic, Error, has_errors
+from trueup.dns import names
+from trueup.dns.rules.rule import Finding
 from trueup.providers.protocol import (
     Applied,
     Apply,
@@ -30,6 +32,7 @@ from trueup.providers.protocol import (
     Recovered,
     Refresh,
     Refreshed,
+    Traits,
 )
 from trueup.values.model import Object, Path, Set, Unknown, Value
 from trueup.values.ops import equal, make_set
@@ -37,7 +40,6 @@ from trueup.values.ops import equal, make_set
 if TYPE_CHECKING:
     from trueup.aws.route53.apply.zone_writer import ZoneWriter
 
-MAX_TAGS = 50
 _COMMENT = "Managed by Terraform"
 # In the object's private data, which the real provider reads as JSON and otherwise ignores.
 _IMPORTED = b'{"trueup_imported":1}'
@@ -45,13 +47,17 @@ _COMPUTED = ("arn", "id", "name_servers", "primary_name_server", "zone_id")
 
 
 class ZoneHandler(UnbatchedHandler):
+    plural = "zones"
     schema = ZONE_SCHEMA
     identity_attributes = ("account_id", "zone_id")
     entry_type = ZoneEntry
-    guarded = True
+    traits = Traits(is_guarded=True)
 
     def validate(self, config: Object) -> Iterable[Diagnostic]:
-        return _faults(config)
+        return check_timeouts(config)
+
+    def findings(self, config: Object) -> Iterable[Finding]:
+        return check_arguments(config)
 
     def upgrade(self, request: Refresh) -> ProviderObject:
         stored = super().upgrade(request)
@@ -85,7 +91,7 @@ class ZoneHandler(UnbatchedHandler):
 
     def plan(self, context: HandlerContext, request: Propose) -> Planned:
         assert request.config is not None
-        faults = context.rules.graded(_faults(request.written or request.config), request.address)
+        faults = self.diagnostics(request.address, request.written or request.config, context.rules)
         if has_errors(faults):
             raise Error.of(faults)
         planned = _plan(request, context.tagging, context.client.account.region)
@@ -93,8 +99,10 @@ class ZoneHandler(UnbatchedHandler):
             context.planned_zone_names[str(request.address)] = names.canonical(name)
         return planned._replace(diagnostics=[*faults, *planned.diagnostics])
 
-    async def apply(self, context: HandlerContext, request: Apply, journal: Journal) -> Applied:
-        return await _writer(context).apply(request, journal)
+    async def apply(
+        self, context: HandlerContext, request: Apply, journal: Journal, accepted: OnAccepted
+    ) -> Applied:
+        return await _writer(context).apply(request, journal, accepted)
 
     def recover(self, context: HandlerContext, entry: Any, entries: Sequence[Entry]) -> Iterable[Recovered]:
         return (Recovered(key, made, is_new=True) for key, made in _writer(context).recover(entry))
@@ -106,37 +114,12 @@ def _writer(context: HandlerContext) -> ZoneWriter:
     return ZoneWriter(context.client, context.live, context.tagging)
 
 
-def _faults(config: Object) -> Iterator[Diagnostic]:
-    def invalid(argument: str, detail: str) -> Diagnostic:
-        return INVALID_ZONE.broken(detail, argument)
-
-    if isinstance(config["name"], str):
-        name = names.canonical(config["name"])
-        fault = "is empty" if not config["name"] else names.fault(name)
-        if fault or name.startswith(names.WILDCARD):
-            yield invalid("name", f"The name {fault or 'cannot begin with a wildcard'}.")
-    if isinstance(config["comment"], str) and len(config["comment"]) > 256:
-        yield invalid("comment", "A comment holds at most 256 characters.")
-    private = isinstance(config["vpc"], tuple) and bool(config["vpc"])
-    if private and isinstance(config["delegation_set_id"], str) and config["delegation_set_id"]:
-        yield invalid("delegation_set_id", "A private zone cannot use a delegation set. Remove it, or `vpc`.")
-    if private and config["enable_accelerated_recovery"] is True:
-        yield PRIVATE_RECOVERY.broken("Remove it, or `vpc`.", "enable_accelerated_recovery")
-    if isinstance(tags := config["tags"], dict):
-        long = any(not 0 < len(k) <= 128 or (isinstance(v, str) and len(v) > 256) for k, v in tags.items())
-        if long or len(tags) > MAX_TAGS:
-            yield invalid(
-                "tags", f"A zone takes {MAX_TAGS} tags, with keys of 1 to 128 characters and values to 256."
-            )
-    yield from single_record.timeouts(config)
-
-
 def _plan(request: Propose, tagging: Tagging, region: str) -> Planned:
     config, prior = request.config, request.prior and request.prior.value
     assert config is not None
     name, tags_all = config["name"], tagging.merged(config["tags"])
     changes: dict[str, Value] = {
-        "name": names.stored_domain(name) if isinstance(name, str) else name,
+        "name": stored_domain(name) if isinstance(name, str) else name,
         "comment": _COMMENT if config["comment"] is None else config["comment"],
         "force_destroy": config["force_destroy"] or False,
         "enable_accelerated_recovery": config["enable_accelerated_recovery"] or False,
@@ -180,7 +163,7 @@ def _plan(request: Propose, tagging: Tagging, region: str) -> Planned:
 
 
 def _respells(argument: str, old: Value, new: Value) -> bool:
-    plain = names.canonical if argument == "name" else names.bare_id
+    plain = names.canonical if argument == "name" else bare_id
     return isinstance(old, str) and isinstance(new, str) and old != new and plain(old) == plain(new)
 
 

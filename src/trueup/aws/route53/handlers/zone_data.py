@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trueup.aws.auth.provider_settings import optional
-from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.dns import names
 from trueup.aws.route53.handlers.base import DataHandler, HandlerContext
 from trueup.aws.route53.resources import zones
-from trueup.aws.route53.resources.schemas import NAME_SERVERS, computed
+from trueup.aws.route53.resources.schemas import NAME_SERVERS, computed, native_schema
 from trueup.aws.route53.resources.tags import Tagging
-from trueup.config.schema import Schema
+from trueup.aws.route53.spelling import bare_id
 from trueup.diagnostics import Diagnostic, Error
+from trueup.dns import names
 from trueup.environment import Environment
 from trueup.values.model import Object
 from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType
 
+if TYPE_CHECKING:
+    from trueup.aws.route53.api.zone_cache import LiveZone
+
 
 class ZoneData(DataHandler):
-    schema = Schema(
+    schema = native_schema(
         optional(STRING, "vpc_id")
         | optional(BOOL, "enable_accelerated_recovery private_zone")
         | computed(STRING, "id name zone_id", settable=True)
@@ -42,10 +44,10 @@ class ZoneData(DataHandler):
 
 
 class ZonesData(DataHandler):
-    schema = Schema(computed(STRING, "id") | computed(ListType(STRING), "ids"))
+    schema = native_schema(computed(STRING, "id") | computed(ListType(STRING), "ids"))
 
     def read(self, context: HandlerContext, config: Object) -> dict[str, Any]:
-        ids = [names.bare_id(zone["Id"]) for zone in context.live.listing()]
+        ids = [bare_id(zone["Id"]) for zone in context.live.listing()]
         return {"id": context.client.account.region, "ids": ids}
 
 
@@ -57,23 +59,23 @@ def _choose(config: Object, context: HandlerContext, environment: Environment) -
     named = [zone for zone in live.listing() if name in (None, names.canonical(zone["Name"]))]
     private = bool(config["private_zone"] or config["vpc_id"])
     candidates = (live.find(zone["Id"]) for zone in named if _is_private(zone) == private)
-    found = [
+    matches = [
         zone
         for zone in candidates
         if zone
         and (not config["vpc_id"] or any(vpc["vpc_id"] == config["vpc_id"] for vpc in zones.vpcs(zone)))
         and (not config["tags"] or config["tags"].items() <= zone.tags.items())
     ]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        listed = ", ".join(f"{zone.id} ({zone.name[:-1]})" for zone in found)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        listed = ", ".join(f"{zone.id} ({zone.name[:-1]})" for zone in matches)
         raise Error(
             "Several hosted zones match", f"These match: {listed}.\nChoose one by zone_id, vpc_id or tags."
         )
     sought = f"{'private' if private else 'public'} zone" + (f" named {name[:-1]}" if name else "")
     others = ", ".join(
-        f"{names.bare_id(zone['Id'])} ({'private' if _is_private(zone) else 'public'})" for zone in named[:10]
+        f"{bare_id(zone['Id'])} ({'private' if _is_private(zone) else 'public'})" for zone in named[:10]
     )
     creators = [address for address, planned in context.planned_zone_names.copy().items() if planned == name]
     if creators and not named:

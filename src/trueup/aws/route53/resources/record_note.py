@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trueup.aws.route53.dns import stored_form
-from trueup.aws.route53.dns.recordset import RecordSet
+from trueup.aws.route53 import stored_form
+from trueup.dns.recordset import RecordKey, RecordSet
 from trueup.providers.changes import Note
 
 
@@ -34,6 +34,12 @@ class RecordNote:
     held: str = ""
     # Its values were unknown, so apply gives the warnings that the plan could not.
     warn_at_apply: bool = False
+    # What the apex NS that it gives up goes back to. It is kept for the DNS view, which reads no zone.
+    resets_to: RecordSet | None = None
+    # Sets that this state made. If it overwrites one of them, it has not found someone else's in place.
+    own_keys: Sequence[RecordKey] = ()
+    # The unknown fields of the set that an undo puts back, which no argument can hold.
+    verbatim: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """The keys are part of the saved plan's format."""
@@ -43,6 +49,9 @@ class RecordNote:
             "rivals": [[other.address, stored_form.to_json(other.wants)] for other in self.other_claims],
             "held": self.held,
             "unjudged": self.warn_at_apply,
+            "reset": self.resets_to and stored_form.to_json(self.resets_to),
+            "made": list(map(list, self.own_keys)),
+            "verbatim": self.verbatim,
         }
         data: dict[str, Any] = {key: value for key, value in optional.items() if value}
         if self.old_set_reviewed:
@@ -62,6 +71,9 @@ class RecordNote:
             ),
             held=data.get("held", ""),
             warn_at_apply=data.get("unjudged", False),
+            resets_to=stored_form.from_json(data["reset"]) if "reset" in data else None,
+            own_keys=tuple((name, type, set_id) for name, type, set_id in data.get("made", ())),
+            verbatim=data.get("verbatim", ""),
         )
 
     @classmethod

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from trueup.aws.route53.dns import names, rdata, txt
-from trueup.aws.route53.dns.recordset import BLOCKS, MULTIVALUE, PENDING, POLICIES, Alias, RecordSet
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
+from trueup.aws.route53.spelling import BLOCKS, MULTIVALUE, bare_id, expand_name
+from trueup.dns import names, rdata, txt
+from trueup.dns.recordset import PENDING, POLICIES, Alias, RecordSet, same
 from trueup.values.json import from_json
 from trueup.values.model import List, Object, Set, Unknown, Value
 from trueup.values.types import STRING
 
+_APEX_TTL = 172800
 _NUMBERS = ("bias", "weight")
 _UNSET = {
     "health_check_id": "",
@@ -50,7 +52,7 @@ def to_set(value: Object, zone_name: str) -> RecordSet:
     alias = _alias(value["alias"])
     policy, routing = _routing(value) if set_id else ("", ())
     return RecordSet(
-        names.expand(value["name"], zone_name),
+        expand_name(value["name"], zone_name),
         type,
         _known(set_id, ""),
         ttl if isinstance(ttl, int) and not alias else None,
@@ -74,7 +76,7 @@ def _alias(blocks: Value) -> Alias | None:
     block = blocks[0]
     return Alias(
         names.canonical(block["name"]) if isinstance(block["name"], str) else PENDING,
-        names.bare_id(_known(block["zone_id"], "")),
+        bare_id(_known(block["zone_id"], "")),
         block["evaluate_target_health"] is True,
     )
 
@@ -93,34 +95,42 @@ def _routing(value: Object) -> tuple[str, tuple[Any, ...]]:
     return "multivalue" if value[MULTIVALUE] is True else _known(value[MULTIVALUE], ""), ()
 
 
-def arguments(found: RecordSet) -> dict[str, Any]:
+def arguments(rrset: RecordSet) -> dict[str, Any]:
     """What a set says of a record's arguments, as JSON. Its zone and name are left to the caller."""
     data: dict[str, Any] = {argument: [] for argument in (*BLOCKS.values(), "alias")}
     data |= {
-        "type": found.type,
-        "set_identifier": found.set_id,
-        "ttl": found.ttl or 0,
-        "records": [txt.unquote(v) for v in found.values] if found.type in txt.TYPES else list(found.values),
-        "health_check_id": found.health_check,
-        MULTIVALUE: found.policy == "multivalue",
+        "type": rrset.type,
+        "set_identifier": rrset.set_id,
+        "ttl": rrset.ttl or 0,
+        "records": [txt.unquote(v) for v in rrset.values] if rrset.type in txt.TYPES else list(rrset.values),
+        "health_check_id": rrset.health_check,
+        MULTIVALUE: rrset.policy == "multivalue",
     }
-    if found.alias:
-        data["alias"] = [found.alias._asdict() | {"name": found.alias.name[:-1]}]
-    if found.policy in BLOCKS:
-        block = dict(zip(POLICIES[found.policy], found.routing, strict=True))
-        if found.policy == "geoproximity":
+    if rrset.alias:
+        data["alias"] = [rrset.alias._asdict() | {"name": rrset.alias.name[:-1]}]
+    if rrset.policy in BLOCKS:
+        block = dict(zip(POLICIES[rrset.policy], rrset.routing, strict=True))
+        if rrset.policy == "geoproximity":
             place = {name: block.pop(name) for name in ("latitude", "longitude")}
             block["coordinates"] = [place] if place["latitude"] else []
-        data[BLOCKS[found.policy]] = [block]
+        data[BLOCKS[rrset.policy]] = [block]
     return data
 
 
-def from_set(found: RecordSet, rest: Mapping[str, Value]) -> Object:
+def from_set(rrset: RecordSet, rest: Mapping[str, Value]) -> Object:
     """`rest` has the attributes that a set does not hold."""
-    data = arguments(found)
+    data = arguments(rrset)
     read: Object = from_json(data, RECORD_SCHEMA.type)
     kept = {name: item for name, item in rest.items() if name not in data}
-    return read.replace(kept | {"fqdn": names.shown(found.name)})
+    return read.replace(kept | {"fqdn": names.to_text(rrset.name)})
+
+
+def restored_apex(apex: RecordSet, assigned: Iterable[str]) -> RecordSet | None:
+    """The apex NS as AWS made it, if it names other servers now."""
+    values = tuple(map(names.canonical, assigned))
+    if apex.type != "NS" or not values or same(apex, apex._replace(values=values)):
+        return None
+    return RecordSet(apex.name, "NS", ttl=_APEX_TTL, values=values)
 
 
 def parse_id(id: str) -> tuple[str, str, str, str] | None:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from trueup.aws.route53.api.zone_cache import LiveZones
-from trueup.aws.route53.dns import names, txt
-from trueup.aws.route53.dns.recordset import RecordSet, make_id, same, spelled_as_present, target_as_present
+from trueup.activity import counting
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import RecordNote
 from trueup.aws.route53.resources.record_values import (
@@ -19,19 +17,34 @@ from trueup.aws.route53.resources.record_values import (
     parse_id,
     to_set,
 )
-from trueup.aws.route53.rules import single_record
-from trueup.aws.route53.rules.settings import Settings
-from trueup.aws.route53.rules.table.records import EMPTY_TEXT
+from trueup.aws.route53.rules import absences
+from trueup.aws.route53.spelling import (
+    bare_id,
+    expand_name,
+    make_id,
+    spelled_as_present,
+    stored_name,
+    target_as_present,
+)
 from trueup.concurrency import map_or_raise
 from trueup.diagnostics import Error, has_errors
+from trueup.dns import names, txt
+from trueup.dns.recordset import RecordSet, same
+from trueup.dns.rules.rule import Finding
+from trueup.dns.rules.settings import Settings
 from trueup.providers.protocol import ImportObject, Planned, Propose, ProviderObject
 from trueup.values.model import List, Object, Path, Set, Unknown, Value
 from trueup.values.ops import is_known, make_set
 from trueup.values.types import STRING
 
+if TYPE_CHECKING:
+    from trueup.aws.route53.api.zone_cache import LiveZones
+
 
 def preload(zones: LiveZones, records: Iterable[Mapping[str, Any]]) -> None:
     """Reads the names of many records at once. They may be as stored, and so damaged."""
+    from trueup.aws.route53.api.client import PAGE
+
     wanted: dict[str, list[str]] = defaultdict(list)
     for record in records:
         zone_id, name = record.get("zone_id"), record.get("name")
@@ -40,9 +53,13 @@ def preload(zones: LiveZones, records: Iterable[Mapping[str, Any]]) -> None:
 
     def load(zone_id: str) -> None:
         if zone := zones.find(zone_id):
-            zone.load(names.expand(name, zone.name) for name in wanted[zone_id])
+            zone.load(expand_name(name, zone.name) for name in wanted[zone_id])
+        advance(len(wanted[zone_id]))
 
-    map_or_raise(load, wanted)
+    sizes = [len(in_zone) for in_zone in wanted.values()]
+    pages = sum(-(-size // PAGE) for size in sizes)
+    with counting("Reading records", sum(sizes), zones.seconds_for(pages)) as advance:
+        map_or_raise(load, wanted)
 
 
 def refresh(zones: LiveZones, stored: ProviderObject) -> ProviderObject | None:
@@ -51,10 +68,12 @@ def refresh(zones: LiveZones, stored: ProviderObject) -> ProviderObject | None:
     if zone is None:
         return None
     had = to_set(value, zone.name)
-    found = zone.get(had.key)
-    if found is None:
+    if had in zone.at(had.name):  # as most are
+        return stored
+    rrset = zone.get(had.key)
+    if rrset is None:
         return None
-    return stored if same(had, found) else stored._replace(value=from_set(found, value))
+    return stored if same(had, rrset) else stored._replace(value=from_set(rrset, value))
 
 
 def wanted_by(request: ImportObject) -> Object:
@@ -72,20 +91,20 @@ def wanted_by(request: ImportObject) -> Object:
             "Z4KAPRWWNC7JR_www.example.com_A.",
         )
     id = request.id or make_id(zone_id, name, type, set_id)
-    return from_set(RecordSet(".", type, set_id), {"id": id, "zone_id": zone_id, "name": names.stored(name)})
+    return from_set(RecordSet(".", type, set_id), {"id": id, "zone_id": zone_id, "name": stored_name(name)})
 
 
 def import_(zones: LiveZones, wanted: Object, account_id: str) -> ProviderObject:
     zone = zones.need(wanted["zone_id"])
     sought = to_set(wanted, zone.name)
-    found = zone.get(sought.key)
-    if found is None:
+    rrset = zone.get(sought.key)
+    if rrset is None:
         there = ", ".join(map(str, zone.at(sought.name)))
         raise Error(
             "Cannot import a record that does not exist",
             f"Zone {zone.id} has no {sought}." + (f" At that name it has: {there}." if there else ""),
         )
-    value = from_set(found, wanted)
+    value = from_set(rrset, wanted)
     return ProviderObject(value, identity=identity(value, account_id))
 
 
@@ -100,7 +119,7 @@ def plan(
     prior = request.prior and request.prior.value
     old_identity = request.prior and request.prior.identity
     zone = zone_name(request.config["zone_id"])
-    if why := RecordNote.of(request.note).held:
+    if request.note is not None and (why := RecordNote.of(request.note).held):
         return Planned(prior or _stored(request.config, None, zone), identity=old_identity, held=why)
     # Most records are as they were. What is live needs no checking, and may break a rule of ours.
     if prior and _stored(request.config, prior, zone) == prior:
@@ -115,24 +134,47 @@ def plan(
         fresh = identity(value, old_identity.get("account_id")) if old_identity else None
         return Planned(value, diagnostics=diagnostics, identity=fresh, equivalent=True)
 
-    faults = single_record.check(request.written or config)
-    if prior and "" in (prior["records"] or ()):
-        faults = [fault for fault in faults if fault.rule != EMPTY_TEXT.id]
-    diagnostics += rules.graded(faults, request.address)
-    if zone and type(config["name"]) is str and not has_errors(diagnostics):
-        name = names.expand(config["name"], zone)
-        faults = list(single_record.placement(config, name, zone))
-        faults += () if prior else single_record.surprises(config["name"], name)
-        diagnostics += rules.graded(faults, request.address)
+    from trueup.aws.route53.resources.record_checks import check
+
+    diagnostics += check(request, config, zone, rules)
     if has_errors(diagnostics):
         raise Error.of(diagnostics)
-    withdraw = bool(why and prior) and on_empty == "remove" and not absent_values.lacks_only_its_check(config)
-    # During apply it is for the writer to hold a record, as it sees what must be held with it.
-    if why and (withdraw or not request.applying):
-        diagnostics.append(absent_values.notice(why, prior is not None, withdraw))
-        kept = prior if prior and not withdraw else value
-        return Planned(kept, diagnostics=diagnostics, identity=old_identity, held=why, withdraw=withdraw)
-    return Planned(value, replace_paths=replace_paths, diagnostics=diagnostics, identity=old_identity)
+    planned = Planned(value, replace_paths=replace_paths, diagnostics=diagnostics, identity=old_identity)
+    if not why:
+        return planned
+    planned, finding = _plan_absent(request, planned, why, on_empty, zone)
+    if finding:
+        applying = request.applying or request.is_repair
+        diagnostics += absent_values.notices([finding], rules, request.address, applying=applying)
+    if has_errors(diagnostics):
+        raise Error.of(diagnostics)
+    return planned._replace(diagnostics=diagnostics)
+
+
+def _plan_absent(
+    request: Propose, planned: Planned, why: str, on_empty: absent_values.OnEmpty, zone: str | None
+) -> tuple[Planned, Finding | None]:
+    """Withdraws the record or the absent value, or else holds as little as it can."""
+    assert request.config is not None
+    config, prior = request.config, request.prior and request.prior.value
+    is_in_place = not (planned.replace_paths or request.is_forced)
+    is_due = on_empty == "remove" or (on_empty == "auto" and request.is_deprived)
+    finding = absences.held(why, exists=prior is not None)
+    if prior and is_due and not absent_values.lacks_only_its_check(config):
+        if on_empty == "auto" and is_in_place and absent_values.has_other_values(config):
+            rest = _stored(absent_values.without_absent_values(config), prior, zone)
+            return planned._replace(value=rest, is_partial=True), absences.value_withdrawn(why)
+        if not request.is_protected:
+            return planned._replace(replace_paths=(), held=why, withdraw=True), absences.withdrawn(why)
+        planned, finding = planned._replace(is_unmade=True), absences.protected(why)
+    if prior and is_in_place and (filled := absent_values.with_live_values(config, prior)):
+        value = _stored(filled, prior, zone)
+        if request.applying or not (value == prior or (zone and _respells(prior, value, zone))):
+            return planned._replace(value=value, is_partial=True), finding
+    if request.applying:
+        # It is for the writer to hold a record, as it sees what must be held with it.
+        return planned, finding if planned.is_unmade else None
+    return planned._replace(value=prior or planned.value, replace_paths=(), held=why), finding
 
 
 def _respells(prior: Object, value: Object, zone: str) -> bool:
@@ -147,12 +189,12 @@ def _replace_paths(prior: Object, value: Object, zone: str | None) -> list[Path]
     paths: list[Path] = []
     name, zone_id = value["name"], value["zone_id"]
     if name != prior["name"] and not (
-        zone and isinstance(name, str) and names.expand(name, zone) == names.expand(prior["name"], zone)
+        zone and isinstance(name, str) and expand_name(name, zone) == expand_name(prior["name"], zone)
     ):
         paths.append(("name",))
     if value["type"] != prior["type"]:
         paths.append(("type",))
-    if not isinstance(zone_id, str) or names.bare_id(zone_id) != names.bare_id(prior["zone_id"]):
+    if not isinstance(zone_id, str) or bare_id(zone_id) != bare_id(prior["zone_id"]):
         paths.append(("zone_id",))
     return paths
 
@@ -162,7 +204,7 @@ def _stored(config: Object, prior: Object | None, zone: str | None) -> Object:
     value = Object(config, config.type)
     name = config["name"]
     if isinstance(name, str):
-        value["name"] = names.stored(name)
+        value["name"] = stored_name(name)
     if prior:
         fill_unset(value, prior)
         if config["allow_overwrite"] is None:
@@ -181,7 +223,7 @@ def _stored(config: Object, prior: Object | None, zone: str | None) -> Object:
     else:
         value["id"] = Unknown(STRING, not_null=True)
     if zone and isinstance(name, str):
-        value["fqdn"] = names.shown(names.expand(name, zone))
+        value["fqdn"] = names.to_text(expand_name(name, zone))
     else:
         value["fqdn"] = Unknown(STRING, not_null=True)
     return value

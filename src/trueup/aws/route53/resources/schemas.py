@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from trueup.aws.auth.provider_settings import optional
 from trueup.config.schema import Field, Nested, Schema
 from trueup.values.types import BOOL, NUMBER, STRING, ListType, MapType, SetType, Type
+
+RELEASE = (6, 46)
+native_schema = partial(Schema, follows="version {}.{} of the AWS provider".format(*RELEASE))
 
 
 def required(type: Type, names: str) -> dict[str, Field]:
@@ -16,13 +21,13 @@ def computed(type: Type, names: str, settable: bool = False) -> dict[str, Field]
 
 
 def _one(fields: dict[str, Field], **blocks: Nested) -> Nested:
-    return Nested(Schema(fields, blocks), "list", max_items=1)
+    return Nested(native_schema(fields, blocks), "list", max_items=1)
 
 
-_TIMEOUTS = Nested(Schema(optional(STRING, "create delete update")), "single")
+_TIMEOUTS = Nested(native_schema(optional(STRING, "create delete update")), "single")
 NAME_SERVERS = computed(ListType(STRING), "name_servers")
 
-ZONE_SCHEMA = Schema(
+ZONE_SCHEMA = native_schema(
     required(STRING, "name")
     | optional(STRING, "comment delegation_set_id")
     | optional(BOOL, "force_destroy")
@@ -35,12 +40,12 @@ ZONE_SCHEMA = Schema(
     {
         "timeouts": _TIMEOUTS,
         "vpc": Nested(
-            Schema(required(STRING, "vpc_id") | computed(STRING, "vpc_region", settable=True)), "set"
+            native_schema(required(STRING, "vpc_id") | computed(STRING, "vpc_region", settable=True)), "set"
         ),
     },
 )
 
-RECORD_SCHEMA = Schema(
+RECORD_SCHEMA = native_schema(
     required(STRING, "name type zone_id")
     | optional(STRING, "health_check_id set_identifier")
     | optional(BOOL, "multivalue_answer_routing_policy")
@@ -56,7 +61,7 @@ RECORD_SCHEMA = Schema(
         "geolocation_routing_policy": _one(optional(STRING, "continent country subdivision")),
         "geoproximity_routing_policy": _one(
             optional(STRING, "aws_region local_zone_group") | optional(NUMBER, "bias"),
-            coordinates=Nested(Schema(required(STRING, "latitude longitude")), "set"),
+            coordinates=Nested(native_schema(required(STRING, "latitude longitude")), "set"),
         ),
         "latency_routing_policy": _one(required(STRING, "region")),
         "weighted_routing_policy": _one(required(NUMBER, "weight")),

@@ -47,10 +47,11 @@ def _decode(attributes: Mapping[str, Any], schema: Schema) -> Object:
     blank, members = _layout(schema)
     value = Object(blank, blank.type)
     for name, type, plain in members:
-        item = attributes.get(name)
+        if (item := attributes.get(name)) is None:
+            continue
         if item.__class__ is plain:
             value[name] = item
-        elif item is not None and (item != [] or blank[name] is None):
+        elif item != [] or blank[name] is None:
             try:
                 value[name] = from_json(item, type)
                 if isinstance(item, list) and None in item:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from trueup.aws.route53.api.zone_cache import LiveZone
-from trueup.aws.route53.dns import names
 from trueup.aws.route53.resources.schemas import ZONE_SCHEMA
 from trueup.aws.route53.resources.tags import Tagging
+from trueup.aws.route53.spelling import bare_id, stored_domain
 from trueup.providers.protocol import ProviderObject
 from trueup.values.json import from_json
 from trueup.values.model import Object, Set
 from trueup.values.ops import make_set
+
+if TYPE_CHECKING:
+    from trueup.aws.route53.api.zone_cache import LiveZone
 
 
 def servers(zone: LiveZone) -> list[str]:
@@ -25,16 +27,16 @@ def servers(zone: LiveZone) -> list[str]:
 
 def common(zone: LiveZone, partition: str, known_servers: Sequence[str] = ()) -> dict[str, Any]:
     """The attributes that the resource and the data source share, as JSON."""
-    hosted, found = zone.hosted, list(known_servers) or servers(zone)
+    hosted, name_servers = zone.hosted, list(known_servers) or servers(zone)
     return {
         "arn": f"arn:{partition}:route53:::hostedzone/{zone.id}",
         "comment": hosted.get("Config", {}).get("Comment", ""),
         "enable_accelerated_recovery": hosted.get("Features", {}).get("AcceleratedRecoveryStatus")
         == "ENABLED",
         "id": zone.id,
-        "name": names.stored_domain(zone.name),
-        "name_servers": found,
-        "primary_name_server": found[0] if found else "",
+        "name": stored_domain(zone.name),
+        "name_servers": name_servers,
+        "primary_name_server": name_servers[0] if name_servers else "",
         "zone_id": zone.id,
     }
 
@@ -45,23 +47,23 @@ def vpcs(zone: LiveZone) -> list[dict[str, str]]:
 
 def _assigned(stored: Object) -> list[str]:
     """The primary first. Nothing if that is not stored, as by a provider before 4.36."""
-    first, found = stored["primary_name_server"], stored["name_servers"] or ()
-    return sorted(found, key=lambda server: server != first) if first in found else []
+    first, name_servers = stored["primary_name_server"], stored["name_servers"] or ()
+    return sorted(name_servers, key=lambda server: server != first) if first in name_servers else []
 
 
 def describe(zone: LiveZone, stored: Object | None, tagging: Tagging, partition: str) -> Object:
     # A listing lacks a public zone's servers and delegation set, but those never change.
     if zone.is_listed and not zone.private and stored and (assigned := _assigned(stored)):
         data = common(zone, partition, assigned)
-        data |= {"delegation_set_id": names.bare_id(stored["delegation_set_id"] or ""), "vpc": []}
+        data |= {"delegation_set_id": bare_id(stored["delegation_set_id"] or ""), "vpc": []}
     else:
         data = common(zone, partition)
         set_id = zone.description.get("DelegationSet", {}).get("Id", "")
-        data |= {"delegation_set_id": names.bare_id(set_id), "vpc": vpcs(zone)}
+        data |= {"delegation_set_id": bare_id(set_id), "vpc": vpcs(zone)}
     data |= {"force_destroy": False, "name_servers": sorted(data["name_servers"])}
     value: Object = from_json(data, ZONE_SCHEMA.type)
     kept = {name: stored[name] for name in ("force_destroy", "timeouts")} if stored else {}
-    if stored and names.bare_id(stored["delegation_set_id"] or "") == value["delegation_set_id"]:
+    if stored and bare_id(stored["delegation_set_id"] or "") == value["delegation_set_id"]:
         kept["delegation_set_id"] = stored["delegation_set_id"]
     tags = {"tags": tagging.own(zone.tags, stored and stored["tags"]), "tags_all": tagging.visible(zone.tags)}
     return value.replace(kept | tags)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import PENDING, RecordSet, spelled_as_present
 from trueup.aws.route53.resources.record_values import is_placed, to_set
+from trueup.aws.route53.spelling import bare_id, expand_name, spelled_as_present
 from trueup.aws.route53.types import RECORD, ZONE
+from trueup.dns import names
+from trueup.dns.recordset import PENDING, RecordSet
 from trueup.providers.changes import Action, Change, PlanView
 from trueup.values.model import Object, Unknown, Value
 from trueup.values.ops import is_known
@@ -19,27 +21,31 @@ _NOT_IN_SET = ("id", "fqdn", "zone_id", "alias")
 def zone_key(zone_id: Value, loosely: bool = False) -> str:
     """The id, or for a zone that has none yet, the address that it will come from. Nothing if unclear."""
     if isinstance(zone_id, str):
-        return names.bare_id(zone_id)
+        return bare_id(zone_id)
     # What was taken out of an unknown list, as with split, may be any id that went into it.
     origins = zone_id.origins if isinstance(zone_id, Unknown) and (zone_id.not_null or loosely) else ()
     addresses = {origin.address for origin in origins}
     return addresses.pop() if len(addresses) == 1 else ""
 
 
-def zones_of(plan_view: PlanView) -> dict[str, Change]:
+def zones_of(changes: Iterable[Change]) -> dict[str, Change]:
     """The zones that the configuration manages or looks up, by `zone_key`."""
-    found: dict[str, Change] = {}
-    zones = [change for change in (*plan_view.changes, *plan_view.unplanned) if change.address.type == ZONE]
+    by_key: dict[str, Change] = {}
+    zones = [change for change in changes if change.address.type == ZONE]
     for change in sorted(zones, key=lambda change: change.address.mode):  # so that a managed one wins
         for value in filter(None, (change.before, change.after)):
             id = value["zone_id"]
-            found[names.bare_id(id) if isinstance(id, str) else str(change.address)] = change
-    return found
+            by_key[bare_id(id) if isinstance(id, str) else str(change.address)] = change
+    return by_key
 
 
 def zone_name(key: str, zone: Change) -> str | None:
     value = zone.before if zone.before and zone.before["zone_id"] == key else zone.after
     return names.canonical(value["name"]) if value and isinstance(value["name"], str) else None
+
+
+def has_sensitive_name(change: Change) -> bool:
+    return any(path[:1] in ((), ("name",)) for path in (*change.sensitive_before, *change.sensitive_after))
 
 
 def target_zone(change: Change) -> Value:
@@ -62,6 +68,12 @@ class Claim:
     wants: RecordSet | None = None  # None too while its name or type is unknown
     held: str = ""
     tentative: RecordSet | None = None  # what it wants, put at the apex while its name is unknown
+    is_zone_sensitive: bool = False  # its zone's name is
+
+    def is_sensitive(self, *, values_too: bool = False) -> bool:
+        """Whether a message must not name its record or quote its settings, or else its values."""
+        paths = (*self.change.sensitive_before, *self.change.sensitive_after)
+        return self.is_zone_sensitive or any(values_too or path[:1] != ("records",) for path in paths)
 
     @property
     def overwrites(self) -> bool:
@@ -100,14 +112,33 @@ class Claim:
         )
 
 
+def is_at_rest(claims: Sequence[Claim], zone: str) -> bool:
+    """Whether each record stays as it is and has one owner, so that there is nothing to review."""
+    keys = set()
+    for claim in claims:
+        value = claim.before
+        if claim.acts or claim.held or value is None or claim.after is not value:
+            return False
+        keys.add((expand_name(value["name"], zone), value["type"], value["set_identifier"] or ""))
+    return len(keys) == len(claims)
+
+
 def claims_by_zone(plan_view: PlanView) -> dict[str, list[Claim]]:
-    found: dict[str, list[Claim]] = defaultdict(list)
-    me = plan_view.me.identity
+    claims: dict[str, list[Claim]] = defaultdict(list)
+    me, no_op = plan_view.me.identity, Action.NO_OP
+    zones = (change for change in (*plan_view.changes, *plan_view.unplanned) if change.address.type == ZONE)
+    sensitive_zones = zones_of(filter(has_sensitive_name, zones))
     for changes, running in ((plan_view.changes, True), (plan_view.unplanned, False)):
         for change in changes:
             if change.address.type != RECORD:
                 continue
             mine = running and (change.provider is plan_view.me or change.provider.identity == me)
+            if change.action is no_op and change.before and change.after is change.before:  # as most are
+                if key := zone_key(change.before["zone_id"]):
+                    claim = Claim(change, mine, False, change.before, change.before)
+                    claim.held, claim.is_zone_sensitive = change.held, key in sensitive_zones
+                    claims[key].append(claim)
+                continue
             acts = running and (change.writes or change.deletes)
             before, after = change.before, None if change.action is Action.DELETE else change.after
             old = zone_key(before["zone_id"]) if before else None
@@ -115,7 +146,11 @@ def claims_by_zone(plan_view: PlanView) -> dict[str, list[Claim]]:
                 after, new = before, old  # it stays in the zone
             else:
                 new = zone_key(target_zone(change)) if after else None
-            for key in {old, new} - {None, ""}:
+            for key in filter(None, {old, new}):
                 here = before if key == old else None, after if key == new else None
-                found[str(key)].append(Claim(change, mine, acts, *here, held=change.held))
-    return found
+                claims[key].append(
+                    Claim(
+                        change, mine, acts, *here, held=change.held, is_zone_sensitive=key in sensitive_zones
+                    )
+                )
+    return claims

@@ -7,12 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from trueup.aws.route53.dns.batching import RecordChange
-from trueup.aws.route53.dns.recordset import RecordSet, spelled_as_present
+from trueup.aws.route53.batching import BatchItem
 from trueup.aws.route53.resources.record_values import to_set
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
-from trueup.aws.route53.rules.rule import ZONE_ID, ZONE_NAME, Arguments, Example
+from trueup.aws.route53.spelling import spelled_as_present
 from trueup.aws.route53.types import RECORD, ZONE
+from trueup.dns.recordset import RecordSet
+from trueup.dns.rules.example import ZONE_ID, ZONE_NAME, Arguments, Example
 from trueup.hcl.writer import Raw, block_text
 from trueup.values.json import from_json
 
@@ -51,17 +52,17 @@ def is_batch(example: Example) -> bool:
     return not (example.blocks or example.applied_blocks or elsewhere)
 
 
-def to_scene(example: Example, zone_id: str, zone_name: str = ZONE_NAME) -> list[RecordChange]:
+def to_scene(example: Example, zone_id: str, zone_name: str = ZONE_NAME) -> list[BatchItem]:
     """The changes that give a new zone the example's `live` and `applied` records."""
     sets = to_sets([*example.live, *example.applied], zone_id, zone_name)
-    return [("CREATE", found) for found in dict.fromkeys(sets)]
+    return [("CREATE", rrset) for rrset in dict.fromkeys(sets)]
 
 
-def to_batch(example: Example, zone_id: str, zone_name: str = ZONE_NAME) -> list[RecordChange]:
+def to_batch(example: Example, zone_id: str, zone_name: str = ZONE_NAME) -> list[BatchItem]:
     """The changes that break the rule, once those of `to_scene` are made."""
     old, new = (to_sets(records, zone_id, zone_name) for records in (example.applied, example.records))
     overwrites = any(arguments.get("allow_overwrite") for arguments in example.records)
     return [
-        *(("DELETE", found) for found in dict.fromkeys(old) if found not in new),
-        *(("UPSERT" if overwrites else "CREATE", found) for found in new if found not in old),
+        *(("DELETE", rrset) for rrset in dict.fromkeys(old) if rrset not in new),
+        *(("UPSERT" if overwrites else "CREATE", rrset) for rrset in new if rrset not in old),
     ]

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from trueup.aws.route53.dns import names
 from trueup.aws.route53.review.claims import target_zone, zone_key, zone_name, zones_of
+from trueup.aws.route53.spelling import bare_id, expand_name, stored_domain
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, warning
+from trueup.dns import names
 from trueup.providers.changes import Action, Change, Effect, PlanView
 from trueup.values.model import List, Object, Unknown, Value
 from trueup.values.ops import is_known, origins
@@ -40,15 +41,15 @@ def effects(plan_view: PlanView, meaning: Meaning) -> Iterator[tuple[Address, Ef
 
 def _ns_records(plan_view: PlanView) -> Iterator[tuple[Change, dict[str, Change]]]:
     me = plan_view.me.identity
-    found = [
+    changes = [
         change
         for change in plan_view.changes
         if change.address.type == RECORD
-        and any(value and value["type"] == "NS" for value in (change.after, change.before))
+        and "NS" in (change.after and change.after["type"], change.before and change.before["type"])
         and change.provider.identity == me
     ]
-    zones = zones_of(plan_view) if found else {}
-    return ((change, zones) for change in found)
+    zones = zones_of([*plan_view.changes, *plan_view.unplanned]) if changes else {}
+    return ((change, zones) for change in changes)
 
 
 def _uncreated(change: Change) -> bool:
@@ -63,7 +64,7 @@ def _apex_of(record: Object, zone_id: Value, zones: dict[str, Change]) -> Object
     if not (zone and name) or record["type"] != "NS" or not isinstance(record["name"], str):
         return None
     value = zone.before if zone.before and zone.before["zone_id"] == key else zone.after
-    return value if names.expand(record["name"], name) == name else None
+    return value if expand_name(record["name"], name) == name else None
 
 
 def _gives_up(change: Change, zones: dict[str, Change]) -> bool:
@@ -89,10 +90,10 @@ def _lasting_effect(change: Change, zone_id: Value, zone: Object, meaning: Meani
     if is_known(servers):
         # The provider keeps the final dots for a private zone only.
         end = "." if zone.get("vpc") or zone.get("private_zone") else ""
-        value = List(sorted({names.stored_domain(server) + end for server in servers}), STRING)
+        value = List(sorted({stored_domain(server) + end for server in servers}), STRING)
     effect = Effect(
         ZONE,
-        names.bare_id(zone_id) if isinstance(zone_id, str) else zone_id,
+        bare_id(zone_id) if isinstance(zone_id, str) else zone_id,
         {"name_servers": value},
         _MOVES,
         f"{address} sets the zone's name servers",

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from trueup.aws.route53.api.zone_cache import LiveZones
-from trueup.aws.route53.dns import names
-from trueup.aws.route53.dns.recordset import RecordKey, RecordSet, is_apex_ns_or_soa
 from trueup.aws.route53.resources.record_values import is_placed, to_set
 from trueup.aws.route53.resources.zone_note import ZoneNote
 from trueup.aws.route53.resources.zones import with_vpcs
 from trueup.aws.route53.review.claims import Claim, zone_key, zone_name
+from trueup.aws.route53.rules import ownership
 from trueup.aws.route53.types import ASSOCIATION, EXCLUSIVE, ZONE
-from trueup.diagnostics import warning
+from trueup.config.addresses import Address
+from trueup.dns import names
+from trueup.dns.recordset import RecordKey, is_apex_ns_or_soa
+from trueup.dns.rules.rule import Finding
 from trueup.providers.changes import Action, Change, PlanView, Review
 from trueup.values.model import Object, Value
 from trueup.values.ops import is_known
-from trueup.values.text import one_line
-
-_LISTED = 50
 
 
 def keep_associated_vpcs(plan_view: PlanView, mine: Sequence[Change], review: Review) -> None:
@@ -62,45 +61,34 @@ def check_exclusives(
     zones: Mapping[str, Change],
     claims: Mapping[str, Sequence[Claim]],
     live: LiveZones,
-    review: Review,
-) -> None:
-    """Such a resource deletes every record of its zone that it does not list."""
+) -> Iterator[tuple[Address, Finding]]:
+    """Such a resource deletes every record of its zone that it does not list.
+
+    The record's provider configuration says so, as that of the other resource may have nothing native.
+    """
     for change in plan_view.changes:
-        if change.address.type != EXCLUSIVE or change.provider.identity != plan_view.me.identity:
+        if change.address.type != EXCLUSIVE:
             continue
         config = change.config if change.action not in (Action.DELETE, Action.FORGET) else None
         if not config or (listed := _listed(config["resource_record_set"])) is None:
             continue
         key = zone_key(config["zone_id"])
-        zone = live.find(key) if isinstance(config["zone_id"], str) else None
+        own = [c for c in claims.get(key, ()) if c.change.provider.identity == plan_view.me.identity]
+        zone = live.find(key) if own and isinstance(config["zone_id"], str) else None
         name = zone.name if zone else zone_name(key, zones[key]) if key in zones else None
         if name is None:
             continue
-        for claim in claims.get(key, ()):
+        for claim in own:
             if (change.writes or claim.acts) and claim.after and is_placed(claim.after):
                 wants = to_set(claim.after, name)
                 if wants.key not in listed and not is_apex_ns_or_soa(wants, name):
-                    detail = (
-                        f"{change.address} does not list {wants}, and so deletes it. The two resources will "
-                        "undo each other on every apply.\nList it there too, or remove one of them."
-                    )
-                    review.diagnostics.append(
-                        (claim.change.address, warning("A record has two owners", detail))
-                    )
-        sets = zone.everything() if zone and change.writes else ()
-        if going := [s for s in sets if s.key not in listed and not is_apex_ns_or_soa(s, name)]:
-            detail = f"It deletes what it does not list, which the plan's totals leave out:\n{_lines(going)}"
-            review.diagnostics.append((change.address, warning("Records will be deleted", detail)))
+                    finding = ownership.unlisted(wants, change.address)
+                    yield claim.change.address, finding.sensitive_if(claim.is_sensitive())
 
 
 def _listed(blocks: Value) -> set[RecordKey] | None:
     """None while that is not known."""
-    if not isinstance(blocks, tuple | None):
+    if not isinstance(blocks, tuple | None) or not all(isinstance(block, dict) for block in blocks or ()):
         return None
     keys = [(block["name"], block["type"], block["set_identifier"] or "") for block in blocks or ()]
     return {(names.canonical(name), type, id) for name, type, id in keys} if is_known(tuple(keys)) else None
-
-
-def _lines(sets: Sequence[RecordSet]) -> str:
-    more = [f"  and {len(sets) - _LISTED} more"] * (len(sets) > _LISTED)
-    return "\n".join([*(f"  {one_line(str(found))}" for found in sets[:_LISTED]), *more])

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from trueup.aws.route53.dns.recordset import RecordSet, is_apex_ns_or_soa, same, spelled_as_present
+from trueup.aws.route53 import batching
 from trueup.aws.route53.resources import absent_values
 from trueup.aws.route53.resources.record_note import OtherClaim, RecordNote
-from trueup.aws.route53.review import sequencing
+from trueup.aws.route53.review import batches
 from trueup.aws.route53.review.claims import Claim
 from trueup.aws.route53.review.planned_zone import PlannedZone
-from trueup.aws.route53.rules import conflicts, single_record
-from trueup.aws.route53.rules.table import zones as rules
+from trueup.aws.route53.rules import absences, limits, ownership, zones
+from trueup.aws.route53.spelling import spelled_as_present
 from trueup.config.addresses import Address
-from trueup.diagnostics import Diagnostic, warning
+from trueup.diagnostics import warning
+from trueup.dns.lookup import look_up
+from trueup.dns.recordset import RecordSet, is_apex_ns_or_soa, of_type, same
+from trueup.dns.rules import placement
+from trueup.dns.rules.rule import Finding
 from trueup.providers.changes import Action, Review
 from trueup.values.ops import is_known
-from trueup.values.text import one_line
 
 
 class ZoneReview:
@@ -28,29 +31,64 @@ class ZoneReview:
         """
         self._plan, self._managed, self._notes = plan, managed, notes
         self._review = Review()
+        self.findings: list[Finding] = []
 
     def run(self, on_empty: absent_values.OnEmpty) -> Review:
         plan, review = self._plan, self._review
         self._hold_disputed()
-        for claim in plan.spread_holds(keep_answering=on_empty == "hold"):
+        for claim in plan.spread_holds(keep_answering=on_empty in ("auto", "hold")):
             if claim.mine:
                 change = claim.change
                 review.hold[change.address] = claim.held, change.before or change.after
-                self._report(claim, absent_values.notice(claim.held, change.before is not None))
+                notice = absences.held(claim.held, exists=change.before is not None)
+                self.findings.append(notice.at(change.address))
         for sharers in plan.wanted.values():
             if len(sharers) > 1:
                 self._check_sharing(sharers)
         for claim in plan.acting:
             if claim.mine and claim.had:
                 self._judge_leaving(claim)
+                self._check_wildcard(claim)
             if claim.mine and claim.after:
                 self._judge_write(claim)
-        sequencing.group(plan, review)
-        sequencing.order(plan, review)
+        self._check_sizes()
+        self._check_linked_service()
+        batches.group(plan, review)
         return review
 
-    def _report(self, claim: Claim, diagnostic: Diagnostic) -> None:
-        self._review.diagnostics.append((claim.change.address, diagnostic))
+    def _report(
+        self, claim: Claim, finding: Finding, others: Iterable[Claim] = (), *, quotes_values: bool = False
+    ) -> None:
+        """`others` are those whose records the finding also speaks of."""
+        is_sensitive = any(each.is_sensitive(values_too=quotes_values) for each in (claim, *others))
+        self.findings.append(finding.at(claim.change.address).sensitive_if(is_sensitive))
+
+    def _check_wildcard(self, claim: Claim) -> None:
+        if claim.change.held and (rrset := claim.had):
+            answering = look_up(self._plan.after, rrset.name, rrset.type).sets
+            for other in of_type(answering, rrset.type) or of_type(answering, "CNAME"):
+                if other.name != rrset.name:
+                    others = self._plan.wanted.get(other.key, ())
+                    self._report(claim, absences.wildcard_answers(rrset, other), others)
+                    return
+
+    def _check_sizes(self) -> None:
+        unsent = self._review.forget | self._review.hold.keys()
+        for unit in self._plan.units:
+            sent = (
+                edit.owner for edit in unit if edit.owner.mine and edit.owner.change.address not in unsent
+            )
+            if (first := next(sent, None)) and (finding := limits.too_large(unit)):
+                self._report(first, finding)
+
+    def _check_linked_service(self) -> None:
+        live = self._plan.live
+        if not (live and (service := live.hosted.get("LinkedService"))):
+            return
+        for unit in self._plan.units:
+            if any(batching.net(unit)):  # a record that only changes hands is not sent
+                for claim in (edit.owner for edit in unit if edit.owner.mine):
+                    self._report(claim, zones.linked(service))
 
     def _note(self, claim: Claim) -> RecordNote:
         return self._notes.setdefault(claim.change.address, RecordNote())
@@ -62,11 +100,13 @@ class ZoneReview:
             if all(_may_agree(owners[0], other) for other in owners[1:]):
                 continue
             listed = " and ".join(sorted(str(claim.change.address) for claim in owners))
-            why = f"{listed} both manage {owners[0].had}"
-            detail = f"{why}, and disagree. It is left as it is.\nMerge their values into one resource."
+            rrset = owners[0].had
+            assert rrset is not None
+            why = f"{listed} both manage {'one record' if any(c.is_sensitive() for c in owners) else rrset}"
             if mine := [claim for claim in owners if claim.mine]:
-                self._report(mine[0], rules.DUPLICATE_OWNER.broken(detail, "name"))
+                self._report(mine[0], ownership.disputed(rrset, listed), owners)
             self._review.hold |= {c.change.address: (why, c.change.before) for c in mine if c.acts}
+            self._review.unmade.update(claim.change.address for claim in mine if claim.acts)
             self._plan.hold(owners, why)
 
     def _check_sharing(self, sharers: list[Claim]) -> None:
@@ -78,7 +118,7 @@ class ZoneReview:
             if not (allowed and _may_agree(first, other)) and (blamed := other if other.mine else first).mine:
                 assert first.wants is not None
                 addresses = sorted((first.change.address, other.change.address), key=lambda a: a.order)
-                self._report(blamed, conflicts.claimed_twice(first.wants, *addresses))
+                self._report(blamed, ownership.claimed_twice(first.wants, *addresses), (first, other))
         for claim in sharers:
             if claim.mine and claim.acts and not claim.is_fully_known:
                 self._note(claim).other_claims = _other_claims(sharers)
@@ -87,8 +127,11 @@ class ZoneReview:
         change, keeper = claim.change, self._plan.keeper(claim)
         note = self._note(claim)
         note.old_set_reviewed, note.gives_up = True, self._plan.own(claim)
-        if claim.had and note.gives_up and self._plan.live and not same(claim.had, note.gives_up):
-            self._report(claim, _outdated(note.gives_up, is_secret=bool(change.sensitive_before)))
+        if note.gives_up and self._plan.live and not same(claim.had, note.gives_up):
+            is_rewritten = claim.wants and claim.wants.key == note.gives_up.key
+            if not is_rewritten:  # or else it is for `edit-reverted` to speak
+                author = self._plan.live.author_of(note.gives_up.key)
+                self._report(claim, ownership.stale(note.gives_up, author), quotes_values=True)
         if not (keeper and claim.had):
             return
         heirs = self._plan.wanted[claim.had.key]
@@ -100,13 +143,11 @@ class ZoneReview:
         why = f"{keeper.change.address} takes it over, but not in this run"
         if change.action is Action.DELETE:
             self._review.hold[change.address] = why, change.before
-            self._report(claim, warning("A record is kept", f"It is not deleted: {why}."))
+            self._review.unmade.add(change.address)
+            notice = warning("A record is kept", f"It is not deleted: {why}.")
+            self._review.diagnostics.append((change.address, notice))
         elif self._plan.before.get(claim.had.key):
-            detail = (
-                f"This change gives up {claim.had}. {why}.\n"
-                "Apply the two together, or leave this one out with -target."
-            )
-            self._report(claim, Diagnostic("A record would be left with no owner", detail))
+            self._report(claim, ownership.ownerless(claim.had, keeper.change.address), [keeper])
 
     def _judge_write(self, claim: Claim) -> None:
         plan, wants = self._plan, claim.wants
@@ -118,13 +159,14 @@ class ZoneReview:
                 self._note(claim).other_claims = self._all_claims
             return
         if not is_known(claim.after["fqdn"]):  # then its own plan could not tell the zone's name
-            for diagnostic in single_record.placement(claim.after, wants.name, plan.name):
-                self._report(claim, diagnostic)
-                if diagnostic.is_error:
+            for finding in placement.check_in_zone(wants.name, wants.type, plan.name):
+                self._report(claim, finding)
+                if finding.is_error:
                     return
         for problem in plan.problems(claim):
             if not (problem.lacks and plan.is_partial):
-                self._report(claim, problem.diagnostic)
+                others = plan.wanted.get(problem.other.key, ()) if problem.other else ()
+                self._report(claim, problem.finding, others, quotes_values=wants.type == "NS")
         if wants.type == "NS" and (plan.is_partial or not claim.is_fully_known):
             self._note(claim).warn_at_apply = True
         there = plan.before.get(wants.key)
@@ -135,24 +177,15 @@ class ZoneReview:
         plan = self._plan
         ours = there.key in plan.leaving or len(plan.wanted[there.key]) > 1
         if there.traffic_policy:
-            detail = f"{there} belongs to traffic policy instance {there.traffic_policy}. Delete that first."
-            self._report(claim, rules.RECORD_EXISTS.broken(detail, "name"))
+            self._report(claim, ownership.in_traffic_policy(there))
         elif not (ours or claim.overwrites or (self._managed and is_apex_ns_or_soa(there, plan.name))):
-            self._report(claim, conflicts.not_ours(there, plan.key))
+            self._report(claim, ownership.not_ours(there, plan.key))
         elif plan.live:
             self._note(claim).takes_over = there
 
     @cached_property
     def _all_claims(self) -> list[OtherClaim]:
         return _other_claims(self._plan.claims)
-
-
-def _outdated(live: RecordSet, *, is_secret: bool) -> Diagnostic:
-    """Under -refresh=false, a plan's old values are those of the state."""
-    data = f"an alias to {live.alias.name}" if live.alias else f"{', '.join(live.values)} with TTL {live.ttl}"
-    now = "another value" if is_secret else one_line(data)
-    detail = f"{live} now has {now}. That is what this change replaces."
-    return warning("A record is not as the state has it", detail)
 
 
 def _may_agree(one: Claim, other: Claim) -> bool:

@@ -1,1 +1,1 @@
-"""The rules of DNS: pure checks, and the registry that gives each an id and a grade."""
+"""The rules that are true of Route 53 only, each beside its check. `project.all_rules` lists every rule."""

@@ -1,1 +1,1 @@
-"""BIND zone files, to and from record sets. dnspython does the parsing."""
+"""What Route 53 adds to a zone file: records in comments, and the rules of what it can hold."""

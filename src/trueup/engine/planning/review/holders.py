@@ -15,7 +15,7 @@ from trueup.providers.changes import Change
 
 
 def is_guarded(context: RunContext, change: Change) -> bool:
-    return change.address.type in provider_instance_of(context.pool, change).provider.guarded_types
+    return provider_instance_of(context.pool, change).provider.traits(change.address.type).is_guarded
 
 
 def still_held(context: RunContext, plan: Plan) -> Iterator[Diagnostic]:

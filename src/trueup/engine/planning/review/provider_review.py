@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from trueup.config.addresses import Address
@@ -13,17 +14,19 @@ from trueup.engine.planning.effects import unplanned_objects
 from trueup.engine.planning.managed import stamped
 from trueup.engine.planning.review.grouping import groups
 from trueup.engine.planning.review.holders import is_guarded, still_held
+from trueup.engine.planning.review.whole_plan import whole_plan
 from trueup.engine.plans.model import Deferred, Plan
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.provider_pool import ProviderInstance
 from trueup.engine.runtime.scheduler import Blocked
-from trueup.engine.runtime.secrets import Secrets
-from trueup.providers.changes import Action, Change, Half, PlanView, Review
+from trueup.providers.changes import Action, Change, Half, PlanView, Review, WholePlan
+from trueup.providers.protocol import Reviewer
+from trueup.secrets import Secrets
 from trueup.values.model import Unknown
 from trueup.values.ops import equal
 
 
-def review(walk: BlockWalk, plan: Plan) -> None:
+def review(walk: BlockWalk, plan: Plan) -> list[Review]:
     changes = {change.address: change for change in plan.changes}
     unplanned = _unplanned(walk, plan.changes, changes)
     by_address = ByAddress(unplanned, plan.changes)
@@ -41,6 +44,12 @@ def review(walk: BlockWalk, plan: Plan) -> None:
     reviews: list[Review] = [verdict.result for verdict in verdicts if verdict.succeeded]
     for found in reviews:
         _work_in(walk, plan, changes, found)
+    for reviewer in walk.pool.reviewers:
+        verdict = walk.scheduler.spawn(_ask_reviewer(walk, reviewer, whole_plan(walk, plan, unplanned)))
+        walk.run()
+        if verdict.succeeded:
+            reviews.append(verdict.result)
+            _work_in(walk, plan, changes, verdict.result)
     _replace(walk, [changes[address] for found in reviews for address in found.replace & changes.keys()])
     needed = (group for found in reviews for group in found.together)
     preferred = (group for found in reviews for group in found.together_if_possible)
@@ -52,12 +61,31 @@ def review(walk: BlockWalk, plan: Plan) -> None:
         for change in held:
             change.held = secrets.hide(change.held)
     walk.diagnostics += still_held(walk.context, plan)
+    return reviews
 
 
 async def _ask(walk: BlockWalk, provider_instance: ProviderInstance, plan_view: PlanView) -> Review:
     provider = await walk.ready(provider_instance)
+    return await _offloaded(walk, lambda: provider.review(plan_view))
+
+
+async def _ask_reviewer(walk: BlockWalk, reviewer: Reviewer, plan: WholePlan) -> Review:
+    needed, providers = reviewer.needs(plan), {}
+    if needed is None:
+        return Review()
+    for address, type in needed:
+        providers[address] = await walk.ready(walk.pool.instance_for(address, "managed", type))
+    for address, type in reviewer.may_use(plan):
+        reported = len(walk.diagnostics)
+        with suppress(Blocked, Error):
+            providers[address] = await walk.ready(walk.pool.instance_for(address, "managed", type))
+        del walk.diagnostics[reported:]
+    return await _offloaded(walk, lambda: reviewer.review(plan, providers))
+
+
+async def _offloaded(walk: BlockWalk, ask: Callable[[], Review]) -> Review:
     try:
-        return await walk.scheduler.offload(lambda: provider.review(plan_view))
+        return await walk.scheduler.offload(ask)
     except Error as error:
         walk.diagnostics += error.diagnostics
         raise Blocked from None
@@ -66,6 +94,7 @@ async def _ask(walk: BlockWalk, provider_instance: ProviderInstance, plan_view: 
 def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdict: Review) -> None:
     for address, diagnostic in verdict.diagnostics:
         walk.diagnostics += placed([diagnostic], walk.graph.blocks.get(address.resource), address)
+    plan.stranded += verdict.stranded
     for address in verdict.notes.keys() & changes.keys():
         changes[address].note = verdict.notes[address]
     for address in verdict.forget & changes.keys():
@@ -81,6 +110,7 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
     for address in verdict.hold.keys() & changes.keys():
         change, block = changes[address], walk.graph.blocks.get(address.resource)
         change.held, value = verdict.hold[address]
+        change.is_unmade |= address in verdict.unmade
         change.action, change.reason, change.replace_paths = Action.NO_OP, "", ()
         change.after = value or change.before
         change.sensitive_after = (*change.sensitive_after, *change.sensitive_before)
@@ -90,7 +120,22 @@ def _work_in(walk: BlockWalk, plan: Plan, changes: dict[Address, Change], verdic
         if changes[address].deletes and not changes[address].create_before_destroy:
             changes[address].create_before_destroy = True
             plan.delete_last.append(address)
+    for address in verdict.delete_first & changes.keys():
+        changes[address].create_before_destroy = False
+    for address, resource in verdict.used:
+        stored = plan.prior.objects[address]
+        dependencies = tuple(sorted({*stored.dependencies, str(resource)}))
+        plan.prior.objects[address] = stored._replace(dependencies=dependencies)
+        if user := changes.get(address):
+            user.gains = tuple(name for name in user.gains if name != str(resource))
+    plan.left_out += verdict.left_out
+    plan.cache_times += verdict.cache_times
+    plan.drains += verdict.drains
+    plan.drain_limit = walk.context.environment.drain_limit
+    plan.absence_times |= verdict.absence_times
+    plan.unseen += sorted(verdict.unseen, key=lambda half: half.address.order)
     plan.after += verdict.after
+    plan.after_for_safety += verdict.after_for_safety
     plan.after_if_possible += verdict.after_if_possible
 
 
@@ -98,7 +143,7 @@ def _replace(walk: BlockWalk, changes: list[Change]) -> None:
     async def replace(block: ResourceNode, change: Change) -> None:
         with suppress(Error):  # what cannot be created is left as it was planned
             instance = walk.instance(block, change.address, [])
-            planned, config = await walk.propose(instance, None, walk.configuration(instance)[0])
+            planned, config = await walk.propose(instance, None, *walk.configuration(instance))
             if planned.value and not planned.held:
                 change.action, change.reason = Action.REPLACE, "replace_because_cannot_update"
                 change.after, change.config = stamped(change.address, planned.value, config), config
@@ -117,7 +162,7 @@ def _may_replace(block: ResourceNode, change: Change) -> bool:
         change.held
         or change.create_before_destroy
         or block.resource.provisioners
-        or lifecycle.prevent_destroy
+        or lifecycle.is_protected
         or lifecycle.ignore_all
         or lifecycle.ignore_changes
     )
@@ -138,7 +183,7 @@ def _apart(plan: Plan, changes: dict[Address, Change], reviews: list[Review]) ->
 
 
 def _is_shared(walk: BlockWalk, change: Change) -> bool:
-    return change.address.type in provider_instance_of(walk.pool, change).provider.shared_types
+    return provider_instance_of(walk.pool, change).provider.traits(change.address.type).is_shared
 
 
 def _unplanned(walk: BlockWalk, changes: list[Change], planned: dict[Address, Change]) -> list[Change]:
@@ -166,7 +211,7 @@ async def _as_wanted(
 ) -> None:
     with suppress(Error):
         instance = walk.instance(block, address, [])
-        planned, config = await walk.propose(instance, None, walk.configuration(instance)[0])
+        planned, config = await walk.propose(instance, None, *walk.configuration(instance))
         before, (provider_instance, schema) = (
             found[address].before if address in found else None,
             instance.service,

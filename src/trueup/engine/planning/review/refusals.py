@@ -7,18 +7,17 @@ exist, where to trueup it is unknown. A second walk finds the errors of both.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
 
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic
 from trueup.engine.evaluation.named_values import evaluate_named
 from trueup.engine.evaluation.stored_objects import hidden_paths
+from trueup.engine.evaluation.walk import Instance, Walk
 from trueup.engine.graph.build import Graph
-from trueup.engine.graph.nodes import Node, ResourceNode
+from trueup.engine.graph.nodes import Node
 from trueup.engine.planning.blocks import BlockWalk
-from trueup.engine.planning.imports import ImportTarget
 from trueup.engine.planning.moves import Moves
-from trueup.engine.planning.result import Result
 from trueup.engine.plans.model import Plan
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.provider_pool import ProviderInstance
@@ -50,62 +49,77 @@ def refusals(first: BlockWalk, plan: Plan, moves: Moves) -> list[Diagnostic]:
         way_out = "The targets leave an instance unmade. Target it as well."
     if plan.errored or not is_due:
         return []
-    walk = _SecondWalk(first, plan)
+    earlier = _FirstWalk(first)
+    walk = _second_walk(first, plan, earlier)
     walk.plan_resources(filter(walk.selection.covers, walk.graph.blocks))
-    checks = evaluate_named(walk.value_store, walk.is_evaluated)
+    checks = evaluate_named(walk.value_store, partial(_is_evaluated, walk))
     declared = (change.address for change in walk.changes() if change.config is not None)
     results = (result.diagnostics for result in walk.results.values())
     unconfigured = first.diagnostics  # a provider that only this walk needs reports there
-    deleted = [*walk.dropped, *(change.address for change in walk.changes() if change.deletes)]
-    found = walk.reported(
+    dropped = (a for a in earlier.dropped if walk.graph.blocks[a.resource].resource.lifecycle.destroy)
+    deleted = [*dropped, *(change.address for change in walk.changes() if change.deletes)]
+    diagnostics = walk.reported(
         *results, checks, moves.still_declared(declared), unconfigured, protected(walk.graph, deleted)
     )
-    return [d._replace(detail=f"{d.detail}\n{way_out}".lstrip()) for d in found if d.is_error]
+    return [d._replace(detail=f"{d.detail}\n{way_out}".lstrip()) for d in diagnostics if d.is_error]
 
 
-class _SecondWalk(BlockWalk):
+def _second_walk(first: BlockWalk, plan: Plan, earlier: _FirstWalk) -> BlockWalk:
     """Plans an apply on what the first has refreshed. It imports nothing, and conditions may fail."""
+    options = plan.options._replace(mode="normal", refresh=False, minimal_refresh=False)
+    walk = BlockWalk(
+        first.context, plan.prior.copy(), first.refresher.origins, options, plan.time, earlier=earlier
+    )
+    walk.value_store.enforces_conditions = False
+    walk.value_store.exists = lambda address: (
+        walk.selection.includes(address) or address in plan.prior.objects
+    )
+    return walk
 
-    def __init__(self, first: BlockWalk, plan: Plan) -> None:
-        options = plan.options._replace(mode="normal", refresh=False)
-        super().__init__(first.context, plan.prior.copy(), first.refresher.origins, options, plan.time)
-        self._first = first
-        self.dropped: list[Address] = []  # stored instances that their blocks no longer have
-        self.value_store.enforces_conditions = False
-        self.value_store.exists = lambda a: self.selection.includes(a) or a in plan.prior.objects
 
-    def is_evaluated(self, node: Node) -> bool:
-        """Under targets, any value but a root output is evaluated only where something reads it."""
-        is_output = node.kind == "output" and not node.module.path
-        return self.is_ready(node) and (
-            not self.options.targets or (is_output and self.selection.reaches(node))
-        )
+def _is_evaluated(walk: BlockWalk, node: Node) -> bool:
+    """Under targets, any value but a root output is evaluated only where something reads it."""
+    is_output = node.kind == "output" and not node.module.path
+    return walk.is_ready(node) and (not walk.options.targets or (is_output and walk.selection.reaches(node)))
+
+
+class _FirstWalk:
+    """The `EarlierWalk` of the second one."""
+
+    def __init__(self, walk: BlockWalk) -> None:
+        self._walk = walk
+        self.dropped: list[Address] = []
 
     def ready(self, provider_instance: ProviderInstance) -> Pending[Provider]:
         """Configured anew, a provider would forget what it has read."""
-        return self._first.ready(provider_instance)
+        return self._walk.ready(provider_instance)
 
-    def _stored(self, addresses: Iterable[Address], modules: object) -> list[Any]:
-        """No provider is asked about a delete that will not be made."""
+    def drop(self, addresses: Iterable[Address]) -> None:
         self.dropped += addresses
-        return []
 
-    async def _instance(
-        self, block: ResourceNode, address: Address, result: Result, wanted: ImportTarget | None
-    ) -> Change | None:
-        provider_instance, schema = self.pool.of(block)
-        planned = self._first.changes_of(block.address).get(address)
-        if not (planned and planned.after) and not provider_instance.provider.results_are_final:
-            return await super()._instance(block, address, result, None)
-        instance = self.instance(block, address, result.diagnostics)
-        config, marks = self.configuration(instance)
-        self._why_forced(instance)
-        if planned and planned.after:
-            self.publish(instance, planned.after, planned.sensitive_after)
+    def can_answer(self, instance: Instance) -> bool:
+        if self._planned(instance):
+            return True
+        # A lookup that fails may be the only sign of the wrong account, where every object seems to be gone.
+        return (
+            instance.address.mode != "data" and instance.service.provider_instance.provider.results_are_final
+        )
+
+    def answer(self, walk: Walk, instance: Instance) -> Change:
+        address, (provider_instance, schema) = instance.address, instance.service
+        config, marks = walk.configuration(instance)
+        if planned := self._planned(instance):
+            assert planned.after is not None
+            walk.publish(instance, planned.after, planned.sensitive_after)
             return planned
         # Route 53 is not asked: that would cost requests, and it refuses more in a plan than Terraform does.
-        stored = self.value_store.peek(address, schema)
+        stored = walk.value_store.peek(address, schema)
         value = stored[0] if stored else unknown_computed(schema, config)
-        self.publish(instance, value, hidden_paths(schema, value, marks))
+        walk.publish(instance, value, hidden_paths(schema, value, marks))
         action = Action.NO_OP if stored else Action.CREATE
         return Change(address, provider_instance.address, schema, action, stored and value, value, config)
+
+    def _planned(self, instance: Instance) -> Change | None:
+        """Its change in the first walk, if that leaves an object."""
+        change = self._walk.changes_of(instance.block.address).get(instance.address)
+        return change if change and change.after else None

@@ -7,7 +7,7 @@ import pytest
 from trueup.aws.auth.account import Account
 from trueup.aws.route53.api import client, zone_cache
 from trueup.aws.route53.api.rate_limit import RateLimiter, TokenBucket, pacer
-from trueup.aws.route53.dns import names
+from trueup.dns import names
 from trueup.environment import Environment
 from trueup.sandbox.route53 import names as sandbox_names
 

@@ -1,7 +1,7 @@
 import pytest
 
 from trueup.aws.route53.resources.schemas import RECORD_SCHEMA
-from trueup.aws.route53.rules import single_record
+from trueup.aws.route53.rules import arguments, single_record
 from trueup.providers.consistency import with_empty_blocks
 from trueup.values.json import from_json
 from trueup.values.model import Unknown
@@ -62,7 +62,7 @@ FAULTS = [
 
 @pytest.mark.parametrize(("changes", "expected"), FAULTS)
 def test_each_fault_is_reported_alone(changes, expected):
-    (found,) = single_record.check(config(changes))
+    (found,) = (*single_record.check(config(changes)), *arguments.check_timeouts(config(changes)))
     assert found.is_error
     assert expected in f"{found.title} {found.detail}"
 
@@ -82,6 +82,12 @@ def test_each_fault_is_reported_alone(changes, expected):
 def test_what_no_evidence_forbids_is_a_warning(changes, expected):
     (found,) = single_record.check(config(changes))
     assert (found.is_error, expected in found.detail) == (False, True)
+
+
+def test_unknown_values_need_a_ttl_unless_there_may_be_an_alias():
+    unknown = config({"ttl": None}).replace({"records": Unknown()})
+    assert [finding.title for finding in single_record.check(unknown)] == ["The record has no TTL"]
+    assert single_record.check(unknown.replace({"alias": Unknown()})) == []
 
 
 @pytest.mark.parametrize("changes", [{}, {"ttl": 0}, ALIAS, routed("weighted", weight=0)])

@@ -1,0 +1,1 @@
+"""Which object of an account an address or a host name stands for."""

@@ -1,1 +1,0 @@
-"""Names, values and record sets as Route 53 holds them. No I/O."""

@@ -1,1 +1,0 @@
-"""What each rule is. `registry` gathers every `Rule` in these modules, and the docs follow their order."""

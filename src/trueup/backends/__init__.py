@@ -1,0 +1,1 @@
+"""Where a state, its lock, its journal and its history are kept. `table` lists the kinds."""

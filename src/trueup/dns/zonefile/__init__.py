@@ -1,0 +1,1 @@
+"""BIND zone files, to and from record sets. dnspython does the parsing."""

@@ -1,0 +1,1 @@
+"""Plays a plan of Terraform's through, one request at a time, in the orders that Terraform allows."""

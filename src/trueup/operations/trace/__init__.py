@@ -1,0 +1,1 @@
+"""`trueup trace`: where a name leads, and what leads to it."""

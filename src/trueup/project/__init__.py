@@ -1,0 +1,1 @@
+"""A folder of configuration: its variables, backend, workspace, providers and saved plans."""

@@ -1,1 +1,0 @@
-"""Where a state and its journal are kept, and how they are locked."""

@@ -1,1 +1,0 @@
-"""Adopt, watch and audit: keeping DNS true between applies."""
