@@ -51,6 +51,8 @@ READS = {
     "filters": [
         "[for host in local.hosts_in_order : host.ip if host.number == each.value.number]",
         "{ for name, host in local.hosts : name => host.ip if each.key == lower(name) }",
+        "[for name, host in local.hosts : host.ip if host.tags.team != var.tag && name == each.key]",
+        "[for host in local.hosts : host.ip if host.ip == each.value.ip && host.number < var.size]",
         "[for key in [each.key] : [for name in local.names : name if name == key]]",
     ],
     "copies": [
