@@ -1,6 +1,7 @@
 """What a row yields."""
 
 from collections.abc import Callable, Iterator
+from statistics import median_low
 from typing import NamedTuple
 
 from bench.stage import Run
@@ -22,6 +23,6 @@ Row = Iterator[Figures | Target]
 
 
 def medians(*works: Callable[[], Run], times: int = 5) -> list[Run]:
-    """Each one's run of median time. They take turns, so that a busy moment falls on all alike."""
+    """For each, the median of every figure. They take turns, so that a busy moment falls on all alike."""
     rounds = [[work() for work in works] for _ in range(times)]
-    return [sorted(runs)[times // 2] for runs in zip(*rounds, strict=True)]
+    return [Run(*map(median_low, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
