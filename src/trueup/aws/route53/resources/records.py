@@ -33,7 +33,7 @@ from trueup.dns.recordset import RecordSet, same
 from trueup.dns.rules.rule import Finding
 from trueup.dns.rules.settings import Settings
 from trueup.providers.protocol import ImportObject, Planned, Propose, ProviderObject
-from trueup.values.model import List, Object, Path, Set, Unknown, Value
+from trueup.values.model import AbsentText, List, Object, Path, Set, Unknown, Value
 from trueup.values.ops import is_known, make_set
 from trueup.values.types import STRING
 
@@ -121,8 +121,9 @@ def plan(
     zone = zone_name(request.config["zone_id"])
     if request.note is not None and (why := RecordNote.of(request.note).held):
         return Planned(prior or _stored(request.config, None, zone), identity=old_identity, held=why)
+    awaits_check = type(request.config["health_check_id"]) is AbsentText  # which compares equal to no check
     # Most records are as they were. What is live needs no checking, and may break a rule of ours.
-    if prior and _stored(request.config, prior, zone) == prior:
+    if prior and not awaits_check and _stored(request.config, prior, zone) == prior:
         return Planned(prior, identity=old_identity)
 
     config, why, diagnostics = absent_values.without_absent(request.config, on_empty)
