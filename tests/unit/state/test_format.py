@@ -169,6 +169,14 @@ def test_a_large_state_needs_little_memory_beside_the_size_of_its_file():
     assert peak < 2.5 * len(data)
 
 
+def test_sharing_the_repeats_of_a_large_state_changes_no_value():
+    alike = (
+        '{"a": 1, "b": true, "c": "1", "d": 1.5, "e": [], "f": {}, "g": "", "h": 0, "i": false, "j": [[]]}'
+    )
+    for data in FULL, holding(f"[{alike}, {alike}]"):
+        assert serialize(parse(data + b" " * (1 << 24), "")) == serialize(parse(data, ""))
+
+
 @pytest.mark.parametrize("backslashes", range(1, 5))
 @pytest.mark.parametrize("padding", range(65528, 65537))
 def test_an_escape_is_read_whole_wherever_it_lies_in_a_large_state(padding, backslashes):
