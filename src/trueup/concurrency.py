@@ -232,16 +232,18 @@ def map_or_errors(work: Callable[[T], R], items: Iterable[T]) -> list[R | Error]
 
 def map_or_raise(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The result for each item, in order. Once all have ended, it raises the first error among them."""
-    results = []
-    for result in map_or_errors(work, items):
-        if isinstance(result, Error):
-            raise result
-        results.append(result)
-    return results
+    return _without_errors(map_or_errors(work, items))
 
 
 def map_counted(what: str, work: Callable[[T], R], items: Collection[T], seconds: float = 0) -> list[R]:
     """`map_or_raise`, with its progress shown. All of it should take `seconds`."""
+    return _without_errors(map_counted_or_errors(what, work, items, seconds))
+
+
+def map_counted_or_errors(
+    what: str, work: Callable[[T], R], items: Collection[T], seconds: float = 0
+) -> list[R | Error]:
+    """`map_or_errors`, with its progress shown."""
     with counting(what, len(items), seconds) as advance:
 
         def counted_work(item: T) -> R:
@@ -250,7 +252,16 @@ def map_counted(what: str, work: Callable[[T], R], items: Collection[T], seconds
             finally:
                 advance()
 
-        return map_or_raise(counted_work, items)
+        return map_or_errors(counted_work, items)
+
+
+def _without_errors(outcomes: Iterable[R | Error]) -> list[R]:
+    results = []
+    for outcome in outcomes:
+        if isinstance(outcome, Error):
+            raise outcome
+        results.append(outcome)
+    return results
 
 
 def attempt(work: Callable[[], R]) -> R | Error:

@@ -151,6 +151,22 @@ def test_sts_is_left_alone_where_the_provider_block_says_so(project, aws):
     assert "GetCallerIdentity" not in aws.log.counts
 
 
+@pytest.mark.parametrize(
+    "block",
+    [
+        'data "aws_route53_zone" "{label}" {{ zone_id = "{id}" }}\n',
+        'import {{\nto = aws_route53_zone.{label}\nid = "{id}"\n}}\n'
+        'resource "aws_route53_zone" "{label}" {{ name = "example.com" }}\n',
+    ],
+    ids=["lookup", "import"],
+)
+def test_each_missing_zone_has_its_own_error(project, aws, block):
+    ids = {"first": "ZFIRST", "sound": aws.create_zone("example.com"), "second": "ZSECOND"}
+    text = refused(project, aws, *(block.format(label=label, id=id) for label, id in ids.items()), zone="")
+    assert text.count("Error: ") == 2
+    assert "ZFIRST" in text and "ZSECOND" in text
+
+
 def test_zones_and_delegation_sets_are_imported(project, aws):
     shared = aws.route53.create_reusable_delegation_set(CallerReference="a")["DelegationSet"]["Id"]
     shared = shared.rpartition("/")[2]

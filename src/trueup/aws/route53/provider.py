@@ -18,7 +18,7 @@ from trueup.aws.route53.handlers.table import DATA_SOURCES, HANDLERS, RESOURCES
 from trueup.aws.route53.journal import outcomes, recover, with_account
 from trueup.aws.route53.resources.absent_values import OnEmpty
 from trueup.aws.route53.resources.tags import Tagging
-from trueup.concurrency import Jobs, Pool, attempt, map_counted
+from trueup.concurrency import Jobs, Pool, attempt, map_counted_or_errors
 from trueup.config.addresses import Address, Mode
 from trueup.config.schema import Schema
 from trueup.diagnostics import Bug, Diagnostic, Error
@@ -158,9 +158,7 @@ class Route53(Provider):
         valid = ((index, request) for index, request in enumerate(checked) if not isinstance(request, Error))
         for handler, group in _by_handler(valid).items():
             handler.before_import(self._context, list(group.values()))
-        yield dict(
-            enumerate(map_counted("Importing", lambda each: attempt(partial(import_one, each)), checked))
-        )
+        yield dict(enumerate(map_counted_or_errors("Importing", import_one, checked)))
 
     def _check_identity(self, request: ImportObject) -> ImportObject:
         if request.id is not None:
@@ -194,8 +192,7 @@ class Route53(Provider):
             attributes = handler.read(context, request.config)
             return DataResult(from_json(plain_json(request.config) | attributes, handler.schema.type))
 
-        replies = map_counted("Reading data sources", lambda each: attempt(partial(answer, each)), requests)
-        yield dict(enumerate(replies))
+        yield dict(enumerate(map_counted_or_errors("Reading data sources", answer, requests)))
 
     def present(self, address: Address, value: Object) -> Object:
         if self._fixed_zones and address.mode == "data":

@@ -14,7 +14,7 @@ from trueup.aws.route53.api.optional_listings import past_changes
 from trueup.aws.route53.api.xml import PastChange
 from trueup.aws.route53.spelling import bare_id
 from trueup.aws.route53.types import RECORD, ZONE
-from trueup.concurrency import attempt, map_counted
+from trueup.concurrency import map_counted_or_errors
 from trueup.config.addresses import ProviderAddress
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.dns.changes import ChangeSet, RecordChange, ZoneChange
@@ -53,7 +53,7 @@ class OtherClients:
 
     def _read_account(self, account: Route53Access, ids: Sequence[str]) -> None:
         account.zones.preload(ids)
-        zones = map_counted("Reading zones", lambda id: attempt(lambda: account.zones.find(id)), ids)
+        zones = map_counted_or_errors("Reading zones", account.zones.find, ids)
         with_history = [live for live in zones if live and not isinstance(live, Error) and live.has_history]
         for live in counted("Reading the change history of zones", with_history):
             zone = self._sensitivity.mark(Zone(live.id, live.name))

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 from trueup.aws.route53.journal_entries import Entry, Journal
 from trueup.aws.route53.resources.upgrade import upgrade
 from trueup.aws.route53.spelling import bare_id
-from trueup.concurrency import Jobs, attempt, map_counted
+from trueup.concurrency import Jobs, map_counted_or_errors
 from trueup.config.addresses import Address
 from trueup.config.schema import Schema
 from trueup.diagnostics import Diagnostic, Error
@@ -163,10 +163,7 @@ class UnbatchedHandler(ResourceHandler):
                 stored = stored._replace(value=stored.value.replace({name: value[name] for name in unstored}))
             return Refreshed(stored, stored if value == stored.value else stored._replace(value=value))
 
-        def reply(request: Refresh) -> Refreshed | Error:
-            return attempt(partial(refresh_one, request))
-
-        replies = map_counted(f"Reading {self.plural}", reply, requests.values())
+        replies = map_counted_or_errors(f"Reading {self.plural}", refresh_one, requests.values())
         return dict(zip(requests, replies, strict=True))
 
     def start_writes(
