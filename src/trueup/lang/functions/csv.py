@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import sys
 from collections import Counter
 
 from trueup.lang.functions.encoding import BOM
@@ -15,6 +16,8 @@ from trueup.values.types import STRING, ObjectType
 _FIELD = r'(?:"(?:[^"]|"")*+"|[^",\n]*+)'
 _ROWS = re.compile(rf"(?:{_FIELD}(?:[,\n]|\Z))*+")
 _SEPARATORS = {";": "semicolons", "\t": "tabs"}
+
+csv.field_size_limit(sys.maxsize)  # Terraform has no limit on a cell, and Python's is for the whole process
 
 
 @function(STRING)
@@ -29,7 +32,7 @@ def csvdecode(text: str) -> List:
     try:
         rows = [(reader.line_num, row) for row in reader if row]
     except csv.Error as error:
-        raise FunctionError(f"CSV line {reader.line_num} is too long, or ends in a bare CR", 0) from error
+        raise FunctionError(f"CSV line {reader.line_num} ends in a bare CR", 0) from error
     if not rows:
         raise FunctionError("the CSV is empty, so it has no header line", 0)
     (_, header), *records = rows

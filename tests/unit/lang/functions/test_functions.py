@@ -174,6 +174,13 @@ def test_files_as_windows_saves_them(tmp_path, decoder, text):
         decoded(text.encode("cp1252"))
 
 
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_csv_cell_may_be_of_any_length(tmp_path, quote):
+    cell = "x" * 140_000
+    (tmp_path / "data").write_text(f"a,b\n{quote}{cell}{quote},1\n")
+    assert value_of('csvdecode(file("data"))[0].a', tmp_path) == cell
+
+
 def test_pipes_and_loops_do_not_hang(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "loop").symlink_to(tmp_path)
