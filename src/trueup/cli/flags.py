@@ -107,6 +107,26 @@ class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         return total / 10**9
 
 
+class WholeNumber(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """click's `IntRange` would put notation such as x>=1 in the help and in errors."""
+
+    name = "number"
+
+    def __init__(self, least: int, most: int | None = None) -> None:
+        self._least, self._most = least, most
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        least, most = self._least, self._most
+        try:
+            number = int(value)
+        except ValueError:
+            number = None
+        if number is None or number < least or (most is not None and number > most):
+            limits = f"of {least} or more" if most is None else f"from {least} to {most}"
+            self.fail(f'"{value}" is not a whole number {limits}.', param, ctx)
+        return number
+
+
 def command(
     name: str | None = None, lacking: Mapping[str, str] | None = None
 ) -> Callable[[Callable[..., int | None]], Command]:

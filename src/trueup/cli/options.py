@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from trueup.cli import process
-from trueup.cli.flags import GIVEN, Duration, F, switch
+from trueup.cli.flags import GIVEN, Duration, F, WholeNumber, switch
 from trueup.cli.views import choose_view
 from trueup.diagnostics import Error
 
@@ -122,7 +122,7 @@ plan_format = together(
 parallelism = together(
     click.option(
         "-parallelism",
-        type=click.IntRange(min=1),
+        type=WholeNumber(1),
         metavar="N",
         default=10,
         help="How many calls a provider plugin gets at once. The default is 10.",

@@ -66,6 +66,7 @@ def test_every_command_has_help(project):
     for name in listed:
         result = project.run(name, "-help")
         assert (result.code, result.stdout.split()[:3]) == (0, ["Usage:", "trueup", name])
+        assert not re.search("x[<>]=", result.stdout)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,8 @@ def test_every_command_has_help(project):
         (["plan", "-invoke"], "does not support -invoke"),
         (["plan", "-refesh=false"], 'Did you mean "-refresh"?'),
         (["plan", "-lock-timeout=5"], "not a duration"),
+        (["plan", "-parallelism=0"], '"0" is not a whole number of 1 or more.'),
+        (["watch", "-max-share=half"], '"half" is not a whole number from 0 to 100.'),
         (["plan", "-out"], "-out needs a value"),
         (["plan", "-destroy", "-refresh-only"], "cannot be used together"),
         (["-chdir=absent", "plan"], "Cannot enter absent"),

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from trueup.cli import options, process, status, terminal
-from trueup.cli.flags import Duration, command, switch
+from trueup.cli.flags import Duration, WholeNumber, command, switch
 from trueup.cli.running import open_project
 from trueup.diagnostics import Error
 from trueup.operations.watch.events import Event
@@ -40,12 +40,12 @@ class _Endpoint(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 @switch("-auto-approve", help="Write the records. Without it, only report.")
 @click.option(
     "-max-share",
-    type=click.IntRange(0, 100),
+    type=WholeNumber(0, 100),
     metavar="PERCENT",
     help="Write nothing in a pass that would change more of a zone than this. "
     f"The default is {DEFAULT_SHARE}, or {DEFAULT_FLOOR} record sets if that is more.",
 )
-@click.option("-passes", type=click.IntRange(min=1), metavar="N", help="End after this many passes.")
+@click.option("-passes", type=WholeNumber(1), metavar="N", help="End after this many passes.")
 @click.option(
     "-timeout", type=Duration(), default="5m", help="Give up a pass that takes longer. The default is 5m."
 )
