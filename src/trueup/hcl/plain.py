@@ -25,7 +25,7 @@ _ITEM = lazy_pattern(
     )""",
     re.VERBOSE,
 )
-_END = lazy_pattern(_SEPARATOR)
+_SEPARATOR_AFTER_OBJECT = lazy_pattern(_SEPARATOR)
 
 
 def read_object(text: str, offset: int, levels: int) -> tuple[dict[str, Value], int] | None:
@@ -47,7 +47,9 @@ def read_object(text: str, offset: int, levels: int) -> tuple[dict[str, Value], 
             result[key] = tuple(written.split('"')[1::2])
         elif form == "keyword":
             result[key] = KEYWORDS[written]
-        elif (inner := read_object(text, offset, levels - 1)) and (after := _END.match(text, inner[1])):
+        elif (inner := read_object(text, offset, levels - 1)) and (
+            after := _SEPARATOR_AFTER_OBJECT.match(text, inner[1])
+        ):
             result[key], offset = inner[0], after.end()
         else:
             break
