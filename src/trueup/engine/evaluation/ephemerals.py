@@ -12,7 +12,7 @@ from trueup.diagnostics import Diagnostic, Error
 from trueup.engine.evaluation.conditions import require
 from trueup.engine.evaluation.repetition import symbols
 from trueup.engine.evaluation.stored_objects import hidden_paths
-from trueup.engine.evaluation.value_store import EVERYTHING, ValueStore
+from trueup.engine.evaluation.value_store import ValueStore
 from trueup.engine.graph.nodes import EphemeralNode, Node
 from trueup.engine.runtime.error_context import placed
 from trueup.engine.runtime.leases import OpenResource
@@ -93,16 +93,10 @@ class Ephemerals:
 
     def _instances(self, block: EphemeralNode) -> list[tuple[ModuleInstance, Key, Value]] | None:
         """None while they are unknown."""
-        modules = self._value_store.module_instances(block.module.path)
-        if isinstance(modules, Unknown):
+        by_module = self._value_store.expansion(block)
+        if isinstance(by_module, Unknown):
             return None
-        found = []
-        for module in modules:
-            keys = self._value_store.instances(block, module, EVERYTHING)
-            if isinstance(keys, Unknown):
-                return None
-            found += [(module, key, value) for key, value in keys.items()]
-        return found
+        return [(module, key, value) for module, keys in by_module.items() for key, value in keys.items()]
 
     async def _attempt(self, block: EphemeralNode, module: ModuleInstance, key: Key, each: Value) -> bool:
         """Whether the instance is open."""

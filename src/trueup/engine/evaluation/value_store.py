@@ -122,6 +122,21 @@ class ValueStore:
     def instances(self, block: BlockNode, instance: ModuleInstance, view: View) -> Instances:
         return self.value(block.repetition, instance, view) if block.repetition else SINGLE
 
+    def expansion(
+        self, block: BlockNode, view: View = EVERYTHING
+    ) -> dict[ModuleInstance, Mapping[Key, Value]] | Unknown:
+        """The block's instances in each instance of its module."""
+        modules = self.module_instances(block.module.path, view)
+        if isinstance(modules, Unknown):
+            return modules
+        by_module = {}
+        for module in modules:
+            keys = self.instances(block, module, view)
+            if isinstance(keys, Unknown):
+                return keys
+            by_module[module] = keys
+        return by_module
+
     def value(self, node: Node, instance: ModuleInstance, view: View = EVERYTHING) -> Value:
         """For a call or a module, `instance` is the parent's. A failure is kept for `failures`."""
         key = instance, view if node in self._affected else EVERYTHING

@@ -110,16 +110,13 @@ class BlockWalk(Walk):
     def expansion(self, block: ResourceNode) -> tuple[list[Address], list[ModuleInstance]] | Unknown:
         """Every instance, and every instance of the block's module."""
         view, (_, mode, type, name) = self.views.of(block), block.address
-        modules = self.value_store.module_instances(block.module.path, view)
-        if isinstance(modules, Unknown):
-            return modules
-        addresses = []
-        for module in modules:
-            keys = self.value_store.instances(block, module, view)
-            if isinstance(keys, Unknown):
-                return keys
-            addresses += [Address(module, mode, type, name, key) for key in keys]
-        return addresses, modules
+        by_module = self.value_store.expansion(block, view)
+        if isinstance(by_module, Unknown):
+            return by_module
+        addresses = [
+            Address(module, mode, type, name, key) for module, keys in by_module.items() for key in keys
+        ]
+        return addresses, list(by_module)
 
     def ready(self, provider_instance: ProviderInstance) -> Pending[Provider]:
         return self._earlier.ready(provider_instance) if self._earlier else super().ready(provider_instance)
