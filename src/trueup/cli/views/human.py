@@ -24,15 +24,14 @@ if TYPE_CHECKING:
     from trueup.config.addresses import Address
     from trueup.config.model import Variable
     from trueup.engine.plans.model import Plan
-    from trueup.engine.runtime.events import Observer
+    from trueup.engine.runtime.events import Observer, Tally
     from trueup.engine.settling import Obstacle
     from trueup.install.observer import InstallObserver
     from trueup.project.view import StateCopy, Totals
-    from trueup.render.text.progress import Progress
     from trueup.state.model import State, StoredOutput
 
 
-def _progress(live: bool) -> Progress:
+def _progress(live: bool) -> Tally:
     from trueup.render.text.progress import Progress
 
     return Progress(terminal.say, live=live)
@@ -43,14 +42,14 @@ class Printer(NamedTuple):
 
     say: Callable[[str], None] = terminal.say
     report: Callable[[Sequence[Diagnostic], bool], None] = terminal.report  # if true, compactly
-    new_progress: Callable[[bool], Progress] = _progress  # if true, it may be live
+    new_progress: Callable[[bool], Tally] = _progress  # if true, it may be live
 
 
 class HumanView:
     def __init__(self, printer: Printer | None = None) -> None:
         self.compact_warnings = False
         self._printer = printer or Printer()
-        self._progress: Progress | None = None
+        self._progress: Tally | None = None
         self._has_begun = False
 
     def diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
@@ -156,7 +155,10 @@ class HumanView:
             terminal.stop_if_unwritable()
         self._has_begun = True
         if self._progress:
-            self._progress.expect(plan.changes)
+            from trueup.render.text.progress import seconds_to_apply
+
+            acting = [c for c in plan.changes if (c.writes or c.deletes) and c.address.mode == "managed"]
+            self._progress.expect(acting, seconds_to_apply(acting))
 
     def round_planned(self, number: int, plan: Plan) -> None:
         self._say(bold(f"\nSettling, round {number}: more follows from what was just applied."))

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from trueup import TERRAFORM_LEVEL, __version__
+from trueup.activity import counting
 from trueup.cli import terminal
 from trueup.cli.views.human import HumanView, Printer, fallback_text
 from trueup.diagnostics import Diagnostic, in_order
@@ -17,7 +18,7 @@ from trueup.values.json import dumps
 
 if TYPE_CHECKING:
     from trueup.engine.plans.model import Plan
-    from trueup.engine.runtime.events import Observer
+    from trueup.engine.runtime.events import Tally
     from trueup.install.observer import InstallObserver
     from trueup.project.view import Totals
     from trueup.state.model import StoredOutput
@@ -27,7 +28,7 @@ class JsonView(HumanView):
     """What the format has no type for is a `log` message, in the words that people get. It never asks."""
 
     def __init__(self) -> None:
-        super().__init__(Printer(say=_log, report=lambda diagnostics, _compact: _report(diagnostics)))
+        super().__init__(Printer(_log, lambda diagnostics, _compact: _report(diagnostics), _progress))
         self._has_planned = self._has_destroyed = False
         versions = {"terraform": TERRAFORM_LEVEL, "trueup": __version__, "ui": "1.3"}
         _write({"@message": f"trueup {__version__}", "type": "version", **versions})
@@ -46,18 +47,13 @@ class JsonView(HumanView):
     def initialized(self) -> None:
         _init_output("output_init_success_message", "trueup has been successfully initialized!")
 
-    @contextmanager
-    def progress(self) -> Iterator[Observer]:
-        from trueup.render.json.progress import JsonProgress
-
-        yield JsonProgress(_write)
-
     def journal_fell_back(self, place: str) -> None:
         _log(fallback_text(place))
 
     def planned(self, plan: Plan) -> None:
         from trueup.render.json.messages import plan_messages
 
+        self._pause()
         self._has_planned = True
         _write(*plan_messages(plan))
 
@@ -74,6 +70,7 @@ class JsonView(HumanView):
     def applied(self, totals: Totals, *, destroy: bool, complete: bool) -> None:
         from trueup.render.json.messages import totals_message
 
+        self._pause()
         self._has_destroyed = destroy
         _write(totals_message(totals, destroy, complete))
 
@@ -94,7 +91,14 @@ class _InstallSteps:
     @contextmanager
     def download(self, label: str, size: int | None) -> Iterator[Callable[[int], None]]:
         _log(f"Downloading {label}")
-        yield lambda count: None
+        with counting(f"Downloading {label}", size or 0, in_bytes=True) as advance:
+            yield advance
+
+
+def _progress(_live: bool) -> Tally:
+    from trueup.render.json.progress import JsonProgress
+
+    return JsonProgress(_write)
 
 
 def _report(diagnostics: Iterable[Diagnostic]) -> None:

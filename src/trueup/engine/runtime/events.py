@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
+from trueup import activity
+from trueup.activity import Count
 from trueup.config.addresses import Address
+from trueup.providers.changes import Change
 from trueup.secrets import Secrets
 from trueup.state.model import Stored
 from trueup.values.json import implied
@@ -16,6 +19,7 @@ from trueup.values.paths import at
 Operation: TypeAlias = Literal[
     "refresh", "import", "read", "create", "update", "delete", "open", "renew", "close"
 ]
+_READING = "Reading objects"
 
 
 class Observer:
@@ -41,6 +45,52 @@ class Observer:
 
     def waiting(self) -> None:
         """The engine has nothing to do until a call returns. Repeated about once a second."""
+
+
+class Tally(Observer):
+    """Counts the operations for a status display, which calls `counts` and `under_way` on its own thread."""
+
+    def __init__(self) -> None:
+        self._reading = Count(_READING, 0, is_even=False)
+        self._applying: Count | None = None
+        self._unfinished: dict[Address, bool] = {}  # whether each change writes
+
+    def started(self, address: Address, operation: Operation, id: str) -> None:
+        self._reading.total += 1
+
+    def finished(self, address: Address, operation: Operation, id: str) -> None:
+        self._count(address, operation)
+
+    def failed(self, address: Address, operation: Operation) -> None:
+        self._count(address, operation)
+
+    def expect(self, changes: Sequence[Change], seconds: float) -> None:
+        """These are about to be applied, and should take so long."""
+        self._unfinished = {change.address: change.writes for change in changes}
+        self._applying = Count("Applying changes", len(changes), seconds, is_even=False)
+
+    def pause(self) -> None:
+        """Ends one stage of a run, such as its plan."""
+        self._reading, self._applying = Count(_READING, 0, is_even=False), None
+
+    def counts(self) -> list[Count]:
+        if applying := self._applying:
+            return [applying]
+        reading = self._reading
+        # Route 53 answers a whole list at once, and meanwhile has a count of its own that moves.
+        return [reading] if reading.done < reading.total and not activity.counts() else []
+
+    def under_way(self) -> list[str]:
+        """Rows to show below the count."""
+        return []
+
+    def _count(self, address: Address, operation: Operation) -> None:
+        """A replacement counts once, when its new object is made."""
+        self._reading.advance()
+        is_change = operation in ("create", "update", "delete")
+        if self._applying and is_change and self._unfinished.get(address) == (operation != "delete"):
+            del self._unfinished[address]
+            self._applying.advance()
 
 
 def shown_id(value: Value, sensitive: Iterable[Path], names: Secrets) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from trueup.config.addresses import Address
 from trueup.durations import moment_text
-from trueup.engine.runtime.events import Observer, Operation
+from trueup.engine.runtime.events import Operation, Tally
 from trueup.render.json.messages import resource_json
 from trueup.render.json.state import Document
 
@@ -26,8 +26,9 @@ _WORDS: dict[Operation, tuple[str, str]] = {
 _REMINDER = 10  # seconds between the "Still ..." messages of one operation
 
 
-class JsonProgress(Observer):
+class JsonProgress(Tally):
     def __init__(self, write: Callable[[Document], None], clock: Callable[[], float] = monotonic) -> None:
+        super().__init__()
         self._write = write
         self._clock = clock
         self._ids: dict[Address, str] = {}  # of the objects that are being refreshed
@@ -35,22 +36,24 @@ class JsonProgress(Observer):
         self._reminded: dict[tuple[Address, Operation], float] = {}  # oldest first
 
     def started(self, address: Address, operation: Operation, id: str) -> None:
+        super().started(address, operation, id)
         if operation == "refresh":
-            self._ids[address] = id
-            self._hook("refresh_start", address, "Refreshing state...", id)
+            self._begin_refresh(address, id)
         elif operation in _WORDS:
             self._began[address, operation] = self._reminded[address, operation] = self._clock()
             self._hook("apply_start", address, f"{_WORDS[operation][0]}...", id, action=operation)
 
     def finished(self, address: Address, operation: Operation, id: str) -> None:
+        super().finished(address, operation, id)
         if operation == "import":  # the format has only the refresh that ends it
-            self.started(address, "refresh", id)
+            self._begin_refresh(address, id)
         if operation in ("import", "refresh"):
             self._hook("refresh_complete", address, "Refresh complete", self._ids.pop(address, ""))
         elif operation in _WORDS:
             self._end("apply_complete", address, operation, "complete", id)
 
     def failed(self, address: Address, operation: Operation) -> None:
+        super().failed(address, operation)
         if operation in _WORDS:
             self._end("apply_errored", address, operation, "errored")
 
@@ -78,6 +81,10 @@ class JsonProgress(Observer):
             (address, operation), seconds = key, int(now - self._began[key])
             text = f"Still {_WORDS[operation][0].lower()}... [{_duration(seconds)} elapsed]"
             self._hook("apply_progress", address, text, action=operation, elapsed_seconds=seconds)
+
+    def _begin_refresh(self, address: Address, id: str) -> None:
+        self._ids[address] = id
+        self._hook("refresh_start", address, "Refreshing state...", id)
 
     def _end(self, type: str, address: Address, operation: Operation, verdict: str, id: str = "") -> None:
         now = self._clock()

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 from time import monotonic
 
-from trueup import activity
-from trueup.activity import Count
 from trueup.aws.route53.api.rate_limit import seconds_to_write
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.durations import moment_text
-from trueup.engine.runtime.events import Observer, Operation
+from trueup.engine.runtime.events import Operation, Tally
 from trueup.providers.changes import Change
 from trueup.render.status import elapsed_text
 from trueup.render.style import printable
@@ -34,10 +32,9 @@ _WORDS: dict[Operation, tuple[str, str]] = {
 }
 _LISTED = 8  # of the operations under way; one batch can hold a thousand
 _REMINDER = 10  # seconds between "Still ..." lines
-_READING = "Reading objects"
 
 
-class Progress(Observer):
+class Progress(Tally):
     """Lines are gathered, and written whenever the engine waits. `pause` it before writing anything else."""
 
     def __init__(
@@ -47,6 +44,7 @@ class Progress(Observer):
         clock: Callable[[], float] = monotonic,
         is_listed: Callable[[Address, Operation], bool] = lambda *_: True,
     ) -> None:
+        super().__init__()
         self._is_listed = is_listed  # whether an operation gets lines of its own
         self._write = write
         self._live = live  # whether the status display shows what is under way
@@ -55,23 +53,22 @@ class Progress(Observer):
         self._running: dict[tuple[Address, Operation], float] = {}
         self._drains: set[tuple[str, int | None]] = set()  # each cause and end gets one line
         self._reminded = 0.0
-        self._reading = Count(_READING, 0, is_even=False)
-        self._applying: Count | None = None
-        self._unfinished: dict[Address, bool] = {}  # whether each change writes
 
     def started(self, address: Address, operation: Operation, id: str) -> None:
-        self._reading.total += 1
+        super().started(address, operation, id)
         self._running[address, operation] = self._clock()
         if not self._live and self._is_listed(address, operation):
             self._lines.append(f"{label(address)}: {_WORDS[operation][0]}...{_id(id)}")
 
     def finished(self, address: Address, operation: Operation, id: str) -> None:
-        began = self._end(address, operation)
+        super().finished(address, operation, id)
+        began = self._running.pop((address, operation), None) or self._clock()
         if (noun := _WORDS[operation][1]) and self._is_listed(address, operation):
             self._lines.append(f"{label(address)}: {noun} complete after {self._since(began)}{_id(id)}")
 
     def failed(self, address: Address, operation: Operation) -> None:
-        self._end(address, operation)
+        super().failed(address, operation)
+        self._running.pop((address, operation), None)
 
     def provisioner_output(self, address: Address, type: str, line: str) -> None:
         self._lines.append(f"{label(address)} ({type}): {printable(line)}")
@@ -90,40 +87,15 @@ class Progress(Observer):
             self._remind(self._clock())
         self._flush()
 
-    def expect(self, changes: Iterable[Change]) -> None:
-        """These are about to be applied."""
-        acting = [c for c in changes if (c.writes or c.deletes) and c.address.mode == "managed"]
-        self._unfinished = {change.address: change.writes for change in acting}
-        self._applying = _count_of(acting)
-
     def pause(self) -> None:
-        self._reading, self._applying = Count(_READING, 0, is_even=False), None
+        super().pause()
         self._running.clear()
         self._drains.clear()
         self._flush()
 
-    # The status display calls the next two from its own thread, so they work on copies.
-
-    def counts(self) -> list[Count]:
-        if applying := self._applying:
-            return [applying]
-        # Route 53 answers a whole list at once, and meanwhile has a count of its own that moves.
-        return [self._reading] if self._running and not activity.counts() else []
-
     def under_way(self) -> list[str]:
+        """Another thread asks, so it works on a copy."""
         return self._under_way(self._running.copy()) if self.counts() else []
-
-    def _end(self, address: Address, operation: Operation) -> float:
-        self._reading.advance()
-        if self._applying and operation in ("create", "update", "delete"):
-            self._count_applied(self._applying, address, operation)
-        return self._running.pop((address, operation), None) or self._clock()
-
-    def _count_applied(self, count: Count, address: Address, operation: Operation) -> None:
-        """A replacement counts once, when its new object is made."""
-        if self._unfinished.get(address) == (operation != "delete"):
-            del self._unfinished[address]
-            count.advance()
 
     def _since(self, began: float) -> str:
         return elapsed_text(self._clock() - began)
@@ -148,17 +120,16 @@ class Progress(Observer):
                 self._write(text)
 
 
-def _count_of(changes: Sequence[Change]) -> Count:
+def seconds_to_apply(changes: Sequence[Change]) -> float:
     records = [change for change in changes if change.address.type == RECORD]
     zones = [change for change in changes if change.address.type == ZONE]
     new_zones = sum(change.writes and not change.before for change in zones)
     zone_ids = (value["zone_id"] for change in records for value in (change.before, change.after) if value)
-    seconds = seconds_to_write(
+    return seconds_to_write(
         changes=sum(1 + (change.writes and bool(change.before)) for change in records),
         new_zones=new_zones,
         calls=len(zones) + len({id for id in zone_ids if isinstance(id, str)}),
     )
-    return Count("Applying changes", len(changes), seconds, is_even=False)
 
 
 def _id(id: str) -> str:
