@@ -36,9 +36,15 @@ class Count:
 
 class Wait:
     def __init__(
-        self, what: str, patience: float = 0, may_prompt: bool = False, until: float | None = None
+        self,
+        what: str,
+        patience: float = 0,
+        may_prompt: bool = False,
+        until: float | None = None,
+        service: str = "",
     ) -> None:
         self.what, self.may_prompt = what, may_prompt
+        self.kind = service or (what, until)  # a display names one wait of each
         self.ends = until and time.monotonic() + until - time.time()
         self.shown_from = time.monotonic() + patience if patience else 0
 
@@ -76,13 +82,14 @@ def counted(what: str, items: Collection[T]) -> Iterator[T]:
 
 @contextmanager
 def waiting_for(
-    what: str, *, patience: float = 1, may_prompt: bool = False, until: float | None = None
+    what: str, *, patience: float = 1, may_prompt: bool = False, until: float | None = None, service: str = ""
 ) -> Iterator[None]:
     """It is named after `patience` seconds, and counted down to `until`, in seconds since the epoch.
 
-    With `may_prompt`, another program may ask on the terminal.
+    With `may_prompt`, another program may ask on the terminal. Of the waits for one `service`, only the
+    oldest is named.
     """
-    with _listed(Wait(what, patience, may_prompt, until), _waits, is_urgent=may_prompt):
+    with _listed(Wait(what, patience, may_prompt, until, service), _waits, is_urgent=may_prompt):
         yield
 
 

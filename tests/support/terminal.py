@@ -5,6 +5,8 @@ import pty
 import select
 import subprocess
 import sys
+import termios
+import time
 from contextlib import suppress
 
 # Under nohup, the command would inherit a SIGHUP that is ignored.
@@ -19,6 +21,7 @@ os.execvp(sys.argv[1], sys.argv[1:])
 class Terminal:
     def __init__(self, project, *arguments, program=(sys.executable, "-m", "trueup"), env=None):
         self._end, other = pty.openpty()
+        termios.tcsetwinsize(other, (24, 200))  # so that no expected text is wrapped
         self.shown, self._position = "", 0
         self.process = subprocess.Popen(
             [sys.executable, "-S", "-c", _LOGIN, *program, *arguments],
@@ -30,8 +33,9 @@ class Terminal:
 
     def expect(self, text):
         """Waits for the text, after what was last expected."""
+        deadline = time.monotonic() + 120  # the status display never falls silent
         while text not in self.shown[self._position :]:
-            assert self._read(), self.shown
+            assert self._read() and time.monotonic() < deadline, self.shown
         self._position = self.shown.index(text, self._position) + len(text)
 
     def type(self, text):

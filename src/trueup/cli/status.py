@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Protocol
 
@@ -46,7 +46,7 @@ class Display:
         self._command = command
         self._lock = threading.RLock()  # a signal's handler may write while its thread holds this
         self._began = self._last_output = self._last_line = self._last_idle = time.monotonic()
-        self._waits: dict[str, tuple[activity.Wait, float]] = {}  # those on show, each with when it was seen
+        self._waits: dict[Hashable, tuple[activity.Wait, float]] = {}  # on show, and when last seen
         self._pauses = 0
         self._is_mid_line = False
         self._drawn: list[str] = []
@@ -108,8 +108,10 @@ class Display:
 
     def _activity(self) -> tuple[list[activity.Count], list[activity.Wait]]:
         now, waits = time.monotonic(), activity.waits()
-        self._waits |= {wait.what: (wait, now) for wait in waits if wait.shown_from <= now}
-        waits += (wait for wait, seen in self._waits.values() if now - seen < _LINGER)
+        self._waits = {wait.kind: (wait, seen) for wait, seen in self._waits.values() if now - seen < _LINGER}
+        self._waits |= {wait.kind: (wait, now) for wait in reversed(waits) if wait.shown_from <= now}
+        waits = [wait for wait in waits if wait.shown_from > now]  # too new to name, but a sign of work
+        waits += (wait for wait, _ in self._waits.values())
         operations = self.operations
         return [*(operations.counts() if operations else ()), *activity.counts()], waits
 

@@ -16,6 +16,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple, Protocol
 
+from trueup.activity import counted
 from trueup.diagnostics import Diagnostic, Error, warning
 from trueup.state.model import State
 
@@ -191,7 +192,7 @@ class History:
             self._folder.write(_INDEX, json.dumps(document).encode())
 
     def copy_from(self, other: History) -> None:
-        for name in other._folder.names():
+        for name in counted("Copying the history", list(other._folder.names())):
             if name == _INDEX or _NAME.fullmatch(name):
                 self._folder.write(name, other._folder.read(name))
 

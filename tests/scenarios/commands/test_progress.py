@@ -3,10 +3,12 @@
 import json
 import os
 import sys
+from contextlib import closing
 from threading import Event
 
 import pytest
 
+from tests.backends.backends import S3WithTable
 from tests.scenarios.commands.test_command_line import GREETING, RECORD
 from tests.scenarios.dns.test_drain import site
 from tests.support.route53 import Raw, apply, write
@@ -74,6 +76,29 @@ def test_an_undo_counts_its_writes(project, aws, hold):
         terminal.expect("Putting back records: 0 of 2")
 
 
+def test_a_slow_bucket_is_named_once_and_its_history_is_counted(project, request):
+    releases = {"GetItem digest": Event(), "GET /states/dns.tfstate.history/*": Event()}
+
+    def intercept(point, forward):
+        if release := releases.get(point.kind):
+            release.wait(120)
+        return forward()
+
+    with closing(S3WithTable(request.getfixturevalue)) as backend:
+        backend.reset(project.dir)
+        project.write("main.tf", RECORD + backend.block)
+        project.apply(check=False)
+        backend.proxy.watch(intercept)
+        with Terminal(project, "history", "-offline") as terminal:
+            for _ in range(2):  # a row for each second, by when a second name would show
+                terminal.expect("waiting for AWS, to read the table locks")
+            releases["GetItem digest"].set()
+            terminal.expect("Reading the history: 0 of 1; waiting for AWS, to read s3:")
+            releases["GET /states/dns.tfstate.history/*"].set()
+            assert terminal.wait() == 0
+    assert "DynamoDB to answer" not in terminal.shown
+
+
 def test_a_command_that_reports_nothing_is_still_not_silent(project):
     os.mkfifo(project.dir / "pipe")
     with Terminal(project, "state", "push", "pipe") as terminal:
@@ -96,6 +121,7 @@ def test_json_stays_clean_beside_a_terminal(project, aws, hold):
     release = hold("CreateHostedZone")
     redirected = "/bin/sh", "-c", 'exec "$@" > out.json', "sh", sys.executable, "-m", "trueup"
     with Terminal(project, "apply", "-auto-approve", "-json", program=redirected) as terminal:
+        terminal.expect("Applying changes: 0 of 2")
         terminal.expect("waiting for Route 53 to answer CreateHostedZone")
         release.set()
         assert terminal.wait() == 0

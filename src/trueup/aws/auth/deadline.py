@@ -17,12 +17,13 @@ def limit_requests(client: Any, environment: Environment) -> None:
 
     if not re.fullmatch(r"([1-9][0-9]{0,5})?", environment.aws_timeout):
         raise Error("Invalid environment variable", "TRUEUP_AWS_TIMEOUT must be a whole number of seconds.")
-    seconds, service = int(environment.aws_timeout or 60), client.meta.service_model.service_id
+    seconds, model = int(environment.aws_timeout or 60), client.meta.service_model
     send = client._endpoint.http_session.send  # botocore has no public way to its transport
 
     def limited(request: Any, event_name: str, **_: Any) -> Any:
+        awaited = f"{model.service_id} to answer {event_name.rpartition('.')[2]}"
         try:
-            with waiting_for(f"{service} to answer {event_name.rpartition('.')[2]}"):
+            with waiting_for(awaited, service=model.service_name):
                 return within(seconds, lambda: send(request))
         except Overdue:
             raise ReadTimeoutError(endpoint_url=client.meta.endpoint_url) from None

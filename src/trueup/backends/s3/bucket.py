@@ -21,6 +21,7 @@ T = TypeVar("T")
 _TAKEN = ("PreconditionFailed", "ConditionalRequestConflict", "ConditionalCheckFailedException")
 # What S3 says when a condition fails, and what other stores say when they lack conditions.
 _UNMET = ("PreconditionFailed", "NoSuchKey", "NotImplemented", "InvalidArgument", "InvalidRequest")
+_PATIENCE = 0.25  # seconds before a call is named; the end of an apply makes a dozen in a row
 _DOWNLOAD_TRIES = 3  # botocore repeats a request only until the reply's headers have come
 
 
@@ -47,7 +48,7 @@ class Bucket:
     ) -> T | None:
         """None where AWS refuses with one of the expected codes."""
         try:
-            with waiting_for(f"AWS, to {action}"):
+            with waiting_for(f"AWS, to {action}", patience=_PATIENCE, service=service):
                 return within(self._seconds, lambda: self._send(service, action, call, expected))
         except Overdue:
             cause = f"there was no whole answer within TRUEUP_BACKEND_TIMEOUT, {self._seconds} s"

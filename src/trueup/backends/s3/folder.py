@@ -15,7 +15,7 @@ from typing import NamedTuple
 from trueup.aws.auth.errors import Denied
 from trueup.backends.fallback import Forbidden
 from trueup.backends.s3.bucket import Bucket
-from trueup.concurrency import map_or_raise
+from trueup.concurrency import map_counted
 from trueup.diagnostics import Diagnostic, Error, warning
 
 _MARKER = "-deleted"  # it sorts before every other name, as they start with a digit or a letter
@@ -156,7 +156,7 @@ class BucketFolder:
         keys = [self._prefix + name for name in names]
         if keys:
             self._bucket.delete(keys[0])  # if this one is refused, the rest need not be asked for
-            map_or_raise(self._bucket.delete, keys[1:])
+            map_counted(f"Deleting old {self._kind} entries", self._bucket.delete, keys[1:])
 
     @property
     def _command(self) -> str:

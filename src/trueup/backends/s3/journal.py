@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from trueup.backends.s3.folder import BucketFolder
-from trueup.concurrency import map_or_raise
+from trueup.concurrency import map_counted
 from trueup.diagnostics import Diagnostic, Error
 from trueup.state.journal import RETIRED
 
@@ -28,7 +28,7 @@ class BucketLog:
 
     def lines(self) -> list[bytes]:
         names = self._names()
-        lines = map_or_raise(self._folder.get, names)
+        lines = map_counted("Reading the journal", self._folder.get, names)
         self._seen = set(names)
         remains = [RETIRED] if self._folder.deleted.last else []
         return remains + [line.rstrip(b"\n") for line in lines if line is not None]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from trueup.activity import counted
 from trueup.diagnostics import Error, warning
 from trueup.operations.history.runs import DnsRun, read_runs
 from trueup.state.history import is_explained
@@ -72,7 +73,7 @@ def _require_latest(past: PastRuns, run: PastRun) -> None:
 
 def _leads_to(past: PastRuns, run: PastRun, lineage: str, serial: int) -> bool:
     """Whether only this history's own runs took the state from the end of that run to this serial."""
-    later = map(past.fetch, past.ids[past.ids.index(run.stamp.id) + 1 :])
+    later = map(past.fetch, counted("Reading later runs", past.ids[past.ids.index(run.stamp.id) + 1 :]))
     saves = [*past.index.saves, *(each.saves for each in later if each.lineage == lineage)]
     return run.lineage == lineage and is_explained(run.saves.last, serial, saves)
 

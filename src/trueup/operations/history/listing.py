@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from trueup.activity import counted
 from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.diagnostics import Diagnostic, Error
@@ -95,7 +96,7 @@ def _marks(project: Project, state: State) -> Mapping[Address, Sequence[Path]]:
 
 def every_run(past: PastRuns) -> list[DnsRun]:
     """Oldest first."""
-    return [read_runs([past.fetch(id)]) for id in past.ids]
+    return [read_runs([past.fetch(id)]) for id in counted("Reading the history", past.ids)]
 
 
 def _at_or_below(top: str, changes: ChangeSet) -> ChangeSet:
