@@ -78,12 +78,15 @@ def test_the_known_differences_are_still_there_and_on_their_page(compare):
     assert [example for example in known.EXAMPLES if f"`{example}`" not in page] == []
 
 
-@pytest.mark.thorough
 def test_gzip_agrees_to_the_bit(compare, tmp_path):
     rng = random.Random(SEED)
     source = "".join(path.read_text() for path in sorted(Path(trueup.__file__).parent.glob("*/*.py")))
     samples = [source[rng.randrange(50_000) :][: int(1.25**n)] for n in range(52)]
     samples += ["", "a" * 3000, "".join(rng.choices("ab", k=3000))]
+    # The only earlier copy lies at the window's far end, just before and after the window moves on.
+    rare = "".join(rng.choices("bcdefghijk", k=20))
+    for at, tail in [(65274, 1000), (65275, 1000), (65275, 100), (98043, 1000)]:
+        samples.append("a" * (at - 32700) + rare + "a" * 32680 + rare + "a" * tail)
     for n, text in enumerate(samples):
         (tmp_path / f"sample{n}").write_text(text)
     for expression, theirs, ours in compare([f'base64gzip(file("sample{n}"))' for n in range(len(samples))]):

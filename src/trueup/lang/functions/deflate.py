@@ -17,6 +17,7 @@ from operator import add
 from typing import Any, TypeAlias
 
 _WINDOW = 32768
+_LOOKAHEAD = 261
 _BLOCK_TOKENS = 16384
 _LANES = 2048
 _HASH_BITS = int.from_bytes((0x1FFFF).to_bytes(8, "little") * _LANES, "little")
@@ -75,8 +76,10 @@ def _blocks(data: bytes) -> Iterator[tuple[list[_Part], int]]:
         if position >= hashed or (bucket := alike[position])[0] == position:
             return None
         first = bucket[max(bisect_left(bucket, position) - 128, 0)] if len(bucket) > 128 else 0
-        if first < position - _WINDOW:
-            first = position - _WINDOW
+        if position > _WINDOW:
+            # Terraform drops the older half of its buffer a little early, unless the data ends first.
+            kept = (min(position + _LOOKAHEAD, size - 1) // _WINDOW - 1) * _WINDOW
+            first = max(first, position - _WINDOW, kept)
         ahead = data[position : position + 258]
         head, most, source = ahead[0], len(ahead), position
         while length < 128 and length < most:
