@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from trueup.aws.route53 import batching
 from trueup.aws.route53.review.account_checks import missing_health_checks
 from trueup.aws.route53.rules import accepted_set
 from trueup.aws.route53.rules.health_checks import unknown_health_check
@@ -20,11 +19,12 @@ from trueup.dns.rules.rule import Finding
 from trueup.dns.rules.run import check_changes
 from trueup.dns.rules.undo import RUN_INCOMPLETE
 from trueup.dns.zone import Zone
-from trueup.dns_plan.guards import FindZone, check_guards
+from trueup.dns_plan.guards import check_guards
 from trueup.engine.engine import Engine, Restoration
 from trueup.operations.history.draining import UndoCaches
 from trueup.operations.history.gone_targets import GoneTargets
 from trueup.operations.history.obstacles import Obstacles
+from trueup.operations.history.ordering import safe_to_reverse
 from trueup.operations.history.ownership import Ownership
 from trueup.operations.history.present import present_zones, written_zones
 from trueup.operations.history.restorations import restorations
@@ -69,30 +69,18 @@ def plan_undo(
     find_zone = written_zones(engine, state, run).get
     report.add(check_guards(changes, find_zone))
     report.add(doubt for place, doubt in gone.doubts.items() if place in going_back)
+    regrouped, outages = safe_to_reverse(run, going_back, changes, find_zone)
+    report.add(outages)
     unread = [RUN_INCOMPLETE.finding(d.detail, title=d.title) for d in (*run.faults, *run.left_out)]
     left_alone = [*unread, *obstacles.findings, *caches.findings(draining, run, name)]
     # What stays as it is must not keep a strict team from putting back the rest.
     quoted = [*zones.values(), *sensitivity.zones]
     report.findings += Report(settings._replace(strict=False), left_alone, quoted).findings
 
-    regrouped = _with_delegations_whole(run, changes, find_zone)
     stages = restorations(engine, state, regrouped, ownership, going_back, draining, changes.before)
     return UndoPlan(
         run, changes, report, stages, is_whole=not left_alone, cache_times=caches.times, name=name
     )
-
-
-def _with_delegations_whole(run: DnsRun, changes: ChangeSet, find_zone: FindZone) -> DnsRun:
-    """The occlusion guardrail may have come on since a run that wrote a delegation and its names apart."""
-    writes = dict(run.writes)
-    for zone in changes.zones:
-        id = zone.before.id
-        edits = [batching.Edit((id, c.key), (c.before,) if c.before else (), c.after) for c in zone.records]
-        pairs = list(batching.across_delegations(edits))
-        if pairs and (live := find_zone(id)) and live.refuses_occlusion():
-            for cut, other in sorted(pairs, key=lambda pair: len(zone.records[pair[0]].rrset.name)):
-                writes[edits[other].owner] = writes[edits[cut].owner]
-    return replace(run, writes=writes)
 
 
 def _check_restored(changes: ChangeSet) -> Iterator[Finding]:

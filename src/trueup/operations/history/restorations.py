@@ -55,7 +55,7 @@ def restorations(
 
 
 def _stages(run: DnsRun, changes: Mapping[Place, RecordChange], resolver: Resolver) -> list[list[Place]]:
-    """In reverse order, the zones pass through the states that the run took them through.
+    """The run's last request comes first.
 
     Requests go together where they share a batch, or where neither's records lead into the other's zone.
     """
