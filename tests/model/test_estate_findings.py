@@ -228,3 +228,88 @@ def test_a_ds_that_moves_to_a_new_parent_goes_before_the_zone_that_it_vouches_fo
     }
     new = {"z1": None, "z2": zone, "z3": Zone("team"), "r4": Record("team", "A", TWO)}
     assert "zone-outage" in make(old, new)
+
+
+def test_a_private_zone_waits_until_no_wildcard_leads_into_it(make):
+    old = {"r1": Record("www.team", "A", ONE), "r2": Record("*", "CNAME", "@www.team", is_typed=True)}
+    new = {"r1": None, "r2": Record("*", "A", "t"), "t": EIP, "z": Zone("team", vpcs=VPCS[:1])}
+    assert not make(old, new)
+
+
+def test_a_private_zone_waits_until_no_chain_leads_into_it(make):
+    old = {
+        "r1": Record("www.team", "A", ONE),
+        "r2": Record("api", "CNAME", "@www.team", is_typed=True),
+        "r3": Record("www", "CNAME", "@api", is_typed=True),
+    }
+    new = {"r1": None, "r2": None, "r3": Record("www", "A", "t"), "t": EIP, "z": Zone("team", vpcs=VPCS[:1])}
+    assert not make(old, new)
+
+
+def test_clients_of_one_place_leave_a_host_before_it_loses_their_set(make):
+    europe, america, others = (("geolocation", place) for place in ("EU", "NA", "any"))
+    old = {
+        "z": Zone("team"),
+        "r1": Record("api", "A", ONE, routing=america),
+        "r2": Record("api", "A", TWO, routing=europe),
+        "r3": Record("www.team", "CNAME", "@api", is_typed=True),
+    }
+    new = {
+        "t": INSTANCE,
+        "r1": None,
+        "r3": old["r3"]._replace(routing=europe),
+        "r4": Record("www.team", "CNAME", "@mail", routing=others),
+        "r5": Record("mail", "A", "t"),
+    }
+    assert make(old, new) == {"no-default-location"}
+
+
+def test_an_instance_stops_after_its_record_has_left_for_one_that_moves(make):
+    old = {"blue": INSTANCE, "green": INSTANCE, "r": Record("www", "A", "blue")}
+    new = {
+        "blue": INSTANCE._replace(power="stopped"),
+        "green": INSTANCE._replace(size=1),
+        "r": Record("www", "A", "green"),
+    }
+    assert not make(old, new)
+
+
+def test_an_alias_may_get_its_target_from_a_deferred_block(make):
+    old = {"r1": Record("www", "alias", "@api"), "r2": Record("api", "A", ONE)}
+    new = {
+        "r1": Record("www", "alias", "@mail"),
+        "r2": None,
+        "r3": Record("mail", "A", TWO, is_deferred=True),
+    }
+    assert not make(old, new)
+
+
+def test_an_undo_does_not_repeat_the_outage_of_its_run(make):
+    """The split could not wait for the new instance. On the way back nothing stands in the way."""
+    backup = Record("x.team", "A", "t", place="west", routing=("failover", "SECONDARY"))
+    old = {
+        "t": Target("instance", place="module"),
+        "r1": Record("x.team", "A", ONE, routing=("failover", "PRIMARY")),
+        "r2": backup,
+    }
+    new = {"t": old["t"]._replace(version=1), "r1": None, "r2": None, "z": Zone("team"), "r3": backup}
+    assert "undo-target-gone" in make(old, new, "undo")
+
+
+def test_an_undo_gives_a_name_back_to_its_wildcard_in_one_step(make):
+    old = {
+        "t": Target("instance", place="module"),
+        "z": Zone("eu"),
+        "r1": Record("*.eu", "CNAME", "@mail"),
+        "r2": Record("mail", "A", ONE),
+        "r3": Record("mail", "MX", "@www", is_typed=True),
+        "r4": Record("_p.www", "MX", "@_p.www", place="west", is_typed=True),
+    }
+    new = {
+        "t": old["t"]._replace(version=1),
+        "r1": None,
+        "r2": None,
+        "r4": Record("a.eu", "MX", "@a.eu", place="west", is_typed=True),
+        "r5": Record("a.eu", "A", "t", place="module"),
+    }
+    make(old, new, "undo")

@@ -154,14 +154,23 @@ class _Places:
         self._changes, self._step_of = changes, step_of
         self._zones = {zone.before.id: zone for zone in changes.zones}
         self._vpcs = cache(self._find_vpcs)
+        self._hosts = cache(self._find_hosts)
 
     def of(self, name: str) -> Sequence[str]:
         if not self._changes.has_private_zones:
             return ("",)
-        holders = self._holders(name)
-        hosts = {host.name for zone in holders for rrset in zone.at(name) for host in pointers(zone, rrset)}
-        holders += (zone for host in hosts for zone in self._holders(host))
+        reached, ahead = {name}, {name}
+        for _ in range(_LONGEST_CHAIN):
+            if not (ahead := {host for each in ahead for host in self._hosts(each)} - reached):
+                break
+            reached |= ahead
+        holders = (zone for each in reached for zone in self._holders(each))
         return ("", *self._vpcs(frozenset(zone.id for zone in holders if zone.is_private)))
+
+    def _find_hosts(self, name: str) -> set[str]:
+        """Those that its own sets point at, or those of a wildcard that answers for it."""
+        replies = ((zone, look_up(zone, name).sets) for zone in self._holders(name))
+        return {host.name for zone, sets in replies for rrset in sets for host in pointers(zone, rrset)}
 
     def _holders(self, name: str) -> list[Zone]:
         return [*self._changes.before.holding(name), *self._changes.after.holding(name)]

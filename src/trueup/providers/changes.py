@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -167,6 +167,7 @@ class PlanView(NamedTuple):
     # would be planned where that can be told, or else as they are stored.
     unplanned: Sequence[Change]
     by_address: Mapping[str, Change]  # the current objects among both
+    deferred: Sequence[ResourceAddress] = ()  # the blocks of which nothing is known yet
 
     def source(self, origin: Origin) -> Change | None:
         return self.by_address.get(origin.address)
@@ -178,6 +179,7 @@ class Move(NamedTuple):
     writer: Change
     target: Change
     attributes: tuple[str, ...]
+    reasons: Set[str] = frozenset()  # a change that `follows` one of these reads the new values
 
 
 class WholePlan(NamedTuple):
@@ -186,7 +188,7 @@ class WholePlan(NamedTuple):
     changes: Sequence[Change]
     unplanned: Sequence[Change]  # as in `PlanView`
     drift: Sequence[Change]
-    deferred: Sequence[ResourceAddress] = ()  # the blocks of which nothing is known yet
+    deferred: Sequence[ResourceAddress] = ()  # as in `PlanView`
     moves: Sequence[Move] = ()
     dependencies: Callable[[Address], Sequence[str]] = lambda address: ()  # as the state has them
     ignores: Callable[[Address, str], bool] = lambda address, argument: False  # by ignore_changes

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tests.model.estates import files
-from tests.model.estates.estate import Estate
+from tests.model.estates.estate import Estate, is_within
 from tests.model.estates.recorder import Failure
 
 
@@ -28,12 +28,13 @@ class Change(NamedTuple):
         """Whether a name is handed to a stopped instance. What has the name now is then held."""
         old, new = self.before, self.after
         stopped = {record.name for record in new.records.values() if new.is_stopped(record)}
+        wildcards = [name[2:] for name in stopped if name.startswith("*")]
 
         def around(estate):
             return {
                 (label, estate.zone_of(record), record._replace(ttl=0, check=""))
                 for label, record in estate.records.items()
-                if {record.name, record.host} & stopped
+                if {record.name, record.host} & stopped or any(is_within(record.name, n) for n in wildcards)
             }
 
         is_succeeded = any(

@@ -70,7 +70,19 @@ class Run(NamedTuple):
             return self.confessed(harm.name, change)
         moved = self._moved(change.after)
         is_moved = harm.values <= moved if harm.kind == "dangling" else moved and self.denials
-        return bool(is_moved and harm.path & self._followers(change))
+        return bool(is_moved and (harm.path & self._followers(change) or self._stays_with_its_instance(harm)))
+
+    def _stays_with_its_instance(self, harm):
+        """A targeted run may have put the record there, which the estate before does not show."""
+
+        def holders(world):
+            values = {
+                value for _, rrset in world.sets() if rrset.name == harm.name for value in rrset.named()
+            }
+            return {id for id, value in world.targets.items() if value in values}
+
+        first = self.moments[0].world
+        return any(first.targets[id] in harm.values for id in holders(first) & holders(self.world))
 
     def _could_not_withdraw(self, name):
         """The instance is then stopped all the same, as Terraform would stop it."""

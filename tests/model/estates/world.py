@@ -125,6 +125,8 @@ class World:
         path.update((query.name, owner))
         cnames = () if is_alias_target else zone.at(owner, "CNAME")
         sets = _routed(cnames or zone.at(owner, query.type), query.client)
+        if not sets and owner not in (query.name, f"*.{zone.name}"):
+            path.add(owner.removeprefix("*."))  # it may hide a wildcard above it
         ends = set() if sets else {None}
         for rrset in sets:
             for value in rrset.values:

@@ -119,6 +119,9 @@ class AnswerOrder:
             self._order_fallbacks(
                 dict.fromkeys(further for further, _ in old if further in staying), roles, harm
             )
+            if staying and query.client is None:  # some clients may leave a host that others stay with
+                for client in sorted(self._before.clients(query) | self._after.clients(query)):
+                    self._to_do.append(partial(self._keep_answering, query._replace(client=client)))
         for further, rrset in new:
             if further not in staying:
                 for switch in _switches_of(rrset, roles):

@@ -32,9 +32,10 @@ def object_targets(plan: WholePlan) -> list[Target]:
         for change, values in going.items()
     ]
     taken = {value for target in targets for value in target.values - target.kept}
-    for (writer, moved, _), values in moves:
+    for (writer, moved, _, reasons), values in moves:
         if moved not in going and (values := values - taken):
-            targets.append(Target(moved, values, kept=survivors.kept(moved, values), mover=writer))
+            kept = survivors.kept(moved, values)
+            targets.append(Target(moved, values, kept=kept, mover=writer, reasons=reasons))
     return targets
 
 

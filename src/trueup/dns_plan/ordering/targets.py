@@ -67,6 +67,7 @@ class Target(NamedTuple):
     private: Set[str] = frozenset()  # those that need not be unique
     parts: Sequence[Part] = ()
     mover: Change | None = None  # where the object stays, the change that takes the values from it
+    reasons: Set[str] = frozenset()  # as in `Move`
 
     @property
     def end(self) -> Half:
@@ -172,8 +173,9 @@ def order_targets(
             _withdraw(steps, use, waits, review)
         elif use.change and not use.stays:
             leaving = steps.of_record(use.change)
-            # For a record that follows a move, the reason that the plan shows is enough.
-            if not (target.mover and use.change.after and steps.resources[leaving.address].follows):
+            # For a record that follows this move, the reason that the plan shows is enough.
+            follows = steps.resources[leaving.address].follows if target.mover and use.change.after else ()
+            if target.reasons.isdisjoint(follows):
                 _outlive(target, leaving, harm, waits)
             if harm and any(part.in_the_way for part in target.parts):
                 findings.append(harm())

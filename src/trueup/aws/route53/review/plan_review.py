@@ -45,6 +45,7 @@ def review(
     mine = [c for c in plan_view.changes if (c.writes or c.deletes) and c.provider.identity == me]
     writes = [change for change in mine if change.address.type == RECORD and change.writes]
     zone_unknown = [change for change in writes if _has_unknown_zone(change, zones)]
+    may_grow = any((block.mode, block.type) == ("managed", RECORD) for block in plan_view.deferred)
     notes: dict[Address, RecordNote] = {}
     report = Report(rules)
     findings: list[tuple[Address, Finding]] = []
@@ -61,7 +62,8 @@ def review(
         from trueup.aws.route53.review.zone_review import ZoneReview
 
         plan = PlannedZone(key, name, zone, claims[key], unseen=bool(zone_unknown))
-        zone_review = ZoneReview(plan, known is not None and known.address.mode == "managed", notes)
+        is_managed = known is not None and known.address.mode == "managed"
+        zone_review = ZoneReview(plan, is_managed, notes, may_grow=may_grow)
         reviewed = zone_review.run(on_empty)
         report.add(zone_review.findings)
         report.add(finding.at(address) for address, finding in account_checks.quota(client, plan))

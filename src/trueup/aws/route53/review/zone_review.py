@@ -24,12 +24,16 @@ from trueup.values.ops import is_known
 
 
 class ZoneReview:
-    def __init__(self, plan: PlannedZone, managed: bool, notes: dict[Address, RecordNote]) -> None:
+    def __init__(
+        self, plan: PlannedZone, managed: bool, notes: dict[Address, RecordNote], *, may_grow: bool
+    ) -> None:
         """`managed` is whether the configuration manages the zone itself.
 
         `notes` is shared by all zones, as a record that moves between two has one note.
+        With `may_grow`, a deferred block may add what a record lacks.
         """
         self._plan, self._managed, self._notes = plan, managed, notes
+        self._may_grow = may_grow
         self._review = Review()
         self.findings: list[Finding] = []
 
@@ -164,7 +168,7 @@ class ZoneReview:
                 if finding.is_error:
                     return
         for problem in plan.problems(claim):
-            if not (problem.lacks and plan.is_partial):
+            if not (problem.lacks and (plan.is_partial or self._may_grow)):
                 others = plan.wanted.get(problem.other.key, ()) if problem.other else ()
                 self._report(claim, problem.finding, others, quotes_values=wants.type == "NS")
         if wants.type == "NS" and (plan.is_partial or not claim.is_fully_known):

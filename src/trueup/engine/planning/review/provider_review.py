@@ -35,7 +35,7 @@ def review(walk: BlockWalk, plan: Plan) -> list[Review]:
             _ask(
                 walk,
                 provider_instance,
-                PlanView(plan.changes, provider_instance.address, unplanned, by_address),
+                PlanView(plan.changes, provider_instance.address, unplanned, by_address, plan.unexpanded),
             )
         )
         for provider_instance in provider_instances_of(walk.pool, plan.changes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from trueup.config.addresses import Address
@@ -62,7 +63,10 @@ def _moves(plan: Plan, unplanned: Sequence[Change]) -> Iterator[Move]:
     if not links:
         return
     changes = {change.address: change for change in (*unplanned, *plan.changes)}
+    reasons = defaultdict(set)
+    for link in plan.links:
+        reasons[link.target].add(link.reason)
     for link in links:
         writer, target = changes.get(link.writer), changes.get(link.target)
         if writer and target and (writer.writes or writer.deletes):
-            yield Move(writer, target, link.moves)
+            yield Move(writer, target, link.moves, reasons[link.target])
