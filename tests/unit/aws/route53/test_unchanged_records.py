@@ -77,7 +77,9 @@ def test_the_review_has_nothing_to_say_of_a_zone_at_rest():
     for _ in range(300):
         for key, claims in claims_of([any_no_op(rng, number) for number in range(5)]).items():
             is_skipped, notes = is_at_rest(claims, ZONE), {}
-            review = ZoneReview(PlannedZone(key, ZONE, None, claims, unseen=False), True, notes)
+            review = ZoneReview(
+                PlannedZone(key, ZONE, None, claims, unseen=False), True, notes, may_grow=False
+            )
             said = astuple(review.run("auto")), review.findings, notes
             assert not is_skipped or said == (astuple(Review()), [], {})
             skipped, faulted = skipped + is_skipped, faulted + bool(review.findings)
@@ -106,3 +108,4 @@ def test_a_record_that_is_to_get_a_held_health_check_is_held_whatever_else_chang
     request = Propose(ADDRESS, ProviderObject(prior), config.replace({"health_check_id": check}))
     planned = records.plan(request, lambda _: ZONE, "auto", Settings())
     assert (planned.value, planned.held) == (prior, "the instance is stopped")
+    assert "gets its health check once that exists" in planned.diagnostics[0].detail

@@ -160,8 +160,9 @@ def _plan_absent(
     config, prior = request.config, request.prior and request.prior.value
     is_in_place = not (planned.replace_paths or request.is_forced)
     is_due = on_empty == "remove" or (on_empty == "auto" and request.is_deprived)
-    finding = absences.held(why, exists=prior is not None)
-    if prior and is_due and not absent_values.lacks_only_its_check(config):
+    lacks_only_its_check = absent_values.lacks_only_its_check(config)
+    finding = absences.held(why, exists=prior is not None, lacks_only_its_check=lacks_only_its_check)
+    if prior and is_due and not lacks_only_its_check:
         if on_empty == "auto" and is_in_place and absent_values.has_other_values(config):
             rest = _stored(absent_values.without_absent_values(config), prior, zone)
             return planned._replace(value=rest, is_partial=True), absences.value_withdrawn(why)

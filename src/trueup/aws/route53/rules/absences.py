@@ -44,9 +44,13 @@ RECORD_WITHDRAWN = Rule(
 )
 
 
-def held(why: str, *, exists: bool) -> Finding:
+def held(why: str, *, exists: bool, lacks_only_its_check: bool = False) -> Finding:
     if not exists:
         return RECORD_HELD.finding(f"{why}. The record is not created until there is a value.", "records")
+    if lacks_only_its_check:
+        return RECORD_HELD.finding(
+            f"{why}. The record gets its health check once that exists.", "health_check_id"
+        )
     return RECORD_HELD.finding(
         f"{why}. The record keeps its live value, and AWS may give that address to someone else.\n"
         "To delete such records meanwhile, pass -on-empty=remove.",
