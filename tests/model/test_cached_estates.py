@@ -59,3 +59,15 @@ def test_the_judge_catches_each_kind_of_path_that_is_not_drained(
     series.finish()
     titles = [finding.story.partition("\n")[0] for finding in series.findings]
     assert titles == [f"lost: e{number}.example" for number in lost]
+
+
+def test_a_fold_says_that_it_hides_the_host_of_a_cached_answer(project, recorder, clock, stand_in):
+    def estate(zones, host):
+        records = {"mx": Record("www.team", "MX", f"@{host}"), host: Record(host, "A", "192.0.2.1")}
+        return Estate(0, zones={"top": Zone(""), **zones}, records=records)
+
+    old, new = estate({"child": Zone("team")}, "team"), estate({}, "mail")
+    series = CachedSeries(project, recorder, clock, stand_in.plugins, [old])
+    series.make([Change(old, new)])
+    assert not series.findings, series.findings[0].story
+    assert series.counts["foretold"] == 1

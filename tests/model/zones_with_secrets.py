@@ -126,7 +126,9 @@ class Zones:
     def edit_outside(self, label, record):
         if self._is_live(record):
             routing = {"SetIdentifier": record.set_id, "Weight": 1} if record.set_id else {}
-            value = "elsewhere.example.net" if record.type == "CNAME" else self._value(record.type, False)
+            # Whatever stands in a sensitive attribute is hidden, whoever put it there.
+            value = self._value(record.type, "hush" in record.value)
+            value = "elsewhere.example.net" if record.type == "CNAME" else value
             name, value = self._fqdn(record), _on_the_wire(record.type, value)
             self.aws.put(ZONES[record.zone], name, record.type, value, ttl=record.ttl, **routing)
 

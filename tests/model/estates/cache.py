@@ -168,4 +168,5 @@ def _look(zone, name, type, client, steps_left, is_alias_target=False):
                 replies += (end._replace(owners=end.owners | owners) for end in ends)
             else:
                 replies.append(Reply(rrset.type, value, ALIAS_TTL if rrset.alias_zone else rrset.ttl, owners))
-    return replies or [Reply(type, None, 0, owners)]
+    hiding = {owner.removeprefix("*.")} - {zone.name}  # that name may hide a wildcard above it
+    return replies or [Reply(type, None, 0, owners | hiding)]

@@ -81,7 +81,7 @@ class DnsOrder:
         if plan.is_drained:
             cached = {*caches.expiries, *(each.key for each in times)}
             plan_drains(self.steps, targets, cached, prior, set(_MAY_CREATE_FIRST), self.review)
-            self._hidden += hidden_hosts(self.steps, timeline, cache_times.hosts)
+            self._hidden += hidden_hosts(self.steps, timeline, cache_times.hosts, times)
 
     def harms(self, dropped: Sequence[Wait | Drain]) -> Iterable[Finding]:
         """Of the waits that the rest of the plan's order left no room for."""

@@ -8,10 +8,11 @@ from trueup.dns.resolver import Query, Status
 from trueup.dns.rules.example import Example
 from trueup.dns.rules.rule import Finding, Rule
 from trueup.dns_plan.cutover import Cutover
+from trueup.dns_plan.ordering.cache_times import record_key
 from trueup.dns_plan.ordering.drains import is_succeeded
 from trueup.dns_plan.ordering.steps import PlanSteps
 from trueup.dns_plan.ordering.timeline import Timeline
-from trueup.providers.changes import Drain
+from trueup.providers.changes import CacheTime, Drain
 
 
 def _site(host: str, depends_on: str = "") -> str:
@@ -56,18 +57,27 @@ def dropped_drains(cutover: Cutover, drains: Iterable[Drain]) -> Iterator[Findin
     )
 
 
-def hidden_hosts(steps: PlanSteps, timeline: Timeline, hosts: Iterable[Query]) -> Iterator[Finding]:
-    """The records that go, and that a write puts out of reach while cached answers still lead to them."""
+def hidden_hosts(
+    steps: PlanSteps, timeline: Timeline, hosts: Iterable[Query], times: Iterable[CacheTime]
+) -> Iterator[Finding]:
+    """The records that go, and that a step puts out of reach while cached answers still lead to them.
+
+    No write waits for caches. Nor can a delete that is itself the switch, as that of a delegation may be.
+    """
+    switches = {(each.step, each.key) for each in times}
     for host in hosts:
         after = timeline.reply(host, is_after=True)
         if after.status not in (Status.NO_NAME, Status.NO_DATA):
             continue
         roles = timeline.roles(host)
         zone, events = roles.before.zone, (*roles.switches, *roles.teardowns)
-        is_hidden = any(not half.deletes for event in events for half in event.halves)
+        halves = [half for event in events for half in event.halves]
         for rrset in roles.before.sets:
             assert zone is not None
             owner, left = zone.owners.get(rrset.key), steps.zones[zone.id].after.at(rrset.name)
+            is_hidden = any(
+                not half.deletes or (half, record_key(zone, rrset)) in switches for half in halves
+            )
             # One that stays has a rule of its own.
             if owner and rrset not in left and (is_hidden or is_succeeded(rrset, left)):
                 detail = (
