@@ -25,10 +25,16 @@ _VALIDATIONS = ("aws_acm_certificate_validation", "aws_ses_domain_identity_verif
 
 class AnswerOrder:
     def __init__(
-        self, steps: PlanSteps, timeline: Timeline, waits: Waits, deferred: Sequence[ResourceAddress]
+        self,
+        steps: PlanSteps,
+        timeline: Timeline,
+        waits: Waits,
+        deferred: Sequence[ResourceAddress],
+        outage: Callable[[Query, Roles], Finding] = name_outage,
     ) -> None:
         """Any of the `deferred` blocks may turn out to answer for a name that seems to be left with none."""
         self._steps, self._timeline, self._waits, self._deferred = steps, timeline, waits, deferred
+        self._outage = outage
         self._before, self._after = Ends(timeline, is_after=False), Ends(timeline, is_after=True)
         self._kept: set[Query] = set()
         self._ready: dict[Query, Join] = {}
@@ -62,7 +68,7 @@ class AnswerOrder:
             roles = roles._replace(switches=[*roles.switches, *roles.teardowns], teardowns=[])
         if roles.switches:
             self.switched[query] = roles
-        harm = partial(name_outage, query, roles)
+        harm = partial(self._outage, query, roles)
         for switch in roles.switches:
             start = self._waits.start(switch)
             for earlier in (*map(self._waits.end, roles.builds), *self._awaited_blocks(roles.after)):

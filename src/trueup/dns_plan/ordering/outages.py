@@ -76,6 +76,18 @@ def name_outage(query: Query, roles: Roles) -> Finding:
     return NAME_OUTAGE.finding(detail).about(zone, old.sets[0].key if old.sets else None, address)
 
 
+def undo_outage(query: Query, roles: Roles) -> Finding:
+    old, place = roles.before, " in a VPC" if query.vpc else ""
+    switch = (roles.switches or roles.teardowns or roles.builds)[0]
+    detail = (
+        f"{shown_name(query)} {query.type} answers{place} before and after this undo, but not in between.\n"
+        "To choose the order, put back one name at a time with -name."
+    )
+    zone = old.zone or switch.zone.before
+    key = old.sets[0].key if old.sets else None
+    return NAME_OUTAGE.finding(detail).about(zone, key, zone.owners.get(key) if key else None)
+
+
 def zone_outages(steps: PlanSteps) -> Iterator[Finding]:
     for id in sorted(steps.going_first):
         zone = steps.zones[id]

@@ -24,7 +24,9 @@ class UndoCaches:
     def __init__(self, changes: ChangeSet, state: State) -> None:
         self._changes, self._now = changes, int(time.time())
         self._caches = read_caches(state, self._now)
-        self.times = cache_times(undo_steps(changes), self._caches, state.objects)
+        zones = [replace(zone, records=list(map(_with_owner, zone.records))) for zone in changes.zones]
+        steps = PlanSteps(replace(changes, zones=zones), [])
+        self.times = cache_times(steps, self._caches, state.objects)
 
     def draining(self) -> dict[Place, Expiry]:
         """The sets to be deleted that a cached answer may lead to, each with the time when that ends."""
@@ -60,11 +62,6 @@ class UndoCaches:
 def undo_again(run: DnsRun, name: str) -> str:
     """The command, for a message. The name is not repeated, as it may be sensitive."""
     return f'"trueup undo {run.stamp.id}"' + (" with the same -name" if name else "")
-
-
-def undo_steps(changes: ChangeSet) -> PlanSteps:
-    zones = [replace(zone, records=list(map(_with_owner, zone.records))) for zone in changes.zones]
-    return PlanSteps(replace(changes, zones=zones), [])
 
 
 def _with_owner(change: RecordChange) -> RecordChange:

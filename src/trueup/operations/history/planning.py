@@ -24,7 +24,7 @@ from trueup.engine.engine import Engine, Restoration
 from trueup.operations.history.draining import UndoCaches
 from trueup.operations.history.gone_targets import GoneTargets
 from trueup.operations.history.obstacles import Obstacles
-from trueup.operations.history.ordering import safe_to_reverse
+from trueup.operations.history.ordering import order_undo
 from trueup.operations.history.ownership import Ownership
 from trueup.operations.history.present import present_zones, written_zones
 from trueup.operations.history.restorations import restorations
@@ -69,7 +69,7 @@ def plan_undo(
     find_zone = written_zones(engine, state, run).get
     report.add(check_guards(changes, find_zone))
     report.add(doubt for place, doubt in gone.doubts.items() if place in going_back)
-    regrouped, outages = safe_to_reverse(run, going_back, changes, find_zone)
+    order, outages = order_undo(run, going_back, changes, find_zone)
     report.add(outages)
     unread = [RUN_INCOMPLETE.finding(d.detail, title=d.title) for d in (*run.faults, *run.left_out)]
     left_alone = [*unread, *obstacles.findings, *caches.findings(draining, run, name)]
@@ -77,7 +77,7 @@ def plan_undo(
     quoted = [*zones.values(), *sensitivity.zones]
     report.findings += Report(settings._replace(strict=False), left_alone, quoted).findings
 
-    stages = restorations(engine, state, regrouped, ownership, going_back, draining, changes.before)
+    stages = restorations(engine, state, order, ownership, going_back, draining)
     return UndoPlan(
         run, changes, report, stages, is_whole=not left_alone, cache_times=caches.times, name=name
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from trueup.aws.route53.handlers.table import RESOURCES
@@ -12,12 +11,11 @@ from trueup.aws.route53.resources.record_values import from_set
 from trueup.aws.route53.types import RECORD
 from trueup.config.addresses import Address, ProviderAddress
 from trueup.dns.changes import RecordChange
-from trueup.dns.pointers import pointers
 from trueup.dns.recordset import RecordKey, RecordSet
-from trueup.dns.resolver import Resolver
 from trueup.engine.engine import Engine, Restoration, StateUpdate
+from trueup.operations.history.ordering import Stage
 from trueup.operations.history.ownership import Ownership
-from trueup.operations.history.runs import DnsRun, Place
+from trueup.operations.history.runs import Place
 from trueup.providers.protocol import Refresh
 from trueup.state.model import State, Stored
 from trueup.values.model import Object
@@ -26,11 +24,10 @@ from trueup.values.model import Object
 def restorations(
     engine: Engine,
     state: State,
-    run: DnsRun,
+    stages: Sequence[Stage],
     ownership: Ownership,
     changes: Mapping[Place, RecordChange],
     draining: Iterable[Place],
-    resolver: Resolver,
 ) -> list[list[Restoration]]:
     """In stages. A change that leaves the set as it is still gives it back to its resource."""
     heirs = ownership.heirs(changes)
@@ -39,8 +36,8 @@ def restorations(
     # A resource that gets its old set back keeps one that is draining as a deposed object.
     asides = {holder: os.urandom(4).hex() for place in draining for holder in ownership.holders(place)}
 
-    def at(place: Place) -> Iterator[Restoration]:
-        change, provider = changes[place], engine.nearest_provider(run.writes[place].provider)
+    def at(place: Place, sender: ProviderAddress) -> Iterator[Restoration]:
+        change, provider = changes[place], engine.nearest_provider(sender)
         removals = [
             StateUpdate(address, state.objects[address], None)
             for address in ownership.holders(place)
@@ -50,46 +47,9 @@ def restorations(
         yield from _writes(provider, place, change, state, heirs.get(place, ()), asides)
 
     return [
-        [request for place in stage for request in at(place)] for stage in _stages(run, changes, resolver)
+        [request for place in stage.places for request in at(place, stage.senders[place[0]])]
+        for stage in stages
     ]
-
-
-def _stages(run: DnsRun, changes: Mapping[Place, RecordChange], resolver: Resolver) -> list[list[Place]]:
-    """The run's last request comes first.
-
-    Requests go together where they share a batch, or where neither's records lead into the other's zone.
-    """
-    by_request = defaultdict(list)
-    for place in changes:
-        by_request[run.writes[place].request, place[0]].append(place)
-    stages: list[list[Place]] = []
-    senders: dict[str, ProviderAddress] = {}  # by zone, in the last stage
-    led_to: set[str] = set()  # the zones that it leads into
-    was_delegation = False
-    for (_, zone_id), group in sorted(by_request.items(), reverse=True):
-        provider = run.writes[group[0]].provider
-        is_delegation = any(type in ("NS", "DS") for _, (_, type, _) in group)
-        others = _zones_led_to(resolver, zone_id, (changes[place] for place in group))
-        is_linked = zone_id in led_to or not others.isdisjoint(senders)
-        if (
-            not stages
-            or is_delegation
-            or was_delegation
-            or is_linked
-            or senders.get(zone_id, provider) != provider
-        ):
-            stages.append([])
-            senders, led_to = {}, set()
-        stages[-1] += group
-        senders[zone_id], was_delegation = provider, is_delegation
-        led_to |= others
-    return stages
-
-
-def _zones_led_to(resolver: Resolver, zone_id: str, changes: Iterable[RecordChange]) -> set[str]:
-    sets = (rrset for change in changes for rrset in (change.before, change.after) if rrset)
-    hosts = {pointer.name for rrset in sets for pointer in pointers(resolver.zones[zone_id], rrset)}
-    return {zone.id for host in hosts for zone in resolver.holding(host)} - {zone_id}
 
 
 def _deletes(
