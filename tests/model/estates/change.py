@@ -34,14 +34,22 @@ class Change(NamedTuple):
             return {
                 (label, estate.zone_of(record), record._replace(ttl=0, check=""))
                 for label, record in estate.records.items()
-                if {record.name, record.host} & stopped or any(is_within(record.name, n) for n in wildcards)
+                if {record.name, record.host} & stopped
+            }
+
+        def hiding(estate):
+            """A name that goes is handed to the wildcard above it."""
+            return {
+                (estate.zone_of(record), record.name)
+                for record in estate.records.values()
+                if any(is_within(record.name, parent) for parent in wildcards)
             }
 
         is_succeeded = any(
             target.creates_first and target.power == "stopped" and self._is_replaced(label)
             for label, target in new.targets.items()
         )
-        return is_succeeded or around(old) != around(new)
+        return is_succeeded or around(old) != around(new) or hiding(old) != hiding(new)
 
     def _is_replaced(self, label):
         old = self.before.targets.get(label)

@@ -70,9 +70,12 @@ class Run(NamedTuple):
             return self.confessed(harm.name, change)
         moved = self._moved(change.after)
         is_moved = harm.values <= moved if harm.kind == "dangling" else moved and self.denials
-        return bool(is_moved and (harm.path & self._followers(change) or self._stays_with_its_instance(harm)))
+        return bool(
+            is_moved
+            and (harm.path & self._followers(change) or self._stays_with_its_instance(harm, change.after))
+        )
 
-    def _stays_with_its_instance(self, harm):
+    def _stays_with_its_instance(self, harm, estate):
         """A targeted run may have put the record there, which the estate before does not show."""
 
         def holders(world):
@@ -81,6 +84,8 @@ class Run(NamedTuple):
             }
             return {id for id, value in world.targets.items() if value in values}
 
+        if self.shown.isdisjoint(f"e{estate.number}_{label}" for label in estate.labels_at(harm.name)):
+            return False
         first = self.moments[0].world
         return any(first.targets[id] in harm.values for id in holders(first) & holders(self.world))
 

@@ -125,8 +125,8 @@ class World:
         path.update((query.name, owner))
         cnames = () if is_alias_target else zone.at(owner, "CNAME")
         sets = _routed(cnames or zone.at(owner, query.type), query.client)
-        if not sets and owner not in (query.name, f"*.{zone.name}"):
-            path.add(owner.removeprefix("*."))  # it may hide a wildcard above it
+        if not sets and owner != query.name and _hides_a_wildcard(zone, owner[2:]):
+            path.add(owner[2:])
         ends = set() if sets else {None}
         for rrset in sets:
             for value in rrset.values:
@@ -139,6 +139,11 @@ class World:
                 else:
                     ends.add(value)
         return ends
+
+
+def _hides_a_wildcard(zone, name):
+    parents = {rrset.name[2:] for rrset in zone.sets if rrset.name.startswith("*.")}
+    return any(is_within(name, parent) for parent in parents - {name})
 
 
 def _routed(sets, client):
