@@ -46,7 +46,7 @@ def test_where_neither_may_each_sends_its_own_part(project, aws):
     assert result.code == 0 and APART in result.text, result.output
     assert sent(aws) == [["DELETE www A"], ["CREATE www CNAME"]]
     assert project.plan().is_empty
-    undo(project)
+    assert "name-outage" in undo(project)
     assert live(aws) == {"www A": [IP]}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, pairwise
 from typing import NamedTuple, TypeAlias
@@ -33,8 +33,10 @@ class Batch(NamedTuple):
 
 
 class CorrectedOrder:
-    def __init__(self, requests: Sequence[Request], changes: ChangeSet) -> None:
-        self._requests, self._waits = requests, Waits()
+    def __init__(
+        self, requests: Sequence[Request], changes: ChangeSet, may_join: Callable[[list[int]], bool]
+    ) -> None:
+        self._requests, self._may_join, self._waits = requests, may_join, Waits()
         steps = _a_step_for_each_set(changes)
         AnswerOrder(steps, Timeline(steps), self._waits, [], undo_outage).order(queries_to_keep(steps))
         positions = {place: position for position, request in enumerate(requests) for place in request}
@@ -88,7 +90,7 @@ class CorrectedOrder:
         awaited = [earlier for node in group for earlier in self._earlier[node]]
         follows = max((self._done_after.get(earlier, -1) for earlier in awaited), default=-1)
         self._done_after |= dict.fromkeys(group, len(self.batches) if zones else follows)
-        if len(zones) == 1:
+        if len(zones) == 1 and (len(positions) == 1 or self._may_join(positions)):
             self.batches.append(Batch(positions, follows, is_atomic=positions[0] in awaited))
         elif zones:
             for position in positions:

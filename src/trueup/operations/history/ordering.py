@@ -43,13 +43,13 @@ def order_undo(
     for place, change in going_back.items():
         by_request[run.writes[place].request, place[0]].append(_edit(place, change))
     requests = [by_request[key] for key in sorted(by_request, reverse=True)]
-    order = _corrected(requests, changes)
+    order = _corrected(run, requests, changes)
     if tangled := {*order.left_in_cycles, *_joined_in_vain(order.batches, requests)}:
         parts = (
             _phases(edits) if position in tangled else [edits] for position, edits in enumerate(requests)
         )
         requests = [edits for of_request in parts for edits in of_request]
-        order = _corrected(requests, changes)
+        order = _corrected(run, requests, changes)
     return _stages(run, order.batches, requests, changes.before), order.outages()
 
 
@@ -57,8 +57,13 @@ def _edit(place: Place, change: RecordChange) -> batching.Edit:
     return batching.Edit(place, (change.before,) if change.before else (), change.after)
 
 
-def _corrected(requests: Sequence[batching.Unit], changes: ChangeSet) -> CorrectedOrder:
-    return CorrectedOrder([[edit.owner for edit in edits] for edits in requests], changes)
+def _corrected(run: DnsRun, requests: Sequence[batching.Unit], changes: ChangeSet) -> CorrectedOrder:
+    def may_join(positions: list[int]) -> bool:
+        """Where two configurations each sent a part of one step, IAM let neither send it whole."""
+        units = batching.units([edit for position in positions for edit in requests[position]])
+        return all(len({run.writes[edit.owner].provider for edit in unit}) == 1 for unit in units)
+
+    return CorrectedOrder([[edit.owner for edit in edits] for edits in requests], changes, may_join)
 
 
 def _edits_of(batch: Batch, requests: Sequence[batching.Unit]) -> batching.Unit:
