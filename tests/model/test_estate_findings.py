@@ -313,3 +313,13 @@ def test_an_undo_gives_a_name_back_to_its_wildcard_in_one_step(make):
         "r5": Record("a.eu", "A", "t", place="module"),
     }
     make(old, new, "undo")
+
+
+def test_a_key_is_rotated_while_its_ds_moves_to_a_new_parent(make):
+    make({"z1": Zone("x.team", key=1)}, {"z1": Zone("x.team", key=2), "z2": Zone("team")})
+
+
+def test_a_wildcard_waits_for_the_deferred_host_that_it_would_itself_answer_for(make):
+    old = {"r1": Record("*.team", "CNAME", "@eu"), "r2": Record("eu", "A", ONE)}
+    host = Record("x.team", "A", TWO, is_deferred=True)
+    make(old, {"r1": Record("*.team", "CNAME", "@x.team"), "r2": None, "r3": host})

@@ -60,12 +60,11 @@ class Series:
     def _fail(self, *flags):
         failures = {change.after.number: change.failure for change in self._changes}
         run = self._run("apply", "-auto-approve", *flags, failures=failures)
-        if not run.denials:
+        # A write that is denied once may get through as an UPSERT. Exit 0 is then held to all that it promises.
+        if run.denials and run.code:
+            self._finish(run)
+        else:
             self._conclude(run)
-            return
-        if run.code == 0:
-            self._report("exit 0 after a denied write", run, self._changes[0], "")
-        self._finish(run)
 
     def _finish(self, run):
         """The next apply finishes the change, and shows which names were meant to stay."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from trueup.aws.route53.review.claims import zone_key
@@ -76,6 +77,23 @@ def order_signing(
                     waits.add(steps.of_record(change), write_of(signer))
     for zone, change in keys:
         _order_with_delegation(steps, zone, change, waits, review)
+    _order_rotations(steps, waits)
+
+
+def _order_rotations(steps: PlanSteps, waits: Waits) -> None:
+    """Route 53 keeps the only key of a zone that goes on signing, so the next one is made first."""
+    by_zone: dict[str, list[Change]] = defaultdict(list)
+    for signer in steps.of_type(DNSSEC, SIGNING_KEY):
+        if value := signer.before or signer.config:
+            by_zone[zone_key(value["hosted_zone_id"], loosely=True)].append(signer)
+    for signers in by_zone.values():
+        keys = [signer for signer in signers if signer.address.type == SIGNING_KEY]
+        goes_on = any(s not in keys and is_signing(s.before) and not stops_signing(s) for s in signers)
+        old = [key for key in keys if key.before]
+        if goes_on and len(old) == 1 and old[0].action is Action.DELETE:
+            for new in keys:
+                if new.action is Action.CREATE:
+                    waits.add(delete_of(old[0]), write_of(new))
 
 
 def _order_with_delegation(
