@@ -72,10 +72,14 @@ def _against_terraform(stage: Stage, text: str, count: int) -> Row:
     def plan(tool: Trueup) -> Run:
         return succeeded(tool.measure("plan", "-no-color"), f"{count} to add")
 
+    def apply(tool: Trueup) -> Run:
+        (tool.folder / "terraform.tfstate").unlink(missing_ok=True)
+        return succeeded(tool.apply(insync=0), f"{count} added")
+
     runs = {
         "plan": medians(*(partial(plan, tool) for tool in tools)),
-        "apply": [succeeded(tool.apply(insync=0), f"{count} added") for tool in tools],
-        "empty plan": medians(*(tool.empty_plan for tool in tools)),
+        "apply": medians(*(partial(apply, tool) for tool in tools), times=3),
+        "empty plan": medians(*(tool.empty_plan for tool in tools), times=9),
     }
     for work, (ours, theirs) in runs.items():
         yield Figures(f"{Trueup.name}, {work}", f"{count} resources", ours)

@@ -1,8 +1,8 @@
 """What it costs to order a plan and to say what stops answering, in CPU time. The throttle is off."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 from bench import data
@@ -12,6 +12,8 @@ from bench.stage import Run, Stage, succeeded
 
 ZONE = "example.com"
 METER = Path(__file__).with_name("proof_meter.py")
+SIZES = 1000, 10_000
+ROUNDS = 5
 MOST_PERCENT = 15
 # Ten times the size outgrows the processor's caches. Work that grew with the square would give 100.
 MOST_GROWTH = 15
@@ -48,18 +50,23 @@ def aliases(trueup: Trueup, size: int) -> None:
 
 def proof(stage: Stage) -> Row:
     for shape in (records, aliases):
-        small, large = costs = [_cost(stage, shape, size) for size in (1000, 10_000)]
-        for size, cost in zip(("1,000", "10,000"), costs, strict=True):
-            yield Figures(f"trueup, {shape.__name__}; the proof takes {cost.proof:.2f} s", size, cost.plan)
+        stage.clear()
+        tools = [Trueup(stage, data.as_blocks if shape is aliases else data.as_for_each) for _ in SIZES]
+        for trueup, size in zip(tools, SIZES, strict=True):
+            shape(trueup, size)
+        # The sizes take turns, and each ratio is of one round, so that a busy moment falls on both sides.
+        rounds = [[_cost(trueup) for trueup in tools] for _ in range(ROUNDS)]
+        for size, costs in zip(SIZES, zip(*rounds, strict=True), strict=True):
+            seconds, plan = median_low(costs)
+            yield Figures(f"trueup, {shape.__name__}; the proof takes {seconds:.2f} s", f"{size:,}", plan)
         if shape is records:
-            yield Target("records: % of the CPU time", 100 * large.proof / large.plan.cpu, MOST_PERCENT)
-        yield Target(f"{shape.__name__}: growth", large.proof / small.proof, MOST_GROWTH)
+            percent = median_low(100 * large.proof / large.plan.cpu for _, large in rounds)
+            yield Target("records: % of the CPU time", percent, MOST_PERCENT)
+        growth = median_low(large.proof / small.proof for small, large in rounds)
+        yield Target(f"{shape.__name__}: growth", growth, MOST_GROWTH)
 
 
-def _cost(stage: Stage, shape: Callable[[Trueup, int], None], size: int) -> Cost:
-    """The median of three."""
-    stage.clear()
-    shape(trueup := Trueup(stage, data.as_blocks if shape is aliases else data.as_for_each), size)
+def _cost(trueup: Trueup) -> Cost:
     command = sys.executable, METER, "plan", "-no-color"
-    runs = [succeeded(stage.measure(trueup.folder, *command, throttle=False), "Proof: ") for _ in range(3)]
-    return sorted(Cost(float(run.output.rpartition("Proof: ")[2]), run) for run in runs)[1]
+    run = succeeded(trueup.stage.measure(trueup.folder, *command, throttle=False), "Proof: ")
+    return Cost(float(run.output.rpartition("Proof: ")[2]), run)

@@ -60,7 +60,7 @@ class Series:
     def _fail(self, *flags):
         failures = {change.after.number: change.failure for change in self._changes}
         run = self._run("apply", "-auto-approve", *flags, failures=failures)
-        # A write that is denied once may get through as an UPSERT. Exit 0 is then held to all that it promises.
+        # A write that is denied once may get through as an UPSERT. Exit 0 is then judged as ever.
         if run.denials and run.code:
             self._finish(run)
         else:

@@ -189,7 +189,9 @@ class AnswerOrder:
         self._keep_answering(query)
         earlier: list[Point] = [self._waits.end(event) for event in (*roles.builds, *roles.switches)]
         earlier += (self.ready(further) for further, _ in self._pointers(query, roles.after))
-        for point in (*earlier, *(() if self._after.of(query) else self._deferred)):
+        if self._deferred and not self._after.of(query):
+            earlier += self._deferred
+        for point in earlier:
             self._waits.add(self._ready[query], point)
 
     def released(self, query: Query) -> Join:
