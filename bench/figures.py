@@ -26,3 +26,8 @@ def medians(*works: Callable[[], Run], times: int = 5) -> list[Run]:
     """For each, the median of every figure. They take turns, so that a busy moment falls on all alike."""
     rounds = [[work() for work in works] for _ in range(times)]
     return [Run(*map(median_low, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+
+
+def cpu_ratio(ours: Callable[[], Run], theirs: Callable[[], Run], times: int) -> float:
+    """The median over pairs of runs. It tells a small difference from the machine's drift."""
+    return median_low(ours().cpu / theirs().cpu for _ in range(times))

@@ -6,7 +6,7 @@ from functools import partial
 
 from bench import data, large_values, other_providers
 from bench.contenders import OCTODNS, OctoDns, Released, Terraform, Trueup
-from bench.figures import Figures, Row, Target, medians
+from bench.figures import Figures, Row, Target, cpu_ratio, medians
 from bench.growth import tenfold
 from bench.many_zones import many_zones
 from bench.proof import proof
@@ -21,9 +21,9 @@ def for_each(stage: Stage) -> Row:
     trueup, released, octodns = Trueup(stage), Released(stage), OctoDns(stage)
     _one_large_zone(trueup, octodns)
     released.folder = trueup.folder
-    ours, earlier, theirs = medians(trueup.empty_plan, released.empty_plan, octodns.empty_plan, times=11)
+    ours, theirs = medians(trueup.empty_plan, octodns.empty_plan, times=11)
+    against_released = cpu_ratio(trueup.empty_plan, released.empty_plan, times=31)
     yield Figures(trueup.name, "10,000", ours)
-    yield Figures(released.name, "10,000", earlier)
     yield Figures(octodns.name, "10,000", theirs)
 
     stage.clear()
@@ -33,7 +33,7 @@ def for_each(stage: Stage) -> Row:
 
     yield Target("requests", ours.requests, 40)
     yield Target("time, against octoDNS", ours.seconds / theirs.seconds, 0.35)
-    yield Target("CPU, against 0.2.0", ours.cpu / earlier.cpu, 1)
+    yield Target("CPU, against 0.2.0", against_released, 1)
     yield Target("peak MB", ours.megabytes, 130)
 
 
