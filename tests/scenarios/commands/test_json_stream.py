@@ -158,6 +158,7 @@ def test_records_and_drift_are_in_the_stream(project, aws):
         """,
     )
     done = [m for m in messages(project, "apply", "-auto-approve") if m["type"] == "apply_complete"]
+    done.sort(key=lambda m: m["hook"]["resource"]["addr"], reverse=True)  # they wait for INSYNC side by side
     assert [m["hook"]["resource"]["resource_name"] for m in done] == ["z", "www"]
     state = project.dir / "terraform.tfstate"
     state.write_text(state.read_text().replace("192.0.2.1", "192.0.2.2"))

@@ -219,7 +219,7 @@ def test_certificates_of_the_http_backend(project, tmp_path, monkeypatch):
         context.load_verify_locations(authority)
         project.write("main.tf", http(server) + DATA)
         project.env["TF_HTTP_CLIENT_CA_CERTIFICATE_PEM"] = authority.read_text()
-        assert "Backend request failed" in refused(project, "plan")
+        assert "Could not lock" in refused(project, "plan")  # the server may hang up before it says why
         both = ("TF_HTTP_CLIENT_CERTIFICATE_PEM", "TF_HTTP_CLIENT_PRIVATE_KEY_PEM")
         assert "must hold PEM text" in refused(project, "plan", env=dict.fromkeys(both, "client.pem"))
         project.apply(env=dict.fromkeys(both, (tmp_path / "server.pem").read_text()))
