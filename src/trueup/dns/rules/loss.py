@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from trueup.dns import names, rdata
 from trueup.dns.changes import ChangeSet, RecordChange, ZoneChange
 from trueup.dns.lookup import delegation
+from trueup.dns.pointers import ADDRESSES
 from trueup.dns.recordset import RecordSet, is_apex_ns_or_soa, of_type
 from trueup.dns.resolver import Resolver
 from trueup.dns.rules.example import IP, Example, record
@@ -65,7 +66,6 @@ UNMANAGED_DELETED = Rule(
 
 _INITIAL_SETS = 2  # the NS and the SOA
 _LISTED = 50
-_ADDRESSES = ("A", "AAAA")
 
 
 def check(changes: ChangeSet, zone: ZoneChange, thresholds: Thresholds) -> Iterator[Finding]:
@@ -123,9 +123,7 @@ def _loss(after: Resolver, zone: ZoneChange, old: RecordSet, change: RecordChang
         if not all(value.split()[1:] == ["."] for value in old.values):
             return LAST_MX_REMOVED.finding(f"{name} will have no MX, so its mail stops arriving.")
     elif (
-        is_apex
-        and old.type in _ADDRESSES
-        and not (new or _is_still_served(after, zone, old.name, *_ADDRESSES))
+        is_apex and old.type in ADDRESSES and not (new or _is_still_served(after, zone, old.name, *ADDRESSES))
     ):
         return APEX_ADDRESS_REMOVED.finding(f"With its {old.type} record, {name} loses its last address.")
     elif is_apex and old.type == "NS":

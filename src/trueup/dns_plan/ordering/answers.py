@@ -7,13 +7,14 @@ from functools import partial
 
 from trueup.config.addresses import ResourceAddress
 from trueup.dns.changes import RecordChange, ZoneChange
+from trueup.dns.pointers import ADDRESSES
 from trueup.dns.recordset import PENDING, RecordSet
 from trueup.dns.resolver import Query, Status, Step
 from trueup.dns.routing import clients_of
 from trueup.dns.rules.rule import Finding
 from trueup.dns.zone import Zone
 from trueup.dns_plan.ordering.outages import name_outage
-from trueup.dns_plan.ordering.paths import ADDRESSES, Answers, Ends, leads_to
+from trueup.dns_plan.ordering.paths import Answers, Ends, leads_to
 from trueup.dns_plan.ordering.steps import PlanSteps
 from trueup.dns_plan.ordering.timeline import Event, Roles, Timeline
 from trueup.dns_plan.ordering.waits import Reason, Waits
@@ -126,8 +127,7 @@ class AnswerOrder:
                 dict.fromkeys(further for further, _ in old if further in staying), roles, harm
             )
             if staying and query.client is None:  # some clients may leave a host that others stay with
-                for client in sorted(self._before.clients(query) | self._after.clients(query)):
-                    self._to_do.append(partial(self._keep_answering, query._replace(client=client)))
+                self._to_do += (partial(self._keep_answering, each) for each in self._by_client(query))
         for further, rrset in new:
             if further not in staying:
                 for switch in _switches_of(rrset, roles):
@@ -167,6 +167,11 @@ class AnswerOrder:
             for host in self._steps.pending_hosts(zone.id, rrset):
                 for type in [query.type] if rrset.type == "CNAME" else ADDRESSES:
                     yield query._replace(name=host, type=type, alias=None), rrset
+
+    def _by_client(self, query: Query) -> list[Query]:
+        """As each class of client asks it that a routing policy tells apart, before or after."""
+        clients = self._before.clients(query) | self._after.clients(query)
+        return [query._replace(client=client) for client in sorted(clients)]
 
     def _note_zone_switch(self, zone: Zone, switches: Sequence[Event]) -> None:
         known = self.zone_switches.setdefault(zone.id, [])
@@ -219,8 +224,7 @@ class AnswerOrder:
 
     def _partial_losses(self, query: Query, roles: Roles) -> Iterator[Point]:
         """What takes an answer that stays from some clients, or leads them to a missing host."""
-        for client in sorted(self._before.clients(query) | self._after.clients(query)):
-            yield self.released(query._replace(client=client))
+        yield from map(self.released, self._by_client(query))
         old = dict(self._pointers(query, roles.before))
         new = list(self._pointers(query, roles.after))
         answered = {rrset.key for further, rrset in new if self._after.of(further)}

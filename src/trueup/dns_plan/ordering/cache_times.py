@@ -9,11 +9,12 @@ from trueup.aws.route53.types import RECORD, ZONE
 from trueup.config.addresses import Address
 from trueup.dns import rdata
 from trueup.dns.changes import RecordChange, ZoneChange
+from trueup.dns.pointers import ADDRESSES
 from trueup.dns.recordset import RecordSet
 from trueup.dns.resolver import Query, Step
 from trueup.dns.zone import Zone
 from trueup.dns_plan.ordering.answers import AnswerOrder
-from trueup.dns_plan.ordering.paths import ADDRESSES, leads_to
+from trueup.dns_plan.ordering.paths import leads_to
 from trueup.dns_plan.ordering.queries import queries_to_keep
 from trueup.dns_plan.ordering.steps import PlanSteps
 from trueup.dns_plan.ordering.targets import mentions

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Set
 from enum import IntEnum
 
 from trueup.dns import names
-from trueup.dns.pointers import pointers
+from trueup.dns.pointers import ADDRESSES, pointers
 from trueup.dns.recordset import RecordSet
 from trueup.dns.resolver import Query, Status, further_queries
 from trueup.dns.routing import Client, clients_of
 from trueup.dns.zone import Zone
 from trueup.dns_plan.ordering.timeline import Timeline
-
-ADDRESSES = ("A", "AAAA")
 
 
 class Answers(IntEnum):

@@ -13,12 +13,11 @@ from trueup.aws.target_types import HOLDS, TARGET_TYPES, named_by_check, named_b
 from trueup.config.addresses import Address, ResourceAddress
 from trueup.dns import names
 from trueup.dns.changes import ChangeSet, RecordChange, ZoneChange
-from trueup.dns.pointers import pointers
+from trueup.dns.pointers import ADDRESSES, pointers
 from trueup.dns.recordset import PENDING, RecordSet
 from trueup.dns.rules import spf
 from trueup.dns.rules.example import Example
 from trueup.dns.rules.rule import Finding, Rule
-from trueup.dns_plan.ordering.paths import ADDRESSES
 from trueup.dns_plan.ordering.steps import PlanSteps
 from trueup.dns_plan.ordering.waits import Harm, Reason, Waits
 from trueup.providers.changes import Action, Change, Half, Point, Review, delete_of, write_of

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from trueup.aws.route53.types import RECORD
 from trueup.dns.changes import RecordChange, ZoneChange
-from trueup.dns_plan.ordering.paths import ADDRESSES
+from trueup.dns.pointers import ADDRESSES
 from trueup.dns_plan.ordering.steps import PlanSteps
 from trueup.dns_plan.ordering.timeline import Roles, is_adrift
 from trueup.providers.changes import Action, CacheTime, Half, write_of
